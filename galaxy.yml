@@ -1,0 +1,24 @@
+---
+namespace: ibfabric
+name: core
+version: 0.1.0
+readme: README.md
+authors:
+  - The ibfabric.core maintainers
+description: InfiniBand partitions and OpenSM settings, applied without a restart and proved by reading the ports
+license:
+  - GPL-3.0-or-later
+tags: [infiniband, opensm, hpc, networking, infrastructure, linux]
+repository: https://example.org/ibfabric/core
+dependencies: {}
+build_ignore:
+  - .*
+  - "*.tar.gz"
+  - Makefile
+  - changelogs/config.yaml
+  - changelogs/fragments
+  - extensions
+  - pyproject.toml
+  - tests
+  - tools
+  - uv.lock

@@ -1,0 +1,101 @@
+"""Reads what ibnetdiscover prints, with or without -p, as people save it."""
+
+from __future__ import annotations
+
+import re
+
+from .._model.errors import FabricError, located
+from .._model.topology import ADAPTER, ROUTER, SWITCH, Link, Node, Socket, Topology
+
+_KINDS = {"S": SWITCH, "H": ADAPTER, "R": ROUTER, "SW": SWITCH, "CA": ADAPTER, "RT": ROUTER}
+_MOST_PORTS = 254
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\n]*\x07")
+_ID = r'"(?P<kind>[SHR])-(?P<guid>[0-9a-fA-F]{1,16})"'
+_DESCRIPTION = r'(?:[^"]*"(?P<description>.*)")?'
+_NODE = re.compile(rf"(?:Switch|Ca|Hca|Rt)\s+(?P<ports>\d{{1,3}})\s+{_ID}{_DESCRIPTION}")
+_PORT = r"\[(?P<{0}number>\d{{1,3}})\](?:\[ext \d+\])?\s*(?:\((?P<{0}port>[0-9a-fA-F]{{1,16}})\))?"
+_CABLE = re.compile(rf"{_PORT.format('')}\s*{_ID}{_PORT.format('far_')}{_DESCRIPTION}(?P<rest>.*)")
+_STARTS_LIKE_DATA = re.compile(r'(Switch|Ca|Hca|Rt)\s+\d+\s|\[\d+\](\(|\[ext|\s+")')
+_SPEED = re.compile(r"\b\d{1,2}x[A-Z]DR(10)?\b")
+_END = r"(SW|CA|RT)\s+\d+\s+(\d{1,3})\s+0x([0-9a-fA-F]{16})"
+_PORT_ROW = re.compile(rf"{_END}\s+(\S+)\s+(\S+)\s+-\s+{_END}\s+\(\s*'(.*)'\s+-\s+'(.*)'\s*\)")
+
+
+def parse_dump(text: str) -> Topology:
+    """Prompts, warnings and other stray lines are passed over. A damaged node or cable is an error."""
+    builder = _Builder()
+    node = None
+    for number, raw_line in enumerate(re.split(r"\r*\n|\r", text), 1):
+        line = _TERMINAL_CODES.sub("", raw_line).strip()
+        try:
+            if match := _NODE.match(line):
+                node = builder.node(match["kind"], match["guid"], match["description"], int(match["ports"]))
+                node.description = match["description"] or node.description
+            elif node and (match := _CABLE.match(line)):
+                far = builder.node(match["kind"], match["guid"], match["description"])
+                speed = _SPEED.search(match["rest"])
+                builder.cable(
+                    builder.socket(node, match["number"], match["port"]),
+                    builder.socket(far, match["far_number"], match["far_port"]),
+                    speed[0] if speed else "",
+                )
+            elif match := _PORT_ROW.match(line):
+                kind, port, guid, width, rate, far_kind, far_port, far_guid, name, far_name = match.groups()
+                builder.cable(
+                    builder.socket(builder.node(kind, guid, name), port, guid),
+                    builder.socket(builder.node(far_kind, far_guid, far_name), far_port, far_guid),
+                    width + rate,
+                )
+            elif _STARTS_LIKE_DATA.match(line):
+                raise FabricError(f"{line[:70]!r} is cut short or damaged. Save the output of ibnetdiscover again.")
+        except FabricError:
+            with located(f"line {number}"):
+                raise
+    return builder.finished()
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self._topology = Topology()
+        self._far_ends: dict[Socket, Socket] = {}
+
+    def node(self, kind: str, guid_digits: str, description: str | None, port_count: int = 1) -> Node:
+        guid = int(guid_digits, 16)
+        node = self._topology.nodes.setdefault(guid, Node(guid, _KINDS[kind], description or "", port_count))
+        if node.kind != _KINDS[kind]:
+            raise FabricError(f"the GUID {guid:#x} belongs to a {node.kind} and to a {_KINDS[kind]}.")
+        node.port_count = max(node.port_count, min(port_count, _MOST_PORTS))
+        if node.kind == SWITCH:
+            node.port_guids[0] = guid
+        return node
+
+    def socket(self, node: Node, number_digits: str, port_guid: str | None) -> Socket:
+        number = int(number_digits)
+        if not 1 <= number <= _MOST_PORTS:
+            raise FabricError(f"a cable cannot plug into port {number}.")
+        node.port_count = max(node.port_count, number)
+        if node.kind != SWITCH and port_guid:
+            node.port_guids[number] = int(port_guid, 16)
+        return Socket(node.guid, number)
+
+    def cable(self, a: Socket, b: Socket, speed: str) -> None:
+        is_new = a not in self._far_ends
+        for near, far in ((a, b), (b, a)):
+            if self._far_ends.setdefault(near, far) != far:
+                raise FabricError(
+                    f"port {near.number} of {near.node:#x} has two different cables. Does the file hold two dumps?"
+                )
+        if is_new:
+            self._topology.links.append(Link(a, b, speed))
+
+    def finished(self) -> Topology:
+        if not self._topology.links:
+            raise FabricError("there is no cable in it. Save the whole output of ibnetdiscover, as UTF-8 or ASCII.")
+        for socket in self._far_ends:
+            node = self._topology.nodes[socket.node]
+            if node.kind != SWITCH and socket.number not in node.port_guids:
+                raise FabricError(
+                    f"port {socket.number} of {node.guid:#x} has no port GUID. Use a newer ibnetdiscover."
+                )
+        return self._topology

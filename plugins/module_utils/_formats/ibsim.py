@@ -1,0 +1,82 @@
+"""Writes a topology as a net file for ibsim."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from .._model.errors import FabricError
+from .._model.topology import ADAPTER, ROUTER, SWITCH, Node, Socket, Topology
+from .._model.values import format_guid
+
+_WORDS = {SWITCH: ("switchguid", "Switch", "S"), ADAPTER: ("caguid", "Ca", "H"), ROUTER: ("rtguid", "Rt", "R")}
+
+
+@dataclass(frozen=True)
+class NetFile:
+    text: str
+    node_ids: dict[int, str]  # The simulator's name for the node of each port GUID.
+    size_options: list[str]
+
+
+def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFile:
+    """Keeps every port GUID. Programs can attach at the `client_ports`."""
+    nodes, moved = _simulated_nodes(topology, client_ports)
+    cables: dict[int, dict[int, str]] = {guid: {} for guid in nodes}
+    for link in topology.links:
+        a, b = moved.get(link.a, link.a), moved.get(link.b, link.b)
+        speed = re.sub("[NX]DR", "HDR", link.speed)  # ibsim turns speeds that it does not know into SDR.
+        for near, far in ((a, b), (b, a)):
+            cables[near.node][near.number] = (
+                f'[{near.number}]\t"{_node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'
+            )
+
+    records = []
+    for node in nodes.values():
+        guid_word, node_word, _letter = _WORDS[node.kind]
+        description = "".join(char if char.isprintable() and char != '"' else "'" for char in node.description[:63])
+        records.append(
+            f'{guid_word}={node.guid:#x}\n{node_word}\t{node.port_count} "{_node_id(node)}"\t# "{description}"'
+            f"{' enhanced port 0' * (node.kind == SWITCH)}\n"
+            + "".join(line for _number, line in sorted(cables[node.guid].items()))
+        )
+    switches = sum(node.kind == SWITCH for node in nodes.values())
+    ports = sum(node.port_count + 1 for node in nodes.values())
+    return NetFile(
+        "\n".join(records),
+        {guid: _node_id(node) for node in nodes.values() for guid in node.port_guids.values()},
+        ["-N", str(len(nodes) + 1), "-S", str(switches + 1), "-P", str(ports + 1)],
+    )
+
+
+def _node_id(node: Node) -> str:
+    return f"{_WORDS[node.kind][2]}-{node.guid:016x}"
+
+
+def _simulated_nodes(topology: Topology, client_ports: Collection[int]) -> tuple[dict[int, Node], dict[Socket, Socket]]:
+    """ibsim makes a port's GUID from its node's plus its number, and attaches programs at port 1.
+
+    So nodes get the GUID that yields their ports' own, and ports that do not fit are split off or renumbered.
+    """
+    nodes = {guid: node for guid, node in topology.nodes.items() if node.kind == SWITCH}
+    owners = {guid: guid for guid in nodes}
+    moved = {}
+    ports = [
+        (guid, number, node)
+        for node in topology.nodes.values()
+        for number, guid in node.port_guids.items()
+        if node.kind != SWITCH
+    ]
+    for guid, number, node in sorted(ports, key=lambda port: port[0] not in client_ports):
+        numbers = [1] if guid in client_ports else [number, *range(1, 255)]
+        fitting = next((new for new in numbers if owners.setdefault(guid - new, node.guid) == node.guid), None)
+        if fitting is None or guid <= fitting:
+            raise FabricError(f"ibsim cannot give a port the GUID {format_guid(guid)} here. Choose another port.")
+        simulated = nodes.setdefault(guid - fitting, replace(node, guid=guid - fitting, port_guids={}))
+        if fitting in simulated.port_guids:
+            raise FabricError(f"two ports have the GUID {format_guid(guid)}.")
+        simulated.port_guids[fitting] = guid
+        simulated.port_count = max(simulated.port_count, fitting)
+        moved[Socket(node.guid, number)] = Socket(simulated.guid, fitting)
+    return nodes, moved

@@ -1,0 +1,185 @@
+"""Carries out an intent on partitions.conf, and proves that the result means what was asked."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ..._model.edits import plan_partitions, require_manager_membership
+from ..._model.errors import FabricError, located
+from ..._model.members import ALL, ALL_CAS, ALL_VCAS, LIMITED
+from ..._model.multicast import GroupsByKey
+from ..._model.partition import Partition
+from ..._model.requests import Intent
+from ..._model.values import DEFAULT_PKEY, format_pkey
+from .draft import Draft, pin_key
+from .mending import without_editor_marks, without_hazards
+from .reading import NO_RULES, OPEN_DEFAULT, RUNS_OPEN, Dialect, Reading, interpret, label_of, read
+from .rewrite_members import set_members
+from .rewrite_settings import set_settings
+from .rules import NAME_BYTES_KEPT, assign_keys, has_generated_key, name_and_key
+from .syntax import OVERLONG_LINE, parse
+from .tree import Document, RuleText
+
+_RULE_WITHOUT_A_FILE = "Default=0x7fff, ipoib : ALL=full, SELF=full;\n"
+
+
+@dataclass
+class Edit:
+    content: bytes | None
+    after: Reading
+    groups_before: GroupsByKey
+    warnings: list[str] = field(default_factory=list)
+    discards_content: bool = False  # The old file was unreadable, and nothing of it is kept.
+
+
+def edit_partitions(
+    content: bytes | None, intent: Intent, dialect: Dialect | None = None, manager_ports: Collection[int] = ()
+) -> Edit:
+    """None stands for a missing file, which stays missing when it would say nothing new."""
+    dialect = dialect or Dialect()
+    before = read(content, dialect)
+    edit = Edit(content, before, before.multicast_groups())
+    base = _readable_base(before, edit, intent)
+    _require_known_keys(base, intent)
+
+    present = base.partitions
+    planned = plan_partitions(present, intent, manager_ports, dialect.fragment)
+    if planned == present and (base is before or content is None):
+        return edit
+    if before.is_open and not dialect.fragment:
+        with located("the default partition"):
+            require_manager_membership(planned[DEFAULT_PKEY], manager_ports)
+        if present == {DEFAULT_PKEY: OPEN_DEFAULT} and _lets_hosts_talk(planned[DEFAULT_PKEY]):
+            edit.warnings.append(
+                "The default partition is as it was without a file: every port is a full member, so tenants are "
+                "not isolated. To isolate them, give 0x7fff the members {limited: [ALL], full: [SELF]}."
+            )
+
+    edit.content, edit.after = _proved(_rewritten(base, planned), content or b"", planned, dialect)
+    return edit
+
+
+def _readable_base(before: Reading, edit: Edit, intent: Intent) -> Reading:
+    """The reading to edit: the file's own, or that of a mended or new file."""
+    dialect = before.dialect
+    text = (edit.content or b"").decode("latin-1")
+    if not before.is_open and not _is_misread(text, before):
+        return before
+
+    text, causes = without_editor_marks(text)
+    plain = interpret(parse(text), dialect)
+    if plain.error and plain.error != NO_RULES:
+        problem = f"line {plain.error.line}: {plain.error.cause}"
+        if not intent.is_whole_truth:
+            raise FabricError(
+                f"{problem} While that stands, {RUNS_OPEN}. Nothing was written. Mend the line, or replace the "
+                "file by listing every partition with exclusive: true and managed_pkeys: all.",
+                line=plain.error.line,
+            )
+        edit.warnings.append(f"Replaced a file that OpenSM rejected, so the fabric had been running open: {problem}")
+        edit.discards_content, text = True, ""
+    elif before.exists:
+        causes += [f"{cause} (line {line})" for line, cause in plain.parsed.hazards[:3]]
+        causes += ["no rule at all"] * (plain.error == NO_RULES)
+        effect = "OpenSM rejected it, so the fabric had been running open" if before.error else "OpenSM can misread it"
+        edit.warnings.append(f"Mended a file with {' and '.join(causes)}. {effect}.")
+        text = without_hazards(text)
+
+    if not dialect.fragment and (edit.discards_content or not plain.rules):
+        text += "\n" * (bool(text) and not text.endswith("\n")) + _RULE_WITHOUT_A_FILE
+    return interpret(parse(text), dialect)
+
+
+def _is_misread(text: str, reading: Reading) -> bool:
+    """Whether a hazard makes OpenSM see other than the text."""
+    causes = {hazard.cause for hazard in reading.parsed.hazards}
+    return OVERLONG_LINE in causes or (bool(causes) and reading.parsed.document.render() != text)
+
+
+def _require_known_keys(base: Reading, intent: Intent) -> None:
+    if base.dialect.fragment:
+        for rule in base.rules:
+            if has_generated_key(rule.text):
+                raise FabricError(
+                    f"line {rule.text.line}: {label_of(rule)} has no key, and a fragment does not show which one "
+                    "OpenSM gave it. Write the key after its name."
+                )
+    for request in intent.requests:
+        if ALL_VCAS in (request.members or ()) and ALL_VCAS not in base.dialect.extra_keywords:
+            raise FabricError(f"only NVIDIA's OpenSM knows {ALL_VCAS}, and the installed one would reject the file.")
+
+
+def _lets_hosts_talk(default: Partition) -> bool:
+    return default.members.get(ALL_CAS, default.members[ALL]) != LIMITED
+
+
+def _rewritten(base: Reading, planned: Mapping[int, Partition]) -> str:
+    document, present = base.parsed.document, base.partitions
+    keys = {rule.text: rule.pkey for rule in base.rules}
+    changed = [pkey for pkey in {**planned, **present} if planned.get(pkey) != present.get(pkey)]
+    if not base.dialect.fragment and planned.keys().isdisjoint(base.rules_by_key) and DEFAULT_PKEY not in changed:
+        changed.insert(0, DEFAULT_PKEY)  # A file without a rule would open the fabric.
+
+    for pkey in changed:
+        rules = list(base.rules_by_key.get(pkey, ()))
+        if pkey in planned:
+            _rewrite_partition(Draft(document, rules, planned[pkey], base.dialect), present.get(pkey))
+        else:
+            for rule in rules:
+                document.delete(rule.text)
+
+    _keep_generated_keys(document, keys, [*present.values(), *planned.values()])
+    return document.render()
+
+
+def _keep_generated_keys(document: Document, keys: Mapping[RuleText, int], partitions: Iterable[Partition]) -> None:
+    """Write out each generated key that would otherwise move, at the next sweep or at the next start."""
+    # A running OpenSM looks a keyless rule up by name among the partitions that it has, and else makes a new key.
+    keys_by_name: dict[str, set[int]] = {"Default": {DEFAULT_PKEY}}
+    for partition in partitions:
+        keys_by_name.setdefault(partition.name.encode()[:NAME_BYTES_KEPT].decode("latin-1"), set()).add(partition.pkey)
+    for text, pkey in keys.items():
+        if has_generated_key(text) and keys_by_name.get(name_and_key(text)[0]) != {pkey}:
+            pin_key(text, pkey)
+    while moved := [
+        text for text, key in zip(document.rules, assign_keys(document.rules)) if keys.get(text, key) != key
+    ]:
+        for text in moved:
+            pin_key(text, keys[text])
+
+
+def _rewrite_partition(draft: Draft, present: Partition | None) -> None:
+    wanted = draft.wanted
+    if not draft.rules:
+        present = None
+        draft.add_rule(index0=wanted.index0 is True)
+    for rule in draft.rules:
+        if has_generated_key(rule.text):
+            pin_key(rule.text, rule.pkey)
+        if present and present.name != wanted.name:
+            rule.text.header[0].text = f"{draft.written_name}={name_and_key(rule.text)[1]}"
+    if present is None or (present.members, present.index0) != (wanted.members, wanted.index0):
+        set_members(draft, move_flags=present is None or present.index0 != wanted.index0)
+    set_settings(draft)
+
+
+def _proved(text: str, original: bytes, planned: Mapping[int, Partition], dialect: Dialect) -> tuple[bytes, Reading]:
+    """Read the new text as OpenSM will. A hazard's luck holds only while nothing above it changes."""
+    reading = read(text.encode("latin-1"), dialect)
+    last_hazard = max((hazard.line for hazard in reading.parsed.hazards), default=0)
+    if last_hazard and text.encode("latin-1").splitlines(True)[:last_hazard] != original.splitlines(True)[:last_hazard]:
+        text = without_hazards(text)
+        reading = read(text.encode("latin-1"), dialect)
+    if reading.error or reading.partitions != planned:
+        wrong = [
+            format_pkey(key)
+            for key in {**planned, **reading.partitions}
+            if planned.get(key) != reading.partitions.get(key)
+        ]
+        cause = f"line {reading.error.line}: {reading.error.cause}" if reading.error else f"{', '.join(wrong)} differs."
+        raise FabricError(
+            f"OpenSM would not read the edited file as asked, so nothing was written: {cause} "
+            "Simplify those rules by hand, and please report this."
+        )
+    return text.encode("latin-1"), reading

@@ -1,0 +1,200 @@
+"""What each rule of partitions.conf means to OpenSM."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..._model.members import (
+    ALL,
+    ALL_CAS,
+    ALL_ROUTERS,
+    ALL_SWITCHES,
+    ALL_VCAS,
+    BOTH,
+    FULL,
+    LIMITED,
+    SELF,
+    Grant,
+    Member,
+)
+from ..._model.multicast import GroupSettings
+from ..._model.values import DEFAULT_PKEY
+from ..c_numbers import leading_number, whole_number
+from .syntax import Problem, quoted
+from .tree import BLANKS, RuleText, Token, split_pair
+
+# OpenSM takes any beginning of a word, and tries the words in these orders.
+SETTING_FLAGS = {
+    "mtu": "mtu",
+    "rate": "rate",
+    "scope": "scope",
+    "Q_Key": "q_key",
+    "TClass": "tclass",
+    "sl": "sl",
+    "FlowLabel": "flow_label",
+}
+IPOIB, DEFMEMBER, INDEX0 = "ipoib", "defmember", "indx0"
+NOBODY = "NONE"
+_MEMBER_WORDS = (NOBODY, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS, SELF)
+_MEMBERSHIPS = (FULL, BOTH, LIMITED)
+
+NAME_BYTES_KEPT = 31
+_UNSET_SCOPE: frozenset[int] = frozenset()
+
+
+class Mention(NamedTuple):
+    member: Member
+    grant: Grant
+    token: Token
+
+
+class Group(NamedTuple):
+    mgid: int
+    settings: GroupSettings
+    token: Token
+
+
+@dataclass
+class RuleMeaning:
+    text: RuleText
+    pkey: int
+    ipoib: bool = False
+    index0: bool = False
+    settings: GroupSettings = field(default_factory=GroupSettings)
+    mentions: list[Mention] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
+    error: Problem | None = None  # The mentions stop there.
+
+
+def name_and_key(rule: RuleText) -> tuple[str, str | None]:
+    name, key = split_pair(rule.header[0].text)
+    return ("", name) if key is None and re.match("[0-9]", name) else (name, key)
+
+
+def has_generated_key(rule: RuleText) -> bool:
+    key = name_and_key(rule)[1]
+    return key is None or not leading_number(key)[0] & DEFAULT_PKEY
+
+
+def assign_keys(rules: Iterable[RuleText]) -> Iterator[int | None]:
+    """Each rule's key at a fresh start of OpenSM, or None where it cannot have one."""
+    taken = {DEFAULT_PKEY}
+    by_name = {"Default": [DEFAULT_PKEY]}
+    generated = 0
+    for rule in rules:
+        name, key = name_and_key(rule)
+        number = 0 if key is None else whole_number(key)
+        pkey = None if number is None else number & DEFAULT_PKEY
+        if pkey == 0 and name in by_name:
+            pkey = min(by_name[name], key=lambda known: (known & 0xFF, known))
+        elif pkey == 0:
+            pkey = generated = next((free for free in range(generated + 1, DEFAULT_PKEY) if free not in taken), 0)
+        if pkey and pkey not in taken:
+            taken.add(pkey)
+            by_name.setdefault(name[:NAME_BYTES_KEPT] or f"{pkey:04x}", []).append(pkey)
+        yield pkey or None
+
+
+def flag_name(word: str) -> str | None:
+    return INDEX0 if word == INDEX0 else _completed(word, (*SETTING_FLAGS, IPOIB, DEFMEMBER))
+
+
+@lru_cache(maxsize=64)
+def membership_named(word: str) -> str | None:
+    return _completed(word, _MEMBERSHIPS)
+
+
+def read_rule(rule: RuleText, pkey: int, extra_keywords: Collection[str] = ()) -> RuleMeaning:
+    flags = [split_pair(token.text) for token in rule.header[1:]]
+    names = [flag_name(word) for word, _value in flags]
+    given = _with_flags(GroupSettings(scope=_UNSET_SCOPE), flags)
+    meaning = RuleMeaning(rule, pkey, IPOIB in names, INDEX0 in names, _with_default_scope(given))
+
+    usual = LIMITED
+    for name, (_word, value) in zip(names, flags):
+        if name == DEFMEMBER and value is not None:
+            usual = membership_named(value) or usual
+    grants = {membership: Grant(membership, meaning.index0) for membership in _MEMBERSHIPS}
+
+    for token in rule.body:
+        if token.is_group:
+            _read_group(meaning, token, given)
+        else:
+            word, value = split_pair(token.text)
+            member = _member_named(word, extra_keywords)
+            if member is None:
+                meaning.error = Problem(token.line, _why_no_member(token.text))
+            elif member != NOBODY:
+                membership = usual if value is None else membership_named(value) or LIMITED
+                meaning.mentions.append(Mention(member, grants[membership], token))
+        if meaning.error:
+            break
+    return meaning
+
+
+def _read_group(meaning: RuleMeaning, token: Token, given: GroupSettings) -> None:
+    mgid, flags = token.group_parts()
+    rule = meaning.text
+    ends_rule = token is rule.body[-1] and rule.closed and "\n" not in rule.tail
+    if mgid is not None:
+        meaning.groups.append(Group(mgid, _with_default_scope(_with_flags(given.inherited(), flags)), token))
+    elif "=" not in token.text.split(",")[0] or (ends_rule and flags and (flags[0] != ("", None) or not rule.remark)):
+        meaning.error = Problem(token.line, f"{quoted(token.text)} has no multicast GID. Write mgid=ff12:401b::16.")
+
+
+def _completed(word: str, words: Sequence[str]) -> str | None:
+    return next((whole for whole in words if whole.startswith(word)), None)
+
+
+def _member_named(word: str, extra_keywords: Collection[str]) -> Member | None:
+    return whole_number(word) or (word if word in extra_keywords else _completed(word, _MEMBER_WORDS))
+
+
+def _with_flags(settings: GroupSettings, flags: Iterable[tuple[str, str | None]]) -> GroupSettings:
+    for word, value in flags:
+        name = SETTING_FLAGS.get(flag_name(word) or "")
+        number = None if name is None or value is None else setting_value(name, value)
+        if name == "scope" and number is not None:
+            settings = replace(settings, scope=settings.scope | {number})
+        elif name and number is not None:
+            settings = replace(settings, **{name: number})  # type: ignore[arg-type]
+    return settings
+
+
+def setting_value(name: str, value: str) -> int | None:
+    """What OpenSM makes of a setting's value, or None where it skips the flag."""
+    number, rest = leading_number(value)
+    if name == "scope":
+        return number if 1 <= number <= 15 else None
+    if name in ("sl", "flow_label"):
+        is_clean = value and (not rest or rest[0] in " \t\r\v\f")
+        return number if is_clean and number <= (15 if name == "sl" else 0xFFFFF) else None
+    return number & {"mtu": 0x3F, "rate": 0x3F, "tclass": 0xFF, "q_key": 0xFFFFFFFF}[name]
+
+
+def _with_default_scope(settings: GroupSettings) -> GroupSettings:
+    return replace(settings, scope=settings.scope or GroupSettings().scope)
+
+
+def _why_no_member(text: str) -> str:
+    word = split_pair(text)[0]
+    digits = word.replace(":", "")
+    if word == ALL_VCAS:
+        hint = "Only NVIDIA's OpenSM knows that keyword, and the installed one is not NVIDIA's."
+    elif word.upper() in _MEMBER_WORDS:
+        hint = f"Keywords are in capitals: {word.upper()}."
+    elif re.fullmatch("[0-9a-fA-F]{12,16}", digits):
+        hint = f"Write it as 0x{digits}."
+    elif word in _MEMBERSHIPS:
+        hint = f"A membership follows its member after an equals sign: GUID={word}."
+    elif ":" in text or whole_number(split_pair(text)[1] or ""):
+        hint = "If a new rule starts here, the one before it lacks its semicolon."
+    elif re.search(f"[{BLANKS}]", word):
+        hint = "Members on one line need commas between them."
+    else:
+        hint = "OpenSM knows no host names: write the port's GUID, as 0x0002c90300a00011."
+    return f"the member {quoted(text)} is neither a port GUID nor a keyword. {hint}"

@@ -1,0 +1,56 @@
+"""A generated fat tree, for labs that have no dump to start from."""
+
+from __future__ import annotations
+
+from .errors import FabricError
+from .topology import ADAPTER, SWITCH, Link, Node, Socket, Topology
+
+MOST_HOSTS = 16_000
+_RADIX = 40
+_HALF = _RADIX // 2
+_FIRST_HOST, _FIRST_LEAF, _FIRST_SPINE, _FIRST_CORE = (
+    0x0002_C903_00A0_0000,
+    0x0002_C902_00B0_0000,
+    0x0002_C902_00C0_0000,
+    0x0002_C902_00D0_0000,
+)
+
+
+def fat_tree(hosts: int) -> Topology:
+    """Hosts node0000, node0001... on 40-port switches: two levels up to 400 hosts, three beyond."""
+    if not 1 <= hosts <= MOST_HOSTS:
+        raise FabricError(f"a generated fat tree has 1 to {MOST_HOSTS} hosts, not {hosts}.")
+    topology = Topology()
+
+    def switch(first_guid: int, level: str, index: int) -> int:
+        guid = first_guid + index
+        topology.nodes.setdefault(guid, Node(guid, SWITCH, f"{level}{index}", _RADIX, {0: guid}))
+        return guid
+
+    def cable(a: int, a_port: int, b: int, b_port: int) -> None:
+        topology.links.append(Link(Socket(a, a_port), Socket(b, b_port), "4xHDR"))
+
+    per_leaf = min(_HALF, max(2, _rounded_up(hosts, 4)))  # Small labs get several leaves too.
+    for host in range(hosts):
+        guid = _FIRST_HOST + 0x10 * host
+        topology.nodes[guid] = Node(guid, ADAPTER, f"node{host:04d} mlx5_0", 1, {1: guid + 1})
+        cable(guid, 1, switch(_FIRST_LEAF, "leaf", host // per_leaf), host % per_leaf + 1)
+
+    leaves = _rounded_up(hosts, per_leaf)
+    for leaf in range(leaves):
+        pod, place = divmod(leaf, _HALF)
+        for plane in range(per_leaf):
+            cable(_FIRST_LEAF + leaf, _HALF + 1 + plane, switch(_FIRST_SPINE, "spine", pod * _HALF + plane), place + 1)
+
+    pods = _rounded_up(leaves, _HALF)
+    cores_per_plane = _rounded_up(_HALF * pods, _RADIX)
+    for pod in range(pods if pods > 1 else 0):
+        for plane in range(_HALF):
+            for uplink in range(cores_per_plane):
+                core = switch(_FIRST_CORE, "core", plane * cores_per_plane + uplink)
+                cable(_FIRST_SPINE + pod * _HALF + plane, _HALF + 1 + uplink, core, pod + 1)
+    return topology
+
+
+def _rounded_up(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)

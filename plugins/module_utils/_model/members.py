@@ -1,0 +1,93 @@
+"""Who is in a partition: port GUIDs and keywords, each with a membership."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple, Union
+
+from .errors import FabricError, did_you_mean
+from .values import format_guid, parse_guid
+
+Member = Union[int, str]  # A port GUID or one of KEYWORDS.
+
+ALL, SELF = "ALL", "SELF"
+ALL_CAS, ALL_SWITCHES, ALL_ROUTERS = "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS"
+ALL_VCAS = "ALL_VCAS"  # Virtual ports. Only NVIDIA's build knows this word.
+KEYWORDS = (ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS, SELF, ALL_VCAS)
+
+FULL, LIMITED, BOTH = "full", "limited", "both"
+MEMBERSHIPS = (FULL, LIMITED, BOTH)
+
+
+class Grant(NamedTuple):
+    """What one member gets from one partition."""
+
+    membership: str
+    index0: bool = False
+
+
+def parse_member(value: object) -> Member:
+    word = str(value).strip().upper()
+    if word in KEYWORDS:
+        return word
+    try:
+        return parse_guid(value)
+    except FabricError as error:
+        raise FabricError(f"{error}{did_you_mean(word, KEYWORDS)}") from None
+
+
+def format_member(member: Member) -> str:
+    return format_guid(member) if isinstance(member, int) else member
+
+
+def narrowness(member: Member) -> int:
+    """Of two members that name the same port, the one with the higher number wins."""
+    if isinstance(member, int):
+        return 2
+    return {ALL: 0, SELF: 3}.get(member, 1)
+
+
+def widest_first(members: Iterable[Member]) -> list[Member]:
+    """The order in which OpenSM, where the last mention wins, gives the narrower member its way."""
+    return sorted(members, key=lambda member: (narrowness(member), member))
+
+
+def wider_keywords(member: Member) -> tuple[str, ...]:
+    """The keywords that include this member, narrowest first. Without a topology, a port is taken for an adapter's."""
+    if member == ALL:
+        return ()
+    return (ALL_CAS, ALL) if isinstance(member, int) or member == SELF else (ALL,)
+
+
+def settle_mentions(mentions: Iterable[tuple[Member, Grant]]) -> dict[Member, Grant]:
+    """Turn "the last mention wins" into "the narrower member wins", by dropping what a later keyword overrides."""
+    grants: dict[Member, Grant] = {}
+    for member, grant in mentions:
+        if member in (ALL, ALL_CAS):
+            grants = {
+                earlier: held
+                for earlier, held in grants.items()
+                if held == grant or member not in wider_keywords(earlier)
+            }
+        grants[member] = grant
+    return grants
+
+
+def with_default_members(members: Mapping[Member, str]) -> dict[Member, str]:
+    """Add what OpenSM puts in the default partition before it reads any rule."""
+    if ALL in members:
+        return dict(members)
+    implied: dict[Member, str] = {ALL: LIMITED} if ALL_CAS in members else {ALL: LIMITED, SELF: FULL}
+    return {**implied, **members}
+
+
+def manager_is_full_member(members: Mapping[Member, str], manager_ports: Collection[int]) -> bool:
+    """Whether the subnet manager is certain to be a full member. With no port known, any listed GUID may be its own."""
+    if SELF in members:
+        return members[SELF] != LIMITED
+    by_keyword = members.get(ALL_CAS, members.get(ALL, LIMITED))
+    if manager_ports:
+        return all(members.get(port, by_keyword) != LIMITED for port in manager_ports)
+    return by_keyword != LIMITED and all(
+        membership != LIMITED for member, membership in members.items() if isinstance(member, int)
+    )
