@@ -1,0 +1,152 @@
+"""A simulated fabric under real OpenSM, which lives in one folder."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .._formats.ibnetdiscover import parse_dump
+from .._formats.ibsim import NetFile, render_net_file
+from .._formats.opensm_conf import edit_options
+from .._model.errors import FabricError, located
+from .._model.fat_tree import fat_tree
+from .._model.options import spell_options
+from .._model.topology import ADAPTER, Topology
+from .._model.values import as_list, format_guid, parse_guid
+from .._opensm.build import installed_build
+from .._opensm.files import checksum, read_file, real_path
+from .layout import Manager, render_inventory, simulator_library
+from .simulator import manager_process, simulator_process, start_manager, start_simulator, stop
+
+_RECORD = "lab.json"
+_OWN_FILES = ("fabric.net", "console", "ibsim.log", "ibsim.pid", "inventory.yml", "ports.json", _RECORD)
+_MOST_MANAGERS = 4  # ibsim takes ten clients, and modules and tools need some.
+
+
+def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+    folder = real_path(params["dir"])
+    record = json.loads(read_file(folder / _RECORD) or "{}")
+    if params["state"] == "absent":
+        if record and not check_mode:
+            remove_lab(folder)
+        return {"changed": bool(record)}
+
+    if not re.fullmatch(r"[\w./+@-]+", str(folder), re.ASCII) or not re.fullmatch(
+        r"\w[\w-]*", params["name"], re.ASCII
+    ):
+        raise FabricError(f"a lab's name and folder ({folder}) may have only letters, digits and . _ - in them.")
+    topology = _load_topology(params["topology"], params["hosts"])
+    ports = _manager_ports(topology, params["managers"])
+    managers = [Manager(f"{params['name']}-sm{n}", folder / f"sm{n}", port) for n, port in enumerate(ports, 1)]
+    net = render_net_file(topology, ports)
+    inventory = render_inventory(params["group"], managers)
+    options = params["options"] or {}
+    digest = checksum(repr((net.text, inventory, sorted(options.items()), params["partitions"])).encode())
+
+    is_current = record.get("digest") == digest and simulator_process(folder) is not None
+    stopped = [manager for manager in managers if not (is_current and manager_process(manager))]
+    if stopped and not check_mode:
+        if not is_current:
+            _make_room(folder, has_lab=bool(record))
+        try:
+            if not is_current:
+                _write_files(folder, digest, managers, net, params)
+                (folder / "inventory.yml").write_text(inventory)
+                (folder / "ports.json").write_text(json.dumps(_describe_ports(topology, net, ports), indent=1))
+                start_simulator(folder, net, params["timeout"])
+            for manager in stopped:
+                start_manager(manager, params["timeout"])
+        except FabricError:
+            if not is_current:
+                remove_lab(folder)
+            raise
+    return {
+        "changed": bool(stopped),
+        "inventory": str(folder / "inventory.yml"),
+        "ports_file": str(folder / "ports.json"),
+        "managers": {manager.name: manager.host_variables() for manager in managers},
+        "adapter_ports": sum(port.kind == ADAPTER for port in topology.end_ports()),
+    }
+
+
+def remove_lab(folder: Path) -> None:
+    """Files that users have put beside the lab's own stay."""
+    names = json.loads((folder / _RECORD).read_text())["managers"]
+    managers = [Manager(name, folder / name, 0) for name in names]
+    for manager in reversed(managers):  # Standbys first, or they would take over.
+        stop(manager_process(manager))
+    stop(simulator_process(folder))
+    for manager in managers:
+        shutil.rmtree(manager.folder, ignore_errors=True)
+    for name in _OWN_FILES:
+        (folder / name).unlink(missing_ok=True)
+    if not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def _load_topology(dump: str | None, hosts: int) -> Topology:
+    if not dump:
+        return fat_tree(hosts)
+    content = read_file(Path(dump))
+    with located(dump):
+        if content is None:
+            raise FabricError("there is no such file.")
+        return parse_dump(content.decode("utf-8-sig", "replace"))
+
+
+def _manager_ports(topology: Topology, managers: object) -> list[int]:
+    hosts = [port.guid for port in topology.host_ports()]
+    with located("lab_managers"):
+        count = int(str(managers)) if re.fullmatch("[0-9]{1,3}", str(managers)) else None
+        ports = hosts[:count] if count is not None else list(dict.fromkeys(map(parse_guid, as_list(managers))))
+        if not 1 <= len(ports) <= _MOST_MANAGERS or count not in (None, len(ports)):
+            raise FabricError(f"this topology can have 1 to {min(len(hosts), _MOST_MANAGERS)} subnet managers.")
+        for port in set(ports).difference(hosts):
+            raise FabricError(f"{format_guid(port)} is not the port GUID of an adapter in the topology.")
+    return ports
+
+
+def _make_room(folder: Path, has_lab: bool) -> None:
+    simulator_library()
+    if has_lab:
+        remove_lab(folder)
+    for entry in folder.iterdir() if folder.is_dir() else ():
+        if entry.name in _OWN_FILES or re.fullmatch(r"sm\d", entry.name):
+            raise FabricError(f"{entry} is in the way, and no lab made it. Choose another lab_dir.")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise FabricError(f"cannot create {folder}: {error.strerror}.") from None
+
+
+def _write_files(folder: Path, digest: str, managers: list[Manager], net: NetFile, params: Mapping[str, Any]) -> None:
+    (folder / _RECORD).write_text(json.dumps({"digest": digest, "managers": [each.folder.name for each in managers]}))
+    build = installed_build()
+    for rank, manager in enumerate(managers):
+        manager.folder.mkdir()
+        manager.write_scripts(net.node_ids[manager.port_guid], sys.executable)
+        priority = len(managers) - 1 - rank
+        options = spell_options({"sm_priority": priority, **(params["options"] or {}), **manager.own_options()}, build)
+        manager.config_file.touch(0o600)
+        manager.config_file.write_bytes(edit_options(None, options, build) or b"")
+        if params["partitions"] is not None:
+            (manager.folder / "partitions.conf").write_text(params["partitions"], encoding="utf-8")
+
+
+def _describe_ports(topology: Topology, net: NetFile, manager_ports: list[int]) -> list[dict[str, Any]]:
+    hosts = {port.guid for port in topology.host_ports()}
+    return [
+        {
+            "guid": format_guid(port.guid),
+            "description": port.description,
+            "kind": "host" if port.guid in hosts else "aggregation_node" if port.kind == ADAPTER else port.kind,
+            "is_manager": port.guid in manager_ports,
+            "node_id": net.node_ids[port.guid],
+        }
+        for port in sorted(topology.end_ports(), key=lambda port: (port.description, port.guid))
+    ]

@@ -1,0 +1,112 @@
+"""What a lab's folder holds: scripts that enter the simulator, each manager's files, and an inventory."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import json
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._model.errors import FabricError
+from .._model.values import format_guid
+
+_LIBRARY_PLACES = ("/usr/lib/*/umad2sim", "/usr/lib64/umad2sim", "/usr/lib/umad2sim", "/usr/local/lib/umad2sim")
+
+# The simulator's library makes a folder for each client, in the working directory.
+_RUN = """#!/bin/sh
+# Runs a program on this manager's simulated host.
+export IBSIM_SOCKNAME={socket} SIM_HOST={node} LD_PRELOAD={library}
+export OSM_CACHE_DIR={folder} IBFABRIC_OPENSM_CONFIG={config} PATH="$PATH:/usr/sbin:/sbin"
+cd {folder} && exec "$@"
+"""
+_PYTHON = """#!/bin/sh
+exec {run} {python} "$@"
+"""
+_RESTART = """#!/bin/sh
+# Ends this manager's OpenSM, if it runs, and starts it again.
+cd {folder} || exit
+pid=$(cat opensm.pid 2>/dev/null)
+is_ours() {{ grep -qzxF {marker} "/proc/$pid/environ" 2>/dev/null; }}
+if is_ours; then kill "$pid"; kill -CONT "$pid" 2>/dev/null; fi
+while is_ours; do sleep 0.02; done
+: >opensm.out
+env {marker} setsid ./run opensm --config {config} </dev/null >>opensm.out 2>&1 &
+echo $! >opensm.pid
+"""
+
+
+@dataclass(frozen=True)
+class Manager:
+    name: str
+    folder: Path
+    port_guid: int
+
+    @property
+    def config_file(self) -> Path:
+        return self.folder / "opensm.conf"
+
+    @property
+    def marker(self) -> str:
+        """The entry in a process's environment that shows it to be this manager's."""
+        return f"OSM_CACHE_DIR={self.folder}"
+
+    def own_options(self) -> dict[str, object]:
+        """They keep OpenSM inside the lab, away from this machine's own files."""
+        return {
+            "guid": format_guid(self.port_guid),
+            "log_file": self.folder / "opensm.log",
+            "dump_files_dir": self.folder,
+            "partition_config_file": self.folder / "partitions.conf",
+            "qos_policy_file": self.folder / "qos-policy.conf",
+            "prefix_routes_file": self.folder / "prefix-routes.conf",
+            "per_module_logging_file": self.folder / "per-module-logging.conf",
+        }
+
+    def host_variables(self) -> dict[str, Any]:
+        return {
+            "ansible_connection": "local",
+            "ansible_become": False,
+            "ansible_python_interpreter": str(self.folder / "python"),
+            "opensm_config_file": str(self.config_file),
+            "opensm_port_guid": format_guid(self.port_guid),
+            "opensm_manage_service": False,
+            "opensm_restart_command": [str(self.folder / "restart")],
+            "lab_run": str(self.folder / "run"),
+            "lab_ports_file": str(self.folder.parent / "ports.json"),
+        }
+
+    def write_scripts(self, node_id: str, python: str) -> None:
+        values = {
+            "socket": socket_name(self.folder.parent),
+            "node": node_id,
+            "library": simulator_library(),
+            "folder": self.folder,
+            "config": self.config_file,
+            "marker": self.marker,
+            "run": self.folder / "run",
+            "python": python,
+        }
+        quoted = {name: shlex.quote(str(value)) for name, value in values.items()}
+        for name, template in (("run", _RUN), ("python", _PYTHON), ("restart", _RESTART)):
+            (self.folder / name).write_text(template.format(**quoted))
+            (self.folder / name).chmod(0o755)
+
+
+def socket_name(folder: Path) -> str:
+    """Labs in different folders run side by side."""
+    return "ibfabric-" + hashlib.sha256(bytes(folder)).hexdigest()[:16]
+
+
+def simulator_library() -> str:
+    for place in _LIBRARY_PLACES:
+        for library in glob.glob(f"{place}/libumad2sim.so"):
+            return library
+    raise FabricError("libumad2sim.so was not found. On Debian and Ubuntu, install ibsim-utils.")
+
+
+def render_inventory(group: str, managers: list[Manager]) -> str:
+    """JSON, which is also YAML."""
+    return json.dumps({group: {"hosts": {manager.name: manager.host_variables() for manager in managers}}}, indent=2)

@@ -1,0 +1,75 @@
+"""What all modules share: argument specs, and the way from a library call to a result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.common.parameters import env_fallback
+
+from ._formats.opensm_conf import MASK
+from ._model.errors import FabricError
+
+Spec = dict[str, Any]
+Task = Callable[[Mapping[str, Any], bool], dict[str, Any]]  # (parameters, check mode) -> result
+
+CONFIG_FILE_FALLBACK = (env_fallback, ["IBFABRIC_OPENSM_CONFIG"])
+DAEMON_OPTIONS: Spec = {
+    "config_file": {"type": "path", "fallback": CONFIG_FILE_FALLBACK},
+    "executable": {"type": "path"},
+}
+LOCK_OPTIONS: Spec = {"lock_timeout": {"type": "int", "default": 300}}
+WRITE_OPTIONS: Spec = {"backup": {"type": "bool", "default": False}, **LOCK_OPTIONS}
+
+_GROUP_FIELDS: Spec = {
+    **{name: {"type": "raw"} for name in ("mtu", "rate_gbps", "sl", "scope", "tclass", "flow_label")},
+    "q_key": {"type": "raw", "no_log": False},
+}
+PARTITION_FIELDS: Spec = {
+    "pkey": {"type": "raw", "no_log": False},
+    "name": {"type": "str"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "members": {"type": "dict", "options": {name: {"type": "raw"} for name in ("full", "limited", "both")}},
+    "members_mode": {"type": "str", "choices": ["exact", "add", "remove"]},
+    "members_managed": {"type": "bool", "default": True},
+    "ipoib": {"type": "bool"},
+    "index0": {"type": "raw"},
+    **_GROUP_FIELDS,
+    "multicast_groups": {
+        "type": "list",
+        "elements": "dict",
+        "options": {"mgid": {"type": "str", "required": True}, **_GROUP_FIELDS},
+    },
+}
+PARTITION_LIST_OPTIONS: Spec = {
+    "partitions": {
+        "type": "list",
+        "elements": "dict",
+        "options": {**PARTITION_FIELDS, "pkey": {**PARTITION_FIELDS["pkey"], "required": True}},
+    },
+    "exclusive": {"type": "bool", "default": False},
+    "managed_pkeys": {"type": "raw", "no_log": False},
+}
+
+# Declared no_log, so that the values stay out of the system log and of Ansible's own errors.
+OPENSM_OPTIONS: Spec = {"type": "dict", "no_log": True}
+
+
+def run(module: AnsibleModule, task: Task) -> None:
+    parameters = dict(module.params)
+    if parameters.get("options"):
+        # Ansible would blank out every 1 and TRUE in the result. Tasks mask the keys themselves.
+        module.no_log_values.clear()
+        module.params["options"] = dict.fromkeys(parameters["options"], MASK)
+    try:
+        result = task(parameters, module.check_mode)
+    except FabricError as error:
+        result = {**error.result, "failed": True, "msg": str(error)}
+    for warning in result.pop("warnings", ()):
+        module.warn(warning)
+    if not module._diff:
+        result.pop("diff", None)
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)

@@ -1,0 +1,78 @@
+"""The one OpenSM that a run of the role is about: its port, its options file, and its daemon if it has one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._formats.c_numbers import whole_number
+from .._formats.opensm_conf import read_options
+from .._live.local_ports import LocalPort, first_connected, local_ports
+from .._model.errors import FabricError, first_few
+from .._model.values import format_guid
+from .files import read_file, real_path
+from .host import Host, bound_port, describe_ports
+from .running_state import RunningState
+
+
+@dataclass(frozen=True)
+class Instance:
+    config_file: Path
+    port_guid: int
+    running: RunningState | None  # It may still use another file or port, until its restart.
+    others: Sequence[RunningState]
+    warnings: Sequence[str] = ()
+
+    @property
+    def runs_on_other_file(self) -> bool:
+        return self.running is not None and real_path(self.running.daemon.config_file) != real_path(self.config_file)
+
+    @property
+    def running_port(self) -> int | None:
+        return bound_port(self.running).guid if self.running else None
+
+    @property
+    def shares_config_file(self) -> bool:
+        return any(real_path(other.daemon.config_file) == real_path(self.config_file) for other in self.others)
+
+
+def find_instance(host: Host, config_file: Path | None, port_guid: int | None, packaged_file: Path) -> Instance:
+    ports, daemons = local_ports(), host.daemons()
+    by_file = host.daemons(config_file) if config_file else daemons
+    # A daemon on a port that is not ours belongs to another namespace or simulator.
+    local = [state for state in daemons if state.port_guid in (None, *(port.guid for port in ports))] if ports else []
+    on_port = [state for state in local if port_guid and bound_port(state).guid == port_guid]
+    candidates = [state for state in on_port if state in by_file] or on_port
+    if not candidates and (port_guid is None or len(by_file) == 1):  # One file, one daemon: it changes its port.
+        candidates = [state for state in by_file if state in local]
+    if len(candidates) > 1:
+        raise FabricError(
+            f"several OpenSM daemons run here: {first_few(str(state.daemon) for state in candidates)}. "
+            "Say which one is meant with opensm_port_guid, and give each its own opensm_config_file."
+        )
+    running = candidates[0] if candidates else None
+    config_file = config_file or (running.daemon.config_file if running else packaged_file)
+    others = [state for state in local if state is not running]
+
+    configured = whole_number(read_options(read_file(config_file)).get("guid", "").split(",")[0])
+    taken = {bound_port(other).guid for other in others}
+    port, warnings = choose_port(ports, port_guid, bound_port(running).guid if running else configured, taken)
+    return Instance(config_file, port.guid, running, others, warnings)
+
+
+def choose_port(
+    ports: Sequence[LocalPort], asked: int | None, present: int | None, taken: set[int]
+) -> tuple[LocalPort, list[str]]:
+    """Left to itself, OpenSM takes the first connected port, even when that is Ethernet."""
+    infiniband = [port for port in ports if port.is_infiniband]
+    for port in infiniband:
+        if port.guid == (asked or present):
+            return port, []
+    free = [port for port in infiniband if port.guid not in taken]
+    chosen = first_connected(free)
+    if asked or not chosen:
+        wanted = f"InfiniBand port {format_guid(asked)}" if asked else "free InfiniBand port"
+        raise FabricError(f"this host has no {wanted}: {describe_ports(ports)}. Is the ib_umad kernel module loaded?")
+    connected = [port for port in free if port.state != "down"]
+    return chosen, [f"Of several connected ports, OpenSM gets {chosen}. Set opensm_port_guid."] * (len(connected) > 1)

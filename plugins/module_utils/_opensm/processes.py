@@ -1,0 +1,51 @@
+"""A process by its id and start time, so that a reused id is never mistaken for it."""
+
+from __future__ import annotations
+
+import os
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_STATE, _USER_TIME, _SYSTEM_TIME, _START_TIME, _CAUGHT_SIGNALS = 0, 11, 12, 19, 31  # In /proc/PID/stat after the name.
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    started: str
+
+    @classmethod
+    def with_id(cls, pid: int) -> Process | None:
+        status = _status(pid)
+        if not status:
+            return None
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return cls(pid, f"{boot}+{status[_START_TIME]}")
+
+    @property
+    def is_alive(self) -> bool:
+        return Process.with_id(self.pid) == self
+
+    @property
+    def cpu_seconds(self) -> float:
+        status = _status(self.pid)
+        return (int(status[_USER_TIME]) + int(status[_SYSTEM_TIME])) / os.sysconf("SC_CLK_TCK") if status else 0
+
+    def catches(self, number: signal.Signals) -> bool:
+        status = _status(self.pid)
+        return bool(status and int(status[_CAUGHT_SIGNALS]) >> (number - 1) & 1)
+
+    def send(self, number: signal.Signals) -> None:
+        if self.is_alive:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+
+def _status(pid: int) -> list[str] | None:
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
+    except OSError:
+        return None
+    return fields if fields and fields[_STATE] not in "ZX" else None

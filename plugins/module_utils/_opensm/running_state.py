@@ -1,0 +1,97 @@
+"""Remembers what a daemon started with, which its files no longer show once they are edited.
+
+The record is made before the first write under a daemon, and ends with that process.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._formats.c_numbers import whole_number
+from .._formats.opensm_conf import meaning, read_options
+from .._model.multicast import GroupsByKey, GroupSettings, groups_after_sweep
+from .._model.option_facts import is_reloaded
+from .._model.options import UNSET, Build
+from .daemons import Daemon
+from .files import own_file, read_file, write_own_file
+from .processes import Process
+
+
+@dataclass
+class RunningState:
+    daemon: Daemon
+    options: dict[str, str] | None = field(repr=False)  # None: it found no options file, and will never look again.
+    groups: GroupsByKey = field(default_factory=dict)
+    node_names: str | None = None  # The checksum of the node name map, which is read once.
+    needs_sweep: bool = False
+
+    @classmethod
+    def of(cls, daemon: Daemon) -> RunningState:
+        record = json.loads(read_file(_record_file(daemon)) or "{}")
+        if record.get("started") != daemon.process.started:
+            content = read_file(daemon.config_file)
+            return cls(daemon, None if content is None else read_options(content))
+        groups: GroupsByKey = {}
+        for pkey, mgid, settings in record["groups"]:
+            groups.setdefault(pkey, {})[mgid] = GroupSettings(**{**settings, "scope": frozenset(settings["scope"])})
+        return cls(daemon, record["options"], groups, record["node_names"], record["needs_sweep"])
+
+    def save(self) -> None:
+        record = {
+            "started": self.daemon.process.started,
+            "options": self.options,
+            "groups": [[pkey, mgid, vars(group)] for pkey in self.groups for mgid, group in self.groups[pkey].items()],
+            "node_names": self.node_names,
+            "needs_sweep": self.needs_sweep,
+        }
+        path = _record_file(self.daemon)
+        write_own_file(path, json.dumps(record, default=sorted).encode())
+        for other in path.parent.glob("daemon-[0-9]*.json"):
+            if not Process.with_id(int(other.stem.removeprefix("daemon-"))):
+                other.unlink()
+
+    def note_groups(self, configured: GroupsByKey) -> None:
+        """Any link event starts a sweep, so the groups of a file that has been in place count as created."""
+        self.groups = groups_after_sweep(self.groups, configured)
+
+    def at_start(self, name: str) -> str | None:
+        value = {**(self.options or {}), **self.daemon.flags}.get(name)
+        return None if value == UNSET else value
+
+    def path_at_start(self, name: str) -> Path | None:
+        value = self.at_start(name)
+        return self.daemon.folder / value if value else None
+
+    @property
+    def port_guid(self) -> int | None:
+        """None when it was left to take the first connected port."""
+        return whole_number((self.at_start("guid") or "").split(",")[0]) or None
+
+    def options_awaiting_restart(
+        self, configured: Mapping[str, str], build: Build, next_flags: Mapping[str, str] | None = None
+    ) -> list[str]:
+        """`next_flags` is the command line of the next start, where that differs from the last."""
+        flags = self.daemon.flags
+        running = {**(self.options or {}), **flags}
+        after_restart = {**configured, **(flags if next_flags is None else next_flags)}
+
+        def is_applied_by_sighup(name: str) -> bool:
+            # A line beats the command line only when its value changes.
+            return (
+                self.options is not None
+                and is_reloaded(name)
+                and (name not in flags or meaning(name, configured, build) != meaning(name, self.options, build))
+            )
+
+        return [
+            name
+            for name in sorted({*running, *after_restart}.intersection(build.defaults))
+            if meaning(name, running, build) != meaning(name, after_restart, build) and not is_applied_by_sighup(name)
+        ]
+
+
+def _record_file(daemon: Daemon) -> Path:
+    return own_file(daemon.config_file, f"daemon-{daemon.process.pid}.json")

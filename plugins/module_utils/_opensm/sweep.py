@@ -1,0 +1,181 @@
+"""Signals one daemon and waits until the ports prove that it has applied its files. The caller holds the lock."""
+
+from __future__ import annotations
+
+import signal
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .._formats.c_numbers import whole_number
+from .._formats.opensm_conf import read_options
+from .._formats.partitions.findings import rejection
+from .._formats.partitions.reading import RUNS_OPEN, Reading, read
+from .._live.mad import Access
+from .._model.errors import FabricError
+from .files import read_file
+from .host import Host, bound_port
+from .log import LogTail
+from .progress import SweepWatch, require_alive
+from .running_state import RunningState
+from .verification import Verification
+from .waiting import wait_for
+
+# How long OpenSM must be idle before a sweep counts as over: briefly before the second signal, which costs
+# nothing, and for longer than its own retries take before giving up.
+_QUIET_SECONDS = (0.2, 2.0)
+_LOST_SIGNAL_SECONDS = 1.0
+_POLL_SECONDS = 0.05
+
+
+@dataclass
+class SweepResult:
+    pid: int
+    sm_state: str = "unknown"
+    signals_sent: int = 0
+    ports_verified: int = 0
+    mismatches: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def accepted_reading(host: Host, partitions_file: Path) -> Reading:
+    """Nothing that makes OpenSM load its partitions may go ahead while it would reject them."""
+    content = read_file(partitions_file)
+    reading = read(content, host.dialect())
+    if problem := rejection(reading, content or b""):
+        raise FabricError(
+            f"{partitions_file}: {problem} OpenSM was not told to load it, but any link event makes it do so.",
+            cause="rejected",
+            line=problem.line,
+        )
+    return reading
+
+
+class Sweep:
+    """Failures carry a `cause`: rejected, died, timeout or mismatch."""
+
+    def __init__(self, host: Host, state: RunningState, timeout: float) -> None:
+        self._state, self._daemon, self._timeout = state, state.daemon, timeout
+        self._deadline = time.monotonic() + timeout
+        self._file = host.partitions_of(state)
+        self._log = LogTail(state)
+        self.result = SweepResult(state.daemon.process.pid)
+
+        self._reading = accepted_reading(host, self._file)
+        if not self._reading.exists:
+            self.result.warnings.append(f"{self._file} does not exist, so every port can talk to every other.")
+
+    def look(self) -> SweepResult:
+        """Read the ports, and send nothing."""
+        self.result.sm_state = SweepWatch(self._daemon, self._access()).look()
+        if self.result.sm_state == "master":
+            self._note(self._verify_all())
+        return self.result
+
+    def signal_only(self) -> SweepResult:
+        self._wait_until_ready()
+        self._daemon.process.send(signal.SIGHUP)
+        self.result.signals_sent = 1
+        return self._done()
+
+    def run(self, to_the_end: bool = False) -> SweepResult:
+        """Tables are programmed before routing, which is waited for only with `to_the_end`."""
+        self._wait_until_ready()
+        watch = SweepWatch(self._daemon, self._access())
+        wait_for(lambda: watch.look() not in ("unknown", "discovering"), self._seconds_left, _POLL_SECONDS)
+        self.result.sm_state = watch.state
+        if watch.state in ("standby", "inactive"):
+            return self.signal_only()
+
+        verification = self._verify_all()
+        for share_of_time, quiet_seconds in zip((0.5, 1), _QUIET_SECONDS):
+            watch.signal()
+            self.result.signals_sent += 1
+            has_swept = self._wait(watch, verification, to_the_end, quiet_seconds, self._seconds_left * share_of_time)
+            if watch.state == "standby":  # A new priority made it hand over.
+                return self._done()
+            verification = self._confirm(verification)
+            if watch.look() == "master" and has_swept and verification.is_clean:
+                if to_the_end and (error := self._log.preloaded_routes_error()):
+                    self._fail("rejected", f"OpenSM rejected the preloaded routes: {error}")
+                return self._done()
+        return self._fail_with_cause(watch, verification, has_swept)
+
+    def _wait(self, watch: SweepWatch, tables: Verification, to_the_end: bool, quiet: float, seconds: float) -> bool:
+        """Returns whether OpenSM was seen to sweep."""
+        tables_show_progress = bool(tables.wrong) and not to_the_end
+        is_last_signal = self.result.signals_sent == len(_QUIET_SECONDS)
+
+        def has_swept() -> bool:
+            return watch.packets_since_signal >= 2 * len(tables.expected)  # More than a light sweep sends.
+
+        def is_over() -> bool:
+            self.result.sm_state = watch.look()
+            if watch.state == "standby" or (tables_show_progress and tables.has_caught_up(self._deadline)):
+                return True
+            if has_swept():
+                return watch.quiet_seconds >= quiet
+            return not is_last_signal and watch.quiet_seconds >= _LOST_SIGNAL_SECONDS
+
+        wait_for(is_over, seconds, _POLL_SECONDS)
+        return has_swept() or (tables_show_progress and not tables.wrong)
+
+    def _confirm(self, verification: Verification) -> Verification:
+        """Read every port, also those that were right before. If one is wrong, the fabric may have changed."""
+        if not verification.survey.silent:
+            verification.read(verification.expected, self._deadline)
+        if not verification.is_clean:
+            verification = self._verify_all()
+        self._note(verification)
+        return verification
+
+    def _fail_with_cause(self, watch: SweepWatch, verification: Verification, has_swept: bool) -> NoReturn:
+        error = self._log.partition_error()
+        if verification.shows_open_fabric and (error or has_swept):
+            reason = f"Its log says: {error}" if error else f"Its log, {self._log.path}, may say why."
+            self._fail("rejected", f"OpenSM rejected {self._file}: {RUNS_OPEN}. {reason}")
+        if watch.state != "master" or not has_swept:
+            why = {
+                "unknown": "it does not answer. Is the process stopped or stuck?",
+                "discovering": f"it is still discovering. Is the link of {verification.access.port} up?",
+            }.get(watch.state, "it did not start a sweep.")
+            ports = f" Not as predicted: {verification.wrong_ports()}." * (not verification.is_clean)
+            self._fail("timeout", f"waited {self._timeout} s for OpenSM's {self._daemon}, but {why}{ports}")
+        summary = f"{verification.ports_verified} of {len(verification.expected)} ports match {self._file}"
+        if self._seconds_left <= 0:
+            self._fail("timeout", f"after {self._timeout} s, {summary}. {verification.explain(self._reading)}")
+        self._fail("mismatch", f"after two sweeps, {summary}. {verification.explain(self._reading)}")
+
+    def _access(self) -> Access:
+        port = bound_port(self._state)
+        if not port.is_infiniband:
+            raise FabricError(f"OpenSM's {self._daemon} is bound to {port}. Give it the GUID of an InfiniBand port.")
+        options = {} if self._state.options is None else read_options(read_file(self._daemon.config_file))
+        return Access(port, whole_number(options.get("m_key", "")) or 0)
+
+    def _verify_all(self) -> Verification:
+        allow_both_pkeys = self._state.at_start("allow_both_pkeys") == "TRUE"
+        return Verification.of_fabric(self._access(), self._reading, allow_both_pkeys, self._deadline)
+
+    def _note(self, verification: Verification) -> None:
+        self.result.ports_verified, self.result.mismatches = verification.ports_verified, verification.mismatches()
+
+    def _wait_until_ready(self) -> None:
+        if not wait_for(lambda: self._daemon.is_ready or not self._daemon.process.is_alive, self._seconds_left):
+            self._fail("timeout", f"OpenSM's {self._daemon} is still starting. Does another one hold its port?")
+        require_alive(self._daemon)
+
+    def _done(self) -> SweepResult:
+        if self._state.needs_sweep:
+            self._state.note_groups(self._reading.multicast_groups())
+            self._state.needs_sweep = False
+            self._state.save()
+        return self.result
+
+    @property
+    def _seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def _fail(self, cause: str, message: str) -> NoReturn:
+        raise FabricError(message, cause=cause, **vars(self.result))

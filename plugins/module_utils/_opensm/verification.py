@@ -1,0 +1,124 @@
+"""Compares the ports' tables with the prediction, and names the likely cause of a difference."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._formats.partitions.reading import Reading
+from .._formats.partitions.rules import has_generated_key
+from .._live.discovery import Survey, survey_fabric
+from .._live.mad import Access, open_channel
+from .._model.errors import first_few
+from .._model.tables import OPEN_TABLE, Table
+from .._model.values import DEFAULT_PKEY, format_guid
+
+_MOST_MISMATCHES_LISTED = 1000
+
+
+@dataclass
+class Verification:
+    access: Access
+    survey: Survey
+    expected: dict[int, Table]
+    wrong: dict[int, Table | None] = field(default_factory=dict)  # What was read instead, or None for no answer.
+
+    @classmethod
+    def of_fabric(cls, access: Access, reading: Reading, allow_both_pkeys: bool, deadline: float) -> Verification:
+        survey = survey_fabric(access)
+        verification = cls(access, survey, reading.predict(survey.ports.values(), access.port.guid, allow_both_pkeys))
+        verification.read(survey.ports, deadline)
+        return verification
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.wrong and not self.survey.silent
+
+    @property
+    def ports_verified(self) -> int:
+        return len(self.expected) - len(self.wrong)
+
+    def read(self, ports: Iterable[int], deadline: float) -> None:
+        """Past the deadline, a port that does not answer ends the reading: each costs a timeout."""
+        is_late = False
+        with open_channel(self.access) as channel:
+            for guid in list(ports):
+                table = None if is_late else channel.pkey_table(self.survey.routes[guid], self._capacity(guid))
+                is_late = table is None and time.monotonic() > deadline + 5
+                if table == self.expected[guid]:
+                    self.wrong.pop(guid, None)
+                else:
+                    self.wrong[guid] = table
+
+    def has_caught_up(self, deadline: float) -> bool:
+        """Read the wrong ports again, but only until one is still wrong, to keep out of the sweep's way."""
+        probe = next(iter(self.wrong), None)
+        if probe is not None:
+            self.read([probe], deadline)
+            if probe not in self.wrong:
+                self.read(self.wrong, deadline)
+        return not self.wrong
+
+    @property
+    def shows_open_fabric(self) -> bool:
+        """Whether every port has the table that OpenSM falls back to, against the prediction."""
+        tables = [self.wrong.get(guid, table) for guid, table in self.expected.items()]
+        return any(self.wrong.values()) and all(table.keys == OPEN_TABLE.keys for table in tables if table)
+
+    def mismatches(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "port_guid": format_guid(guid),
+                "description": self.survey.ports[guid].description,
+                "expected": self.expected[guid].describe(),
+                "actual": table.describe() if table else None,
+            }
+            for guid, table in sorted(self.wrong.items())[:_MOST_MISMATCHES_LISTED]
+        ]
+
+    def explain(self, reading: Reading) -> str:
+        """A sentence for each kind of difference, with its ports."""
+        by_cause: dict[str, list[str]] = {}
+        for guid, table in sorted(self.wrong.items()):
+            cause = next(self._causes(guid, table, reading))
+            by_cause.setdefault(cause, []).append(self._name(guid))
+        if self.survey.silent:
+            by_cause.setdefault(self._why_silent, []).extend(self.survey.silent)
+        return " ".join(f"{first_few(ports)}: {cause}" for cause, ports in by_cause.items())
+
+    def wrong_ports(self) -> str:
+        return first_few([*map(self._name, sorted(self.wrong)), *self.survey.silent])
+
+    def _causes(self, guid: int, table: Table | None, reading: Reading) -> Iterator[str]:
+        expected = self.expected[guid]
+        if table is None:
+            yield self._why_silent
+            return
+        if expected.overflow:
+            yield f"more keys than the table's {self._capacity(guid)} slots. Take these ports out of some partitions."
+        if table.keys == expected.keys or {key & DEFAULT_PKEY for key in expected.keys - table.keys} == {DEFAULT_PKEY}:
+            yield (
+                "index 0 is wrong or the default key is gone, because OpenSM keeps the slots of earlier keys. Set "
+                "keep_pkey_indexes to false for one sweep, when no job runs: it moves live keys between slots."
+            )
+        if keyless := [str(rule.text.line) for rule in reading.rules if has_generated_key(rule.text)]:
+            yield (
+                f"the rules at line {first_few(keyless)} have no key, and a running OpenSM keeps the keys that it "
+                "generated earlier. Write their keys out."
+            )
+        yield (
+            "the table was not updated. Look in OpenSM's log for lost packets on these links, and check that no "
+            "option awaits a restart."
+        )
+
+    @property
+    def _why_silent(self) -> str:
+        return "no answer. Check the link and the node, and that m_key in the options file is the ports' M_Key."
+
+    def _capacity(self, guid: int) -> int:
+        return self.survey.ports[guid].pkey_capacity
+
+    def _name(self, guid: int) -> str:
+        return f"{format_guid(guid)} {self.survey.ports[guid].description!r}"

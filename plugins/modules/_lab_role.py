@@ -1,0 +1,61 @@
+#!/usr/bin/python
+# Copyright (c) The ibfabric.core maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _lab_role
+short_description: The work of the lab role (private)
+version_added: 0.1.0
+description:
+  - Use the role C(ibfabric.core.lab), whose variables are described there. This module can change in any release.
+author: The ibfabric.core maintainers (!UNKNOWN)
+options:
+  state: {description: Whether the lab runs., type: str, choices: [present, absent], default: present}
+  name: {description: The start of the managers' host names., type: str, default: lab}
+  dir: {description: The lab's folder., type: path, required: true}
+  topology: {description: A dump from ibnetdiscover., type: path}
+  hosts: {description: The size of the fat tree that is generated without a dump., type: int, default: 8}
+  managers: {description: A number of subnet managers or their port GUIDs., type: raw, default: 1}
+  group: {description: The managers' inventory group., type: str, default: ib_subnet_managers}
+  options: {description: OpenSM's first options., type: dict}
+  partitions: {description: The text of the first partitions.conf., type: str}
+  timeout: {description: Seconds to wait for each process., type: int, default: 600}
+"""
+
+EXAMPLES = r"""
+- name: Start a lab
+  ansible.builtin.include_role:
+    name: ibfabric.core.lab
+"""
+
+RETURN = ""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._lab.lab import manage_lab
+from ..module_utils._module import OPENSM_OPTIONS, run
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+            "name": {"type": "str", "default": "lab"},
+            "dir": {"type": "path", "required": True},
+            "topology": {"type": "path"},
+            "hosts": {"type": "int", "default": 8},
+            "managers": {"type": "raw", "default": 1},
+            "group": {"type": "str", "default": "ib_subnet_managers"},
+            "options": OPENSM_OPTIONS,
+            "partitions": {"type": "str"},
+            "timeout": {"type": "int", "default": 600},
+        },
+        supports_check_mode=True,
+    )
+    run(module, manage_lab)
+
+
+if __name__ == "__main__":
+    main()
