@@ -1,0 +1,33 @@
+---
+- name: Start or stop the lab
+  ibfabric.core._lab_role:
+    state: "{{ lab_state }}"
+    name: "{{ lab_name }}"
+    dir: "{{ lab_dir }}"
+    topology: "{{ lab_topology | default(omit, true) }}"
+    hosts: "{{ lab_hosts }}"
+    managers: "{{ lab_managers }}"
+    group: "{{ lab_group }}"
+    options: "{{ lab_opensm_options }}"
+    partitions: "{{ lab_partitions_conf }}"
+    timeout: "{{ lab_timeout }}"
+  register: lab_result
+
+- name: Add its subnet managers to the inventory
+  ansible.builtin.add_host:
+    name: "{{ item.key }}"
+    groups: ["{{ lab_group }}"]
+    ansible_connection: "{{ item.value.ansible_connection }}"
+    ansible_become: "{{ item.value.ansible_become }}"
+    ansible_python_interpreter: "{{ item.value.ansible_python_interpreter }}"
+    opensm_config_file: "{{ item.value.opensm_config_file }}"
+    opensm_port_guid: "{{ item.value.opensm_port_guid }}"
+    opensm_manage_service: "{{ item.value.opensm_manage_service }}"
+    opensm_restart_command: "{{ item.value.opensm_restart_command }}"
+    lab_run: "{{ item.value.lab_run }}"
+    lab_ports_file: "{{ item.value.lab_ports_file }}"
+  loop: "{{ lab_result.managers | default({}) | dict2items }}"
+  loop_control:
+    label: "{{ item.key }}"
+  changed_when: false
+  when: lab_add_hosts | bool and not (ansible_check_mode and lab_result is changed)

@@ -1,0 +1,6 @@
+---
+- name: Apply OpenSM's files
+  ansible.builtin.include_tasks: step.yml
+  vars:
+    __opensm_step: apply
+  when: not ansible_check_mode
