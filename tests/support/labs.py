@@ -1,0 +1,117 @@
+"""Labs for tests. Tables are read with infiniband-diags, not with the code under test."""
+
+import json
+import re
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from support.modules import run_module, start_module
+
+ISOLATING_DEFAULT = {"pkey": "0x7fff", "members": {"limited": ["ALL"], "full": ["SELF"]}}
+DEFAULT_RULE = "Default=0x7fff, ipoib : ALL=limited, SELF=full;\n"
+
+
+def host(number):
+    """The port GUID of a host in a generated fat tree. The first manager is on host 0."""
+    return f"0x{0x0002C90300A00001 + 0x10 * number:016x}"
+
+
+def tenant(pkey, *hosts, **fields):
+    return {"pkey": pkey, "members": {"full": [host(number) for number in hosts]}, **fields}
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+
+
+@dataclass
+class Manager:
+    folder: Path
+    variables: dict
+
+    @property
+    def options(self):
+        return self.folder / "opensm.conf"
+
+    @property
+    def partitions(self):
+        return self.folder / "partitions.conf"
+
+    @property
+    def log(self):
+        return (self.folder / "opensm.log").read_text(errors="replace")
+
+    @property
+    def pid(self):
+        return int((self.folder / "opensm.pid").read_text())
+
+    def module(self, module, /, **arguments):
+        return run_module(module, python=self.folder / "python", **arguments)
+
+    def start_module(self, module, /, **arguments):
+        return start_module(module, python=self.folder / "python", **arguments)
+
+    def role_arguments(self, **arguments):
+        own = {"port_guid": self.variables["opensm_port_guid"], "restart_command": [self.folder / "restart"]}
+        return {"step": "apply", **own, **arguments}
+
+    def apply(self, **arguments):
+        """The role's transaction, without the seconds that a playbook costs."""
+        return self.module("_opensm_role", **self.role_arguments(**arguments))
+
+    def tool(self, *command):
+        return subprocess.run([self.folder / "run", *command], capture_output=True, text=True, check=True).stdout
+
+    def restart(self):
+        ends = self.log.count("SUBNET UP")
+        subprocess.run([self.folder / "restart"], check=True)
+        wait_until(lambda: self.log.count("Entering MASTER") > 1 and self.log.count("SUBNET UP") > ends)
+
+    def lids(self):
+        rows = re.findall(r"(?m)^\w\w\s+(\d+)\s+\d+ (0x\w{16})", self.tool("ibnetdiscover", "-p"))
+        return {guid: lid for lid, guid in rows}
+
+    def slots(self, *address):
+        return re.findall(r"0x(\w{4})", self.tool("smpquery", "pkeys", *address))
+
+    def wait_for_signals(self):
+        wait_until(lambda: Process.with_id(self.pid).catches(signal.SIGHUP))
+
+    def tables(self, *hosts):
+        """For each host: index 0, then the other keys in order of value."""
+        lids = self.lids()
+        tables = [self.slots(lids[host(number)]) for number in hosts]
+        return [" ".join([first, *sorted(key for key in others if key != "0000")]) for first, *others in tables]
+
+
+class Lab:
+    def __init__(self, folder, **parameters):
+        self.folder = folder
+        defaults = dict(name="lab", topology=None, hosts=6, managers=1, options=None, partitions=None, timeout=120)
+        self.parameters = {**defaults, "dir": str(folder), "group": "ib_subnet_managers", **parameters}
+        self.result = manage_lab({**self.parameters, "state": "present"}, False)
+        self.managers = [
+            Manager(Path(variables["opensm_config_file"]).parent, variables)
+            for variables in self.result["managers"].values()
+        ]
+        self.master = self.managers[0]
+        self.ports = json.loads((folder / "ports.json").read_text())
+
+    def console(self, command, number, *arguments):
+        """Give the simulator a command about a host's port."""
+        node = next(port["node_id"] for port in self.ports if port["guid"] == host(number))
+        log = self.folder / "ibsim.log"
+        prompts = log.read_text().count("sim> ")
+        (self.folder / "console").write_text(" ".join([command, f'"{node}"[1]', *map(str, arguments)]) + "\n")
+        wait_until(lambda: log.read_text().count("sim> ") > prompts)
+
+    def stop(self):
+        manage_lab({**self.parameters, "state": "absent"}, False)
