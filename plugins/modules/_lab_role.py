@@ -18,6 +18,7 @@ options:
   topology: {description: A dump from ibnetdiscover., type: path}
   hosts: {description: The size of the fat tree that is generated without a dump., type: int, default: 8}
   managers: {description: A number of subnet managers or their port GUIDs., type: raw, default: 1}
+  start_managers: {description: Whether to start them., type: bool, default: true}
   group: {description: The managers' inventory group., type: str, default: ib_subnet_managers}
   options: {description: OpenSM's first options., type: dict}
   partitions: {description: The text of the first partitions.conf., type: str}
@@ -47,6 +48,7 @@ def main() -> None:
             "topology": {"type": "path"},
             "hosts": {"type": "int", "default": 8},
             "managers": {"type": "raw", "default": 1},
+            "start_managers": {"type": "bool", "default": True},
             "group": {"type": "str", "default": "ib_subnet_managers"},
             "options": OPENSM_OPTIONS,
             "partitions": {"type": "str"},

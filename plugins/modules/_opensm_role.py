@@ -34,7 +34,7 @@ options:
     description: The text of each further file, by the option that names it. Empty text unsets the option.
     type: dict
   manage_service: {description: Whether the role starts the daemon., type: bool, default: false}
-  packaging: {description: How the service is packaged., type: str, choices: [debian, redhat, nvidia, own_unit]}
+  packaging: {description: The packaging., type: str, choices: [auto, debian, redhat, nvidia, own_unit], default: auto}
   service_settings: {description: The rendered settings of the service., type: str}
   allow_restart: {description: Whether a restart is allowed., type: bool, default: false}
   restart_command: {description: The command that restarts the daemon., type: list, elements: str}
@@ -69,7 +69,11 @@ def main() -> None:
             "partitions_file": {"type": "path"},
             "files": {"type": "dict"},
             "manage_service": {"type": "bool", "default": False},
-            "packaging": {"type": "str", "choices": ["debian", "redhat", "nvidia", "own_unit"]},
+            "packaging": {
+                "type": "str",
+                "choices": ["auto", "debian", "redhat", "nvidia", "own_unit"],
+                "default": "auto",
+            },
             "service_settings": {"type": "str"},
             "allow_restart": {"type": "bool", "default": False},
             "restart_command": {"type": "list", "elements": "str"},

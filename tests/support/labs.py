@@ -70,10 +70,14 @@ class Manager:
     def tool(self, *command):
         return subprocess.run([self.folder / "run", *command], capture_output=True, text=True, check=True).stdout
 
+    @property
+    def has_swept(self):
+        return (self.folder / "opensm-subnet.lst").exists()
+
     def restart(self):
-        ends = self.log.count("SUBNET UP")
+        (self.folder / "opensm-subnet.lst").unlink()
         subprocess.run([self.folder / "restart"], check=True)
-        wait_until(lambda: self.log.count("Entering MASTER") > 1 and self.log.count("SUBNET UP") > ends)
+        wait_until(lambda: self.has_swept)
 
     def lids(self):
         rows = re.findall(r"(?m)^\w\w\s+(\d+)\s+\d+ (0x\w{16})", self.tool("ibnetdiscover", "-p"))
@@ -95,8 +99,9 @@ class Manager:
 class Lab:
     def __init__(self, folder, **parameters):
         self.folder = folder
-        defaults = dict(name="lab", topology=None, hosts=6, managers=1, options=None, partitions=None, timeout=120)
-        self.parameters = {**defaults, "dir": str(folder), "group": "ib_subnet_managers", **parameters}
+        defaults = {"name": "lab", "topology": None, "hosts": 6, "managers": 1, "options": None, "partitions": None}
+        self.parameters = {**defaults, "dir": str(folder), "group": "ib_subnet_managers", "timeout": 60}
+        self.parameters.update({"start_managers": True, **parameters})
         self.result = manage_lab({**self.parameters, "state": "present"}, False)
         self.managers = [
             Manager(Path(variables["opensm_config_file"]).parent, variables)

@@ -49,8 +49,9 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
     digest = checksum(repr((net.text, inventory, sorted(options.items()), params["partitions"])).encode())
 
     is_current = record.get("digest") == digest and simulator_process(folder) is not None
-    stopped = [manager for manager in managers if not (is_current and manager_process(manager))]
-    if stopped and not check_mode:
+    to_run = managers if params["start_managers"] else []
+    stopped = [manager for manager in to_run if not (is_current and manager_process(manager))]
+    if not check_mode:
         if not is_current:
             _make_room(folder, has_lab=bool(record))
         try:
@@ -66,7 +67,7 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
                 remove_lab(folder)
             raise
     return {
-        "changed": bool(stopped),
+        "changed": bool(stopped) or not is_current,
         "inventory": str(folder / "inventory.yml"),
         "ports_file": str(folder / "ports.json"),
         "managers": {manager.name: manager.host_variables() for manager in managers},

@@ -46,14 +46,14 @@ def start_simulator(folder: Path, net: NetFile, timeout: float) -> None:
 
 
 def start_manager(manager: Manager, timeout: float) -> None:
-    """Returns when it has brought the subnet up, or has become a standby. Both lines are flushed."""
-    log = manager.folder / "opensm.log"
-    log.write_bytes(b"")
+    """Returns when it has become a standby, or has ended a sweep. SUBNET UP is not flushed, but its dump is."""
+    log, dump = manager.folder / "opensm.log", manager.folder / "opensm-subnet.lst"
+    log.touch()
+    dump.unlink(missing_ok=True)
     subprocess.run([manager.folder / "restart"], check=True)
 
     def has_settled() -> bool:
-        text = log.read_bytes() + (manager.folder / "opensm.out").read_bytes()
-        return b"SUBNET UP" in text or b"Entering STANDBY" in text
+        return dump.exists() or b"Entering STANDBY" in (manager.folder / "opensm.out").read_bytes()
 
     pid = int((manager.folder / "opensm.pid").read_text())
     wait_for(lambda: has_settled() or not Process.with_id(pid), timeout)

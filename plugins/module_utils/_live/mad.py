@@ -17,7 +17,7 @@ from .local_ports import LocalPort
 Route = tuple[int, ...]  # The port by which to leave each node on the way.
 
 TIMEOUT_MS, RETRIES = 200, 3
-_LID_ROUTED, _DIRECTED = 0x01, 0x81
+_DIRECTED_ROUTE_CLASS = 0x81
 _PKEY_TABLE, _SM_INFO = 0x16, 0x20
 _KEYS_PER_BLOCK = 32
 _SM_STATES = ("inactive", "discovering", "standby", "master")
@@ -76,8 +76,8 @@ class Channel:
 def open_channel(access: Access) -> Iterator[Channel]:
     mad = library("libibmad.so.5")
     mad.mad_rpc_open_port.restype = ctypes.c_void_p
-    classes = (ctypes.c_int * 2)(_LID_ROUTED, _DIRECTED)
-    handle = ctypes.c_void_p(mad.mad_rpc_open_port(access.port.device.encode(), access.port.number, classes, 2))
+    classes = (ctypes.c_int * 1)(_DIRECTED_ROUTE_CLASS)
+    handle = ctypes.c_void_p(mad.mad_rpc_open_port(access.port.device.encode(), access.port.number, classes, 1))
     if not handle:
         raise FabricError(f"cannot open {access.port} for management. That needs root and the ib_umad kernel module.")
     try:

@@ -31,18 +31,18 @@ def fat_tree(hosts: int) -> Topology:
         topology.links.append(Link(Socket(a, a_port), Socket(b, b_port), "4xHDR"))
 
     per_leaf = min(_HALF, max(2, _rounded_up(hosts, 4)))  # Small labs get several leaves too.
-    for host in range(hosts):
-        guid = _FIRST_HOST + 0x10 * host
-        topology.nodes[guid] = Node(guid, ADAPTER, f"node{host:04d} mlx5_0", 1, {1: guid + 1})
-        cable(guid, 1, switch(_FIRST_LEAF, "leaf", host // per_leaf), host % per_leaf + 1)
-
-    leaves = _rounded_up(hosts, per_leaf)
+    pods = _rounded_up(hosts, _HALF * _HALF)
+    leaves_per_pod = _rounded_up(hosts, per_leaf * pods)  # The ftree engine wants all pods alike.
+    leaves = pods * leaves_per_pod
     for leaf in range(leaves):
-        pod, place = divmod(leaf, _HALF)
+        leaf_guid, (pod, place) = switch(_FIRST_LEAF, "leaf", leaf), divmod(leaf, leaves_per_pod)
+        for port, host in enumerate(range(hosts * leaf // leaves, hosts * (leaf + 1) // leaves), 1):
+            guid = _FIRST_HOST + 0x10 * host
+            topology.nodes[guid] = Node(guid, ADAPTER, f"node{host:04d} mlx5_0", 1, {1: guid + 1})
+            cable(guid, 1, leaf_guid, port)
         for plane in range(per_leaf):
-            cable(_FIRST_LEAF + leaf, _HALF + 1 + plane, switch(_FIRST_SPINE, "spine", pod * _HALF + plane), place + 1)
+            cable(leaf_guid, _HALF + 1 + plane, switch(_FIRST_SPINE, "spine", pod * _HALF + plane), place + 1)
 
-    pods = _rounded_up(leaves, _HALF)
     cores_per_plane = _rounded_up(_HALF * pods, _RADIX)
     for pod in range(pods if pods > 1 else 0):
         for plane in range(_HALF):

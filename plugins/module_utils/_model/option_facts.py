@@ -31,10 +31,10 @@ _RANGES = (
     (0, 255, "force_link_width log_flags sm_assigned_guid cc_sw_cong_setting_(.*threshold|packet_size)"),
     (1, 0xFFFF, "perfmgr_sweep_time_s"),
     (0, 0xFFFF, "m_key_lease_period console_port max_reverse_hops cc_ca_cong_setting_.+ .+_marking_rate"),
-    (0, 0x7FFFFFFF, "max_wire_smps2?"),
+    (0, 0x7FFFFFFF, "max_wire_smps2? scatter_ports"),
     (1, 0xFFFFFFFF, "perfmgr_max_outstanding_queries"),
     (0, (1 << 256) - 1, "cc_sw_cong_setting_(victim|credit)_mask"),
-    (0, 0xFFFFFFFF, ".+_(timeout|retries) sweep_interval polling_retry_number log_max_size scatter_ports"),
+    (0, 0xFFFFFFFF, ".+_(timeout|retries) sweep_interval polling_retry_number log_max_size"),
     (0, 0xFFFFFFFF, "cc_max_outstanding_mads cc_sw_cong_setting_control_map perfmgr_xmit_wait_threshold"),
 )
 

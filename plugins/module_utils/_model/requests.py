@@ -81,7 +81,7 @@ def parse_intent(
 
     requests: dict[int, PartitionRequest] = {}
     for position, fields in enumerate(partitions, 1):
-        with located(f"partition {fields.get('name') or f'number {position}'}"):
+        with located(f"partition {fields.get('name') or _spelled_key(fields.get('pkey')) or f'number {position}'}"):
             request = _parse_request(fields, members_mode)
             key = format_pkey(request.pkey)
             if request.pkey in requests:
@@ -96,6 +96,10 @@ def parse_intent(
                 raise FabricError("exclusive lists every member, so members_mode must be exact.")
             requests[request.pkey] = request
     return Intent(list(requests.values()), exclusive, managed)
+
+
+def _spelled_key(key: object) -> object:
+    return format_pkey(key) if isinstance(key, int) else key
 
 
 def _parse_request(fields: Mapping[str, Any], members_mode: str) -> PartitionRequest:

@@ -94,7 +94,7 @@ def parse_number(value: object, lowest: int, highest: int) -> int:
     text = str(value).strip().lower()
     if re.fullmatch(r"0[0-9]+", text) and int(text) > 7:
         raise FabricError("a leading zero could mean octal, decimal or hex. Drop it, or write 0x for hex.")
-    if re.fullmatch(r"-?[0-9]{1,30}|0x[0-9a-f]+", text):
+    if re.fullmatch(r"-?[0-9]{1,80}|0x[0-9a-f]+", text):
         number = int(text, 16 if text.startswith("0x") else 10)
         if lowest <= number <= highest:
             return number

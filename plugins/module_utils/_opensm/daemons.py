@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .._formats.command_line import CONFIG_FILE, EXITS_AT_ONCE, read_command_line
 from .build import packaged_folder
+from .files import real_path
 from .processes import Process
 
 
@@ -26,6 +27,9 @@ class Daemon:
     def is_ready(self) -> bool:
         """Until it has set up its handler, SIGHUP kills it."""
         return self.process.catches(signal.SIGHUP)
+
+    def uses(self, config_file: Path) -> bool:
+        return real_path(self.config_file) == real_path(config_file)
 
     def __str__(self) -> str:
         port = f", port {self.flags['guid']}" if "guid" in self.flags else ""

@@ -44,7 +44,7 @@ class Host:
         return [
             RunningState.of(daemon)
             for daemon in running_daemons(self.executable)
-            if config_file is None or real_path(daemon.config_file) == real_path(config_file)
+            if config_file is None or daemon.uses(config_file)
         ]
 
     def daemons_reading(self, partitions_file: Path) -> list[RunningState]:

@@ -11,7 +11,7 @@ from .._formats.opensm_conf import read_options
 from .._live.local_ports import LocalPort, first_connected, local_ports
 from .._model.errors import FabricError, first_few
 from .._model.values import format_guid
-from .files import read_file, real_path
+from .files import read_file
 from .host import Host, bound_port, describe_ports
 from .running_state import RunningState
 
@@ -26,7 +26,7 @@ class Instance:
 
     @property
     def runs_on_other_file(self) -> bool:
-        return self.running is not None and real_path(self.running.daemon.config_file) != real_path(self.config_file)
+        return self.running is not None and not self.running.daemon.uses(self.config_file)
 
     @property
     def running_port(self) -> int | None:
@@ -34,18 +34,20 @@ class Instance:
 
     @property
     def shares_config_file(self) -> bool:
-        return any(real_path(other.daemon.config_file) == real_path(self.config_file) for other in self.others)
+        return any(other.daemon.uses(self.config_file) for other in self.others)
 
 
-def find_instance(host: Host, config_file: Path | None, port_guid: int | None, packaged_file: Path) -> Instance:
-    ports, daemons = local_ports(), host.daemons()
-    by_file = host.daemons(config_file) if config_file else daemons
-    # A daemon on a port that is not ours belongs to another namespace or simulator.
-    local = [state for state in daemons if state.port_guid in (None, *(port.guid for port in ports))] if ports else []
-    on_port = [state for state in local if port_guid and bound_port(state).guid == port_guid]
-    candidates = [state for state in on_port if state in by_file] or on_port
-    if not candidates and (port_guid is None or len(by_file) == 1):  # One file, one daemon: it changes its port.
-        candidates = [state for state in by_file if state in local]
+def find_instance(
+    host: Host, config_file: Path | None, port_guid: int | None, packaged_file: Path, may_move: bool
+) -> Instance:
+    """With `may_move`, a daemon on the port is taken over even if it runs on another options file."""
+    ports = local_ports()
+    daemons = host.daemons(None if may_move else config_file)
+    local = [state for state in daemons if ports and state.port_guid in (None, *(port.guid for port in ports))]
+    by_file = [state for state in local if not config_file or state.daemon.uses(config_file)]
+    candidates = [state for state in local if bound_port(state).guid == port_guid]
+    if not candidates and (port_guid is None or len(by_file) == 1):
+        candidates = by_file  # One options file is one OpenSM, which then changes its port.
     if len(candidates) > 1:
         raise FabricError(
             f"several OpenSM daemons run here: {first_few(str(state.daemon) for state in candidates)}. "

@@ -50,14 +50,18 @@ class RolePlan:
 
 def survey_instance(host: Host, params: Mapping[str, Any]) -> RolePlan:
     """The plan's frame, which the service's template needs: the daemon, its port and its service."""
-    packaging = params["packaging"] or (detect_packaging() if params["manage_service"] else None)
+    packaging = detect_packaging() if params["packaging"] == "auto" else params["packaging"]
     options = spell_options(_asked_options(params), host.build)
     port_guid = optional_guid(params, "port_guid") or int(options.get("guid", "0").split(",")[0], 16) or None
     instance = find_instance(
-        host, optional_path(params["config_file"]), port_guid, packaged_config_file(host, packaging)
+        host,
+        optional_path(params["config_file"]),
+        port_guid,
+        packaged_config_file(host, packaging),
+        params["manage_service"],
     )
     priority = options.get("sm_priority")
-    service = service_for(host, packaging, instance, bool(priority)) if params["manage_service"] and packaging else None
+    service = service_for(host, packaging, instance, bool(priority)) if params["manage_service"] else None
     launcher = launcher_for(instance, service, params["manage_service"], params["restart_command"])
     journal = Journal(instance.config_file, instance.port_guid)
     return RolePlan(instance, service, launcher, journal, priority, warnings=list(instance.warnings))

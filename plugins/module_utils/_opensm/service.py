@@ -74,7 +74,7 @@ def detect_packaging() -> str:
     return REDHAT if Path("/usr/libexec/opensm-launch").exists() else OWN_UNIT
 
 
-def packaged_config_file(host: Host, packaging: str | None) -> Path:
+def packaged_config_file(host: Host, packaging: str) -> Path:
     return Path("/etc/rdma/opensm.conf") if packaging == REDHAT else host.packaged_config_file
 
 

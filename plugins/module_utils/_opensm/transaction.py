@@ -65,6 +65,7 @@ class Transaction:
             warnings.append(f"No OpenSM is running with {plan.instance.config_file}, so no port has been verified.")
         return {
             **_describe(plan),
+            "step": self._params["step"],
             "changed": bool(plan.changes) or self._launches or self._is_unfinished,
             "changed_files": [str(change.path) for change in plan.changes],
             "diff": [diff_of(change, is_options_file=change.path != plan.paths[PARTITIONS]) for change in plan.changes],

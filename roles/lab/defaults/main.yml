@@ -6,6 +6,7 @@ lab_dir: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') or '~
 lab_topology: null
 lab_hosts: 8
 lab_managers: 1
+lab_start_managers: true
 lab_group: ib_subnet_managers
 lab_opensm_options: {}
 lab_partitions_conf: null

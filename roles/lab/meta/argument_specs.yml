@@ -32,6 +32,10 @@ argument_specs:
         description: How many subnet managers to start, up to four, or a list of their port GUIDs. The first is the master.
         type: raw
         default: 1
+      lab_start_managers:
+        description: With V(false) only the fabric runs, for tests that start OpenSM themselves.
+        type: bool
+        default: true
       lab_group:
         description: The managers' inventory group.
         type: str

@@ -7,6 +7,7 @@
     topology: "{{ lab_topology | default(omit, true) }}"
     hosts: "{{ lab_hosts }}"
     managers: "{{ lab_managers }}"
+    start_managers: "{{ lab_start_managers }}"
     group: "{{ lab_group }}"
     options: "{{ lab_opensm_options }}"
     partitions: "{{ lab_partitions_conf }}"

@@ -14,7 +14,7 @@ opensm_config_file: null
 opensm_partitions_file: null
 
 opensm_manage_service: true
-opensm_packaging: null
+opensm_packaging: auto
 opensm_packages: [opensm, infiniband-diags]
 opensm_executable: null
 opensm_allow_restart: false

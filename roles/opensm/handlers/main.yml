@@ -3,4 +3,4 @@
   ansible.builtin.include_tasks: step.yml
   vars:
     __opensm_step: apply
-  when: not ansible_check_mode
+  when: opensm_result.step == 'plan' and not ansible_check_mode

@@ -79,9 +79,10 @@ argument_specs:
         type: bool
         default: true
       opensm_packaging:
-        description: How the service is set up, if that is not to be detected. With V(own_unit) the role writes a unit.
+        description: How the service is set up. With V(own_unit) the role writes a unit.
         type: str
-        choices: [debian, redhat, nvidia, own_unit]
+        choices: [auto, debian, redhat, nvidia, own_unit]
+        default: auto
       opensm_packages:
         description: The packages to install. For NVIDIA's build, add its repository first.
         type: list

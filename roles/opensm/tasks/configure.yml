@@ -53,6 +53,13 @@
 - name: Apply it now
   ansible.builtin.meta: flush_handlers
 
+# Once a handler's failure has been rescued, Ansible flushes no more handlers for that host in the play.
+- name: Apply it without the handler
+  ansible.builtin.include_tasks: step.yml
+  vars:
+    __opensm_step: apply
+  when: opensm_result is changed and opensm_result.step == 'plan' and not ansible_check_mode
+
 - name: Start OpenSM at boot
   ansible.builtin.systemd_service:
     name: "{{ opensm_result.service.boot_unit }}"

@@ -15,6 +15,7 @@
     name: "{{ opensm_packages }}"
     update_cache: "{{ not __opensm_program.stat.exists }}"
     policy_rc_d: 101
+  throttle: 1 # Two aliases of one host would remove each other's policy.
   when: ansible_facts.pkg_mgr == 'apt'
 
 - name: Install the packages

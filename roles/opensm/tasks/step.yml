@@ -13,7 +13,7 @@
     partitions_file: "{{ __opensm_request.partitions_file }}"
     files: "{{ __opensm_request.files }}"
     manage_service: "{{ __opensm_request.manage_service }}"
-    packaging: "{{ __opensm_request.packaging | default(omit, true) }}"
+    packaging: "{{ __opensm_request.packaging }}"
     executable: "{{ __opensm_request.executable }}"
     allow_restart: "{{ __opensm_request.allow_restart }}"
     restart_command: "{{ __opensm_request.restart_command }}"

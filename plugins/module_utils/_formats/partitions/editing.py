@@ -67,7 +67,7 @@ def _readable_base(before: Reading, edit: Edit, intent: Intent) -> Reading:
     if not before.is_open and not _is_misread(text, before):
         return before
 
-    text, causes = without_editor_marks(text)
+    text, causes = without_editor_marks(text) if before.error else (text, [])
     plain = interpret(parse(text), dialect)
     if plain.error and plain.error != NO_RULES:
         problem = f"line {plain.error.line}: {plain.error.cause}"

@@ -1,0 +1,7 @@
+---
+- name: Stop the lab
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - role: ibfabric.core.lab
+      lab_state: absent

@@ -1,0 +1,86 @@
+import re
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from support.labs import host
+from support.modules import ROOT, corpus
+
+SIX_HOSTS = (ROOT / "tests" / "data" / "six-hosts.topo").read_text()
+
+
+def adapter_guids(dump):
+    return {int(guid, 16) for guid in re.findall(r"(?m)^\[\d+\]\((\w+)\)", dump)}
+
+
+@pytest.mark.parametrize("dump", corpus("topology"))
+def test_real_dumps_keep_their_port_guids(start_lab, dump):
+    guids = adapter_guids(dump.read_text())
+    if guids:
+        assert adapter_guids(start_lab(topology=str(dump)).master.tool("ibnetdiscover")) == guids
+    else:
+        with pytest.raises(FabricError, match="no cable in it"):
+            start_lab(topology=str(dump))
+
+
+@pytest.mark.parametrize("hosts", [1, 7, 401])
+def test_fat_trees_are_fat_trees_to_opensm(start_lab, hosts):
+    manager = start_lab(
+        hosts=hosts, options={"routing_engine": "ftree" if hosts > 1 else None, "force_log_flush": True}
+    ).master
+    assert adapter_guids(manager.tool("ibnetdiscover")) == {int(host(number), 16) for number in range(hosts)}
+    assert f"{'ftree' if hosts > 1 else 'minhop'} tables configured" in manager.log
+
+
+def test_dump_as_saved_from_a_terminal(start_lab, tmp_path):
+    hostile = 'x=1 {{ 7*7 }} "; lid 9 #'
+    text = "\ufeff\x1b[01;32mroot@sm\x1b[00m:~# ibnetdiscover\nibwarn: [12] no answer\n" + SIX_HOSTS + "[root@sm ~]# \n"
+    (tmp_path / "dump").write_bytes(text.replace("node0005 mlx5_0", hostile).replace("\n", "\r\n").encode())
+    lab = start_lab(topology=str(tmp_path / "dump"))
+    assert adapter_guids(lab.master.tool("ibnetdiscover")) == adapter_guids(SIX_HOSTS)
+    assert lab.ports[-1]["description"] == hostile
+
+
+def test_port_list_format_works_too(start_lab, tmp_path):
+    (tmp_path / "dump").write_text(start_lab().master.tool("ibnetdiscover", "-p"))
+    twin = start_lab(topology=str(tmp_path / "dump")).master
+    assert adapter_guids(twin.tool("ibnetdiscover")) == adapter_guids(SIX_HOSTS)
+
+
+def test_damaged_dump_is_refused_by_line(start_lab, tmp_path):
+    (tmp_path / "dump").write_text(SIX_HOSTS[: SIX_HOSTS.index('"S-0002c90200b00000"[2]') + 9])
+    with pytest.raises(FabricError, match=r"line 13: .* is cut short"):
+        start_lab(topology=str(tmp_path / "dump"))
+
+
+def test_managers_on_chosen_ports(start_lab):
+    lab = start_lab(managers=[host(4), host(2)])
+    answers = [manager.tool("sminfo", "-D", "0") for manager in lab.managers]
+    assert [re.search(r"guid 0x(\w+).*SMINFO_(\w+)", answer).groups() for answer in answers] == [
+        (host(4)[5:], "MASTER"),
+        (host(2)[5:], "STANDBY"),
+    ]
+
+
+def test_second_start_changes_nothing_and_stop_leaves_nothing(start_lab):
+    lab, neighbour = start_lab(managers=2), start_lab()
+    lab.master.restart()
+    pids = [int((lab.folder / "ibsim.pid").read_text()), *(manager.pid for manager in lab.managers)]
+    assert not manage_lab({**lab.parameters, "state": "present"}, False)["changed"]
+
+    lab.stop()
+    assert [Process.with_id(pid) for pid in pids] == [None] * 3
+    assert not lab.folder.exists()
+    assert neighbour.master.tables(1) == ["ffff"]
+
+
+def test_users_files_are_neither_overwritten_nor_removed(start_lab, tmp_path):
+    (tmp_path / "lab0").mkdir()
+    (tmp_path / "lab0" / "inventory.yml").write_text("mine")
+    with pytest.raises(FabricError, match="in the way"):
+        start_lab()
+    (tmp_path / "lab0" / "inventory.yml").rename(tmp_path / "lab0" / "notes")
+    start_lab().stop()
+    assert [path.read_text() for path in (tmp_path / "lab0").iterdir()] == ["mine"]

@@ -1,0 +1,46 @@
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_settings import with_block, with_port
+from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import LocalPort
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.instance import choose_port
+
+ETHERNET = LocalPort("mlx5_0", 1, 0xE, "Ethernet", "active")
+UNPLUGGED = LocalPort("mlx5_1", 1, 0x1, "InfiniBand", "down")
+WAITING = LocalPort("mlx5_2", 1, 0x2, "InfiniBand", "init")
+SECOND = LocalPort("mlx5_3", 1, 0x3, "InfiniBand", "active")
+
+
+def test_role_picks_a_connected_infiniband_port():  # Field report 10
+    assert choose_port([ETHERNET, UNPLUGGED, WAITING], None, None, set()) == (WAITING, [])
+    assert choose_port([ETHERNET, WAITING], None, ETHERNET.guid, set()) == (WAITING, [])
+    assert choose_port([WAITING, SECOND], None, SECOND.guid, set()) == (SECOND, [])
+    assert choose_port([WAITING, SECOND], None, None, {WAITING.guid}) == (SECOND, [])
+    assert "Set opensm_port_guid" in choose_port([WAITING, SECOND], None, None, set())[1][0]
+
+
+@pytest.mark.parametrize("asked", [None, ETHERNET.guid])
+def test_ethernet_port_is_refused(asked):
+    with pytest.raises(FabricError, match="mlx5_0 port 1, Ethernet"):
+        choose_port([ETHERNET], asked, None, set())
+
+
+@pytest.mark.parametrize(
+    ("before", "replaced", "keep_all", "after"),
+    [
+        ("PORTS=ALL", None, True, "PORTS=ALL"),
+        ("PORTS=ALL", None, False, 'PORTS="0x0000000000000002"'),
+        ("PORTS=NONE", None, True, 'PORTS="0x0000000000000002"'),
+        ("PORTS='0x1 0x2'", 0x2, True, "PORTS='0x1 0x2'"),
+        ('PORTS="0x1"', None, True, 'PORTS="0x1 0x0000000000000002"'),
+        ('PORTS="0x1 0x3"', 0x1, False, 'PORTS="0x3 0x0000000000000002"'),
+    ],
+)
+def test_debians_ports_keep_the_other_subnets(before, replaced, keep_all, after):
+    assert with_port(f'#PORTS="0x9"\n{before}\n', 0x2, replaced, keep_all) == f'#PORTS="0x9"\n{after}\n'
+
+
+def test_block_replaces_only_itself():
+    once = with_block("OTHER=1", "PRIORITY=1\n")
+    assert once == "OTHER=1\n# BEGIN ibfabric.core.opensm\nPRIORITY=1\n# END ibfabric.core.opensm\n"
+    assert with_block(once, "PRIORITY=2\n") == once.replace("PRIORITY=1", "PRIORITY=2")
