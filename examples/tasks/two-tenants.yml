@@ -10,8 +10,10 @@
     samples: "{{ (guids[:2] + guids[-2:]) | unique }}"
     opensm_partitions:
       - {pkey: 0x7fff, members: {limited: [ALL], full: [SELF]}}
-      - {pkey: 0x10, name: blue, index0: true, ipoib: true, members: {full: "{{ guids[:guids | length // 2] }}"}}
-      - {pkey: 0x20, name: green, index0: true, ipoib: true, members: {full: "{{ guids[guids | length // 2:] }}"}}
+      - {pkey: 0x10, name: blue, index0: true, ipoib: true, members: {full: "{{ guids[: half | int] }}"}}
+      - {pkey: 0x20, name: green, index0: true, ipoib: true, members: {full: "{{ guids[half | int :] }}"}}
+  vars:
+    half: "{{ guids | length // 2 }}"
 
 - name: Note OpenSM's process id
   ibfabric.core.opensm_info:

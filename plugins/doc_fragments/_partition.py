@@ -31,7 +31,7 @@ flow_label:
 
 _FIELDS = rf"""
 name:
-  description: A label without any of C(, : ; = #). A new partition is named after its key unless this is given.
+  description: A label, without commas, colons, semicolons, equals or hash signs. By default it is made from the key.
   type: str
 state:
   description: Whether the partition exists. The default partition always does.
@@ -90,7 +90,7 @@ _MODES = """
 
 
 class ModuleDocFragment:
-    DOCUMENTATION = rf"""
+    MANY = rf"""
 options:
   partitions:
     description: Partitions to change together, in one write. A field that is left out keeps its present value.

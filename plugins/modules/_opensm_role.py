@@ -17,7 +17,7 @@ extends_documentation_fragment:
   - ibfabric.core._opensm.config_file
   - ibfabric.core._opensm.backup
   - ibfabric.core._opensm.lock
-  - ibfabric.core._partition
+  - ibfabric.core._partition.many
 options:
   step:
     description:

@@ -51,7 +51,7 @@ def test_readme_playbook_works_when_installed(source, tmp_path):
     start = [installed / "examples" / "lab.yml", "-e", f"lab_dir={lab}"]
     run_playbook(*start, **environment)
     try:
-        runs = [run_playbook("-i", lab / "inventory.yml", tmp_path / "readme.yml", **environment) for _ in range(2)]
+        runs = [run_playbook("-i", lab / "inventory.yml", tmp_path / "readme.yml", **environment) for _each in range(2)]
         query = [lab / "sm1" / "run", "smpquery", "-G", "pkeys", "0x0002c90300a00031"]
         table = subprocess.run(query, capture_output=True, text=True, check=True).stdout
     finally:

@@ -64,7 +64,9 @@ def predicted(content, allow_both):
 def reads_uninitialised_memory(content):
     """OpenSM runs past the end of a line that is longer than all before it. Nothing can predict that; we warn."""
     reading, lengths = read(content), [len(line) for line in content.split(b"\n")]
-    return not reading.error and any(lengths[line - 1] >= max(lengths[:line]) - 1 for line, _ in reading.parsed.hazards)
+    return not reading.error and any(
+        lengths[line - 1] >= max(lengths[:line]) - 1 for line, _cause in reading.parsed.hazards
+    )
 
 
 def memberships(table, pkey):

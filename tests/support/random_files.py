@@ -16,7 +16,7 @@ _TYPOS = ["all", "node01", "00:02:c9:03:00:a0:00:11", "0002c90300a00011", "ALL_V
 
 
 def random_file(rng, guids):
-    text = "".join(_rule(rng, guids) for _ in range(rng.choice([0, 1, 2, 2, 3, 3, 4, 5, 6])))
+    text = "".join(_rule(rng, guids) for _each in range(rng.choice([0, 1, 2, 2, 3, 3, 4, 5, 6])))
     if rng.random() < 0.1:
         text = "# Tenants: one, two; three\n" + text
     if rng.random() < 0.03:

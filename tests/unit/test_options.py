@@ -51,10 +51,10 @@ def test_values_are_written_as_opensm_reads_them(tmp_path):
         "cc_ca_cong_setting_ccti_timer": (["0 150", "1 75"], "0 150\n1 75"),
     }
     path = tmp_path / "opensm.conf"
-    options = {name: given for name, (given, _) in wanted.items()} | {"cc_ca_cong_setting_control_map": 3}
+    options = {name: given for name, (given, text) in wanted.items()} | {"cc_ca_cong_setting_control_map": 3}
     assert run_module("opensm_config", path=path, options=options)["changed"]
     read_back, complaints = as_opensm_reads(path)
-    assert {name: read_back[name] for name in wanted} == {name: text for name, (_, text) in wanted.items()}
+    assert {name: read_back[name] for name in wanted} == {name: text for name, (given, text) in wanted.items()}
     assert not complaints
     assert not run_module("opensm_config", path=path, options=options)["changed"]
 

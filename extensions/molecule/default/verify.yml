@@ -10,9 +10,9 @@
         - {port: "0x0002c90300a00021", table: ["0x8010", "0x7fff"]}
         - {port: "0x0002c90300a00031", table: ["0x8010", "0x7fff"]}
         - {port: "0x0002c90300a00041", table: ["0x7fff"]}
-      register: query
+      register: answer
       changed_when: false
-      failed_when: query.stdout | regex_findall('0x(?!0000)[0-9a-f]{4}') != item.table
+      failed_when: answer.stdout | regex_findall('0x(?!0000)[0-9a-f]{4}') != item.table
 
     - name: Make OpenSM write out its log
       ansible.builtin.include_role:

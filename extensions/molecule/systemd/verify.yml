@@ -42,9 +42,13 @@
           - seen.table == earlier.table
 
     - name: Stop and start Debian's service, as a reboot does
-      ansible.builtin.shell: systemctl is-enabled opensm && systemctl stop opensm && systemctl start opensm
+      ansible.builtin.systemd_service:
+        name: opensm
+        state: "{{ item }}"
+      loop: [stopped, started]
+      register: service
+      failed_when: service.status.UnitFileState != 'enabled'
       when: inventory_hostname == 'compute'
-      changed_when: true
 
     - name: Check that both daemons are back on their own files
       ibfabric.core.opensm_sweep:
@@ -119,6 +123,7 @@
       vars:
         opensm_allow_restart: true
         opensm_packaging: own_unit
+        opensm_port_guid: "{{ port }}"
         opensm_config_file: /etc/opensm/compute/opensm.conf
 
     - name: Observe the new unit

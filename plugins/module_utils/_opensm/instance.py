@@ -74,7 +74,8 @@ def choose_port(
     free = [port for port in infiniband if port.guid not in taken]
     chosen = first_connected(free)
     if asked or not chosen:
-        wanted = f"InfiniBand port {format_guid(asked)}" if asked else "free InfiniBand port"
-        raise FabricError(f"this host has no {wanted}: {describe_ports(ports)}. Is the ib_umad kernel module loaded?")
+        wanted = f"InfiniBand port {format_guid(asked)}" if asked else "InfiniBand port without an OpenSM"
+        hint = "Name the port in opensm_port_guid." if infiniband else "Is the ib_umad kernel module loaded?"
+        raise FabricError(f"this host has no {wanted}: {describe_ports(ports)}. {hint}")
     connected = [port for port in free if port.state != "down"]
     return chosen, [f"Of several connected ports, OpenSM gets {chosen}. Set opensm_port_guid."] * (len(connected) > 1)
