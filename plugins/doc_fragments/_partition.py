@@ -66,7 +66,7 @@ ipoib:
 index0:
   description:
     - Whether the key goes into the first slot of the members' tables, which many programs use without asking.
-    - V(true), V(false), or a list of the members that get it. When members are added, such a list is added too.
+    - V(true), V(false), or a list of the members that get it. When members are added or removed, so is such a list.
   type: raw
 {_GROUP_FIELDS}
 multicast_groups:

@@ -55,6 +55,12 @@ def test_damaged_dump_is_refused_by_line(start_lab, tmp_path):
         start_lab(topology=str(tmp_path / "dump"))
 
 
+def test_dump_that_ends_early_is_refused(start_lab, tmp_path):
+    (tmp_path / "dump").write_text(SIX_HOSTS[: SIX_HOSTS.index("switchguid")])
+    with pytest.raises(FabricError, match="cables lead to 1 nodes that it does not list"):
+        start_lab(topology=str(tmp_path / "dump"))
+
+
 def test_managers_on_chosen_ports(start_lab):
     lab = start_lab(managers=[host(4), host(2)])
     answers = [manager.tool("sminfo", "-D", "0") for manager in lab.managers]

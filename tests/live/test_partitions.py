@@ -103,6 +103,11 @@ def test_units_make_a_group_where_bad_codes_made_none(start_lab):  # Field repor
     assert (group_of(manager, 0x10), result["restart_required"], result["warnings"]) == ([4, 2], False, "")
 
 
+def test_rate_and_sl_that_this_daemon_cannot_honour(manager):
+    assert "rates up to 600" in manager.module("ib_partition", pkey=0x10, rate_gbps=800, fails=True)["msg"]
+    assert "option qos is off" in manager.module("ib_partition", pkey=0x10, sl=3)["warnings"]
+
+
 def test_live_group_needs_a_restart_until_it_gets_one(start_lab):
     manager = start_lab(partitions=f"{DEFAULT_RULE}a=0x10, ipoib : ALL=full;\n").master
     assert change(manager, pkey=0x10, mtu=1024)["restart_pkeys"] == ["0x0010"]
@@ -127,17 +132,20 @@ def test_twenty_concurrent_runs_lose_no_member(start_lab):
 @pytest.mark.parametrize("original", corpus("partitions"))
 def test_real_files_take_an_edit_or_are_refused_as_opensm_refuses_them(start_lab, original):
     manager = start_lab(partitions=original.read_text()).master
-    if "retrying with default config" in manager.log:
+    if "fragile-syntax" in [finding["id"] for finding in manager.module("ib_partition_info")["findings"]]:
+        assert "Mended" in change(manager, partitions=[])["warnings"]  # OpenSM loads such a file only most of the time.
+        assert manager.partitions.read_bytes().replace(b",;", b";") == original.read_bytes()
+    elif "retrying with default config" in manager.log:
         result = manager.module("ib_partition", fails=True, **tenant(0x555, 1))
         assert f"PARSE ERROR: line {result['line']}:" in manager.log
         assert manager.partitions.read_bytes() == original.read_bytes()
         return
 
-    before = manager.tables(0, 1, 2)
+    text, before = manager.partitions.read_bytes(), manager.tables(0, 1, 2)
     present = manager.module("ib_partition_info")["partitions"]
     assert not manager.module("ib_partition", partitions=present)["changed"]
     change(manager, **tenant(0x555, 1))
-    assert manager.partitions.read_bytes().startswith(original.read_bytes())
+    assert manager.partitions.read_bytes().startswith(text)
     after = manager.tables(0, 1, 2)
     assert "8555" in after[1]
     assert [table.replace(" 8555", "") for table in after] == before

@@ -47,9 +47,44 @@ def test_restart_is_pending_until_allowed_and_happens_only_when_needed(manager):
 def test_new_partitions_path_takes_the_partitions_along(start_lab):
     manager = start_lab(partitions=TENANT).master
     moved = {"partitions_file": manager.folder / "moved" / "partitions.conf"}
-    assert "are not in force" in manager.apply(step="plan", **moved)["warnings"]
+    assert manager.apply(partitions=[tenant(0x20, 2)], **moved)["restart_pending"]
+    assert manager.tables(1, 2) == ["7fff 8010", "7fff 8020"]
+    manager.module("ib_partition", pkey=0x10, state="absent")
     assert manager.apply(allow_restart=True, **moved)["restarted"]
+    assert manager.tables(1, 2) == ["7fff", "7fff 8020"]
+
+
+def test_stopped_daemon_takes_its_partitions_along_too(start_lab):
+    manager = start_lab(partitions=TENANT).master
+    os.kill(manager.pid, signal.SIGTERM)
+    wait_until(lambda: not Process.with_id(manager.pid))
+    manager.apply(partitions_file=manager.folder / "moved.conf")
+    manager.restart()
     assert manager.tables(1, 2) == ["7fff 8010", "7fff"]
+
+
+def test_no_move_to_a_file_that_opensm_would_reject(manager):
+    (manager.folder / "bad.conf").write_text("a=0x10 : node01;\n")
+    assert manager.apply(partitions_file=manager.folder / "bad.conf", step="plan", fails=True)["cause"] == "rejected"
+
+
+def test_root_guids_that_name_no_switch_are_undone(manager):
+    files = {"root_guid_file": "0x0002c90200ffffff\n"}
+    result = manager.apply(options={"routing_engine": "updn"}, files=files, allow_restart=True, fails=True)
+    assert (result["cause"], result["rolled_back"]) == ("rejected", True)
+
+
+def test_option_that_was_pending_is_undone_when_its_restart_fails(manager):
+    options = {"log_file": "/no/such/folder/log"}
+    assert manager.apply(options=options)["restart_pending"]
+    assert manager.apply(options=options, allow_restart=True, timeout=3, fails=True)["ports_verified"] == 11
+    assert "/no/such" not in manager.options.read_text()
+
+
+def test_group_that_a_module_changed_is_pending_for_the_role(start_lab):
+    manager = start_lab(partitions=DEFAULT_RULE).master
+    manager.module("ib_partition", pkey=0x7FFF, mtu=1024)
+    assert manager.apply()["restart_reasons"] == ["the multicast groups of 0x7fff"]
 
 
 def test_rejected_partitions_are_undone_with_the_options(start_lab, tmp_path):
@@ -138,6 +173,7 @@ def test_lagging_port_fails_the_run_and_the_change_stays(start_lab):
 def test_nothing_is_written_while_unmanaged_partitions_are_rejected(start_lab):
     manager = start_lab(partitions=TENANT).master
     manager.partitions.write_text("a=0x10 : node01;\n")
+    assert "wide open" in manager.apply(step="plan", fails=True)["msg"]
     assert "wide open" in manager.apply(priority=3, fails=True)["msg"]
     assert "sm_priority 3" not in manager.options.read_text()
 

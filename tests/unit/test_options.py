@@ -74,6 +74,8 @@ def test_highest_allowed_number_survives(name, tmp_path):
         ({"virt_enabled": 2}, "the installed OpenSM has no option 'virt_enabled'"),  # Field report 9
         ({"sweep_intervall": 2}, "Did you mean sweep_interval"),
         ({"sm_priority": 99}, "from 0 to 15"),
+        ({"force_link_width": 100}, "reserved"),
+        ({"console": "socket"}, "one of off, local"),
         ({"sm_priority": True}, "from 0 to 15"),
         ({"sweep_interval": "010"}, "leading zero"),
         ({"qos": "maybe"}, "true or false"),
@@ -141,6 +143,16 @@ def test_keys_appear_nowhere(tmp_path):
     assert "sm_priority 1\n" in changed["diff"]["after"]
     assert "every user can read it" in changed["warnings"]
     assert masked(b"# M_Key value\nm_key_lease_period 60\n") == "# M_Key value\nm_key_lease_period 60\n"
+
+
+@pytest.mark.parametrize("line", ["sm_key_old 0xdeadbeef", "#m_key deadbeef03", "#   0xdeadbeef", "m_key0xdeadbeef02"])
+def test_stray_keys_are_masked_too(line):
+    assert "dead" not in masked(line.encode()) + "".join(misread_lines(line.encode(), BUILD))
+
+
+def test_lines_that_end_in_cr_alone_are_refused():
+    with pytest.raises(FabricError, match="CR alone"):
+        edited("sm_priority 5\rqos TRUE\r", sm_priority=6)
 
 
 def test_new_file_with_a_key_is_private(tmp_path):

@@ -3,7 +3,11 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_settings import with_block, with_port
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import LocalPort
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm import host, instance
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemons import Daemon
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.instance import choose_port
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.running_state import RunningState
 
 ETHERNET = LocalPort("mlx5_0", 1, 0xE, "Ethernet", "active")
 UNPLUGGED = LocalPort("mlx5_1", 1, 0x1, "InfiniBand", "down")
@@ -44,3 +48,13 @@ def test_block_replaces_only_itself():
     once = with_block("OTHER=1", "PRIORITY=1\n")
     assert once == "OTHER=1\n# BEGIN ibfabric.core.opensm\nPRIORITY=1\n# END ibfabric.core.opensm\n"
     assert with_block(once, "PRIORITY=2\n") == once.replace("PRIORITY=1", "PRIORITY=2")
+
+
+def test_daemon_of_another_subnet_is_not_taken_over(monkeypatch, tmp_path):
+    """One simulated host has one port, so the two ports here are made up."""
+    theirs = RunningState(Daemon(Process(1, ""), tmp_path / "storage.conf", {"guid": "0x3"}, tmp_path, None), {})
+    for module in (host, instance):
+        monkeypatch.setattr(module, "local_ports", lambda: [WAITING, SECOND])
+    monkeypatch.setattr(host.Host, "daemons", lambda *_arguments: [theirs])
+    found = instance.find_instance(host.Host(), None, WAITING.guid, tmp_path / "opensm.conf", may_move=True)
+    assert (found.running, found.config_file, found.others) == (None, tmp_path / "opensm.conf", [theirs])

@@ -32,6 +32,7 @@ def parse_dump(text: str) -> Topology:
             if match := _NODE.match(line):
                 node = builder.node(match["kind"], match["guid"], match["description"], int(match["ports"]))
                 node.description = match["description"] or node.description
+                builder.described.add(node.guid)
             elif node and (match := _CABLE.match(line)):
                 far = builder.node(match["kind"], match["guid"], match["description"])
                 speed = _SPEED.search(match["rest"])
@@ -58,6 +59,7 @@ def parse_dump(text: str) -> Topology:
 class _Builder:
     def __init__(self) -> None:
         self._topology = Topology()
+        self.described: set[int] = set()  # Nodes with a record of their own. The -p format has none.
         self._far_ends: dict[Socket, Socket] = {}
 
     def node(self, kind: str, guid_digits: str, description: str | None, port_count: int = 1) -> Node:
@@ -92,6 +94,11 @@ class _Builder:
     def finished(self) -> Topology:
         if not self._topology.links:
             raise FabricError("there is no cable in it. Save the whole output of ibnetdiscover, as UTF-8 or ASCII.")
+        if self.described and (missing := self._topology.nodes.keys() - self.described):
+            raise FabricError(
+                f"it is cut short: cables lead to {len(missing)} nodes that it does not list, such as "
+                f"{min(missing):#x}. Save the whole output of ibnetdiscover."
+            )
         for socket in self._far_ends:
             node = self._topology.nodes[socket.node]
             if node.kind != SWITCH and socket.number not in node.port_guids:

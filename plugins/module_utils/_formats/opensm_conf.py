@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from .._model.errors import FabricError, did_you_mean, first_few
-from .._model.option_facts import ROUTING_ENGINES, SECRET_NAME, is_per_service_level, is_secret, range_of
-from .._model.options import Build
+from .._model.option_facts import CHOICES, ROUTING_ENGINES, SECRET_NAME, is_per_service_level, is_secret, range_of
+from .._model.options import UNSET, Build
 from .c_numbers import whole_number
 
 MASK = "********"
@@ -16,7 +16,7 @@ _CHUNK = re.compile(rb"[^\n]{0,%d}\n|[^\n]{1,%d}" % (_LONGEST_LINE - 1, _LONGEST
 _SETTING = re.compile(r"(?P<head>[ \t]*(?P<name>[^ \t\r\n#]+)[ \t]*)(?P<value>[^#]*?)(?P<tail>\s*(#.*)?)", re.DOTALL)
 _SECRET = re.compile(
     rf"(?im)^([ \t\ufeff]*(?:{SECRET_NAME})[ \t=:]+)[^\r\n]+"  # A setting,
-    rf"|(\b(?:{SECRET_NAME})\b[^\r\n]*?[ \t=:\"'])(?:0x|[0-9]{{4}})[^\r\n]*"  # or a number in a comment on one.
+    r"|^(.*?(?:key|seed).*?|[ \t#]*)(?:0x[0-9a-f]{3}|[0-9a-f]{8})[^\r\n]*"  # or a long number near a key, or alone.
 )
 
 
@@ -32,7 +32,9 @@ def read_build(generated: bytes) -> Build:
     """What a build says about itself in the file that `opensm -c` writes."""
     engines = re.search(r"# Supported engines:((?:.*\n)+?)routing_engine", generated.decode("latin-1"))
     named = re.findall(r"[\w-]+", re.sub(r"\(.*?\)", "", engines[1])) if engines else []
-    return Build(read_options(generated), ROUTING_ENGINES.union(named))
+    consoles = re.search(rb"# console \[([a-z|]+)\]", generated)
+    console_kinds = tuple(consoles[1].decode().split("|")) if consoles else Build.consoles
+    return Build(read_options(generated), ROUTING_ENGINES.union(named), console_kinds)
 
 
 def meaning(name: str, options: Mapping[str, str], build: Build) -> object:
@@ -77,12 +79,17 @@ def misread_lines(content: bytes | None, build: Build) -> list[str]:
     warnings, unknown = [], []
     for line, name, value in _settings(content):
         if name not in build.defaults:
-            unknown.append((line, re.split("[=:]", name)[0][:60]))
+            if name != "dimn_ports_file":  # An old name, which is read but not listed.
+                unknown.append((line, re.split("[=:]|0x|[0-9]{4}", name)[0][:60]))
         elif build.is_boolean(name) and value != "TRUE" and value.upper() not in ("FALSE", "0", "NO", "OFF"):
             warnings.append(f"line {line}: OpenSM reads {name} {value!r} as FALSE. Only TRUE, in capitals, is true.")
         elif build.is_number(name) and name != "guid" and not _is_in_range(name, value):
             shown = MASK if is_secret(name) else repr(value)
             warnings.append(f"line {line}: {shown} is not a number that {name} can have.")
+        elif name in ("routing_engine", "part_enforce") and value != UNSET:
+            known = CHOICES.get(name, build.routing_engines)
+            strange = [word for word in re.split(r"[,\s]+", value) if word not in known]
+            warnings += [f"line {line}: {name} cannot be {word!r}.{did_you_mean(word, known)}" for word in strange]
     if unknown:
         names = first_few(f"{name!a} (line {line})" for line, name in unknown if not name[:1].isdigit())
         hint = did_you_mean(unknown[0][1], build.defaults) if len(unknown) == 1 else ""
@@ -97,7 +104,7 @@ def masked(content: bytes | None, earlier: bytes | None = None) -> str:
     known = None if earlier is None else {match[0] for match in _SECRET.finditer(earlier.decode("utf-8", "replace"))}
 
     def hide(match: re.Match[str]) -> str:
-        return (match[1] or match[2]) + MASK + " (new value)" * (known is not None and match[0] not in known)
+        return (match[1] or match[2] or "") + MASK + " (new value)" * (known is not None and match[0] not in known)
 
     return _SECRET.sub(hide, (content or b"").decode("utf-8", "replace"))
 
@@ -109,6 +116,8 @@ def _decoded(content: bytes) -> str:
 def _settings(content: bytes | None) -> Iterator[tuple[int, str, str]]:
     if content and b"\0" in content:
         raise FabricError("the options file is not plain text. If it is saved as UTF-16, save it as UTF-8.")
+    if content and re.search(rb"\r[^\r\n]", content):
+        raise FabricError("its lines end in CR alone, so OpenSM reads them as one. Save it with LF line ends.")
     line = 1
     for chunk in _CHUNK.findall(content or b""):
         if match := _SETTING.fullmatch(_decoded(chunk)):

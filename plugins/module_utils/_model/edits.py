@@ -69,7 +69,9 @@ def _with_members(
             _require_gone(member, members, manager_ports)
 
     index0 = partition.index0 if request.index0 is None else request.index0
-    if isinstance(request.index0, frozenset):
+    if isinstance(request.index0, frozenset) and request.members_mode == "remove":
+        index0 = partition.index0_members - request.index0
+    elif isinstance(request.index0, frozenset):
         for outsider in request.index0.difference(members):
             raise FabricError(f"index0 lists {format_member(outsider)}, which is not among the members. Add it there.")
         if request.members_mode == "add":

@@ -39,7 +39,7 @@ _RANGES = (
 )
 
 SECRET_NAME = r"\w*key|key_mgr_seed|event_plugin_options"
-CHOICES = {"part_enforce": ("both", "in", "out", "off"), "console": ("off", "local", "loopback", "socket")}
+CHOICES = {"part_enforce": ("both", "in", "out", "off")}
 ROUTING_ENGINES = frozenset(
     {"minhop", "updn", "dnup", "file", "ftree", "lash", "dor", "torus-2QoS", "nue", "dfsssp", "sssp", "no_fallback"}
 )
@@ -61,6 +61,16 @@ def is_per_service_level(name: str) -> bool:
 
 def range_of(name: str) -> tuple[int, int] | None:
     return next(((lowest, highest) for lowest, highest, names in _RANGES if _is_among(name, names)), None)
+
+
+def reserved_values(name: str, is_nvidia: bool) -> range:
+    """Gaps within a range."""
+    gaps = {
+        "force_link_speed": range(8, 15),
+        "force_link_speed_ext": range(16 if is_nvidia else 8, 30),
+        "force_link_width": range(32, 255),
+    }
+    return gaps.get(name, range(0))
 
 
 def _is_among(name: str, patterns: str) -> bool:

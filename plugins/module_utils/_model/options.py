@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .errors import FabricError, did_you_mean, located
-from .option_facts import CHOICES, ROUTING_ENGINES, is_per_service_level, is_secret, range_of
+from .option_facts import CHOICES, ROUTING_ENGINES, is_per_service_level, is_secret, range_of, reserved_values
 from .values import as_list, format_guid, parse_guid, parse_number
 
 UNSET = "(null)"
@@ -21,10 +21,16 @@ class Build:
 
     defaults: Mapping[str, str]
     routing_engines: frozenset[str] = ROUTING_ENGINES
+    consoles: tuple[str, ...] = ("off", "local")
 
     @property
     def is_nvidia(self) -> bool:
         return "virt_enabled" in self.defaults
+
+    @property
+    def highest_rate(self) -> int:
+        """The codes for 800 and 1,200 Gb/s came with this option, in 3.3.24."""
+        return 24 if "max_rate_enum" in self.defaults else 22
 
     def is_boolean(self, name: str) -> bool:
         return self.defaults[name] in ("TRUE", "FALSE")
@@ -56,7 +62,7 @@ def _spell(name: str, value: object, build: Build) -> str:
     if name == "guid":
         return _spell_guids(value, build)
     if build.is_number(name):
-        return _spell_number(name, value, build.defaults[name])
+        return _spell_number(name, value, build)
     if is_per_service_level(name):
         return "\n".join(_spell_pair(item, r"\s+", 15, 0xFFFF, "'SL value'", " ") for item in as_list(value))
     if value in (UNSET, "", []) and build.defaults[name] == UNSET:
@@ -65,7 +71,7 @@ def _spell(name: str, value: object, build: Build) -> str:
         return _spell_list(
             name, re.split(r"\s*,\s*", value.strip()) if isinstance(value, str) else as_list(value), build
         )
-    return _spell_text(name, value)
+    return _spell_text(value, name.startswith("event_plugin"), {"console": build.consoles, **CHOICES}.get(name))
 
 
 def _spell_guids(value: object, build: Build) -> str:
@@ -75,11 +81,14 @@ def _spell_guids(value: object, build: Build) -> str:
     return ",".join(format_guid(0 if re.fullmatch("(0x)?0+", str(item)) else parse_guid(item)) for item in items)
 
 
-def _spell_number(name: str, value: object, default: str) -> str:
+def _spell_number(name: str, value: object, build: Build) -> str:
+    default = build.defaults[name]
     if re.fullmatch("[0-9]{16}", str(value)):
         raise FabricError("sixteen digits could be decimal or hex. Write hex with 0x, in quotes.")
     lowest, highest = range_of(name) or (-(1 << 31) if default.startswith("-") else 0, (1 << 64) - 1)
     number = parse_number(value, lowest, highest)
+    if number in reserved_values(name, build.is_nvidia):
+        raise FabricError("that value is reserved, and OpenSM would use its default instead.")
     return f"{number:#0{len(default)}x}" if default.startswith("0x") else str(number)
 
 
@@ -109,15 +118,15 @@ def _spell_pair(item: object, separator: str, first_top: int, second_top: int, s
     return f"{parse_number(parts[0], 0, first_top)}{joiner}{parse_number(parts[1], 0, second_top)}"
 
 
-def _spell_text(name: str, value: object) -> str:
-    if name in CHOICES:
+def _spell_text(value: object, is_word_list: bool, choices: tuple[str, ...] | None) -> str:
+    if choices:
         word = "off" if value is False else str(value).lower()  # YAML reads a bare off as false.
-        if word not in CHOICES[name]:
-            raise FabricError(f"must be one of {', '.join(CHOICES[name])}.")
+        if word not in choices:
+            raise FabricError(f"must be one of {', '.join(choices)}.")
         return word
     if any(isinstance(item, (bool, dict, list)) for item in as_list(value)):
         raise FabricError("must be text. Quote it.")
-    text = (" " if name.startswith("event_plugin") else ",").join(map(str, as_list(value))).strip()
+    text = (" " if is_word_list else ",").join(map(str, as_list(value))).strip()
     if not text or "#" in text or not text.isprintable():
         raise FabricError("must be one line of text without #, which starts a comment. Use null for the default.")
     return text

@@ -43,7 +43,7 @@ def parse_guid(value: object) -> int:
 
 
 def _guid_digits(value: object) -> str:
-    text = str(value).strip().lower()
+    text = str(value).strip().lower()[:100]
     if re.fullmatch(r"[0-9a-f]{1,2}(:[0-9a-f]{1,2}){7}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3}", text):
         groups = text.split(":")
         return "".join(group.zfill(16 // len(groups)) for group in groups)
@@ -57,7 +57,7 @@ def _guid_digits(value: object) -> str:
 
 def parse_pkey(value: object) -> int:
     """A partition's identity: the low 15 bits of its key."""
-    text = str(value).strip().lower()
+    text = str(value).strip().lower()[:100]
     if isinstance(value, int) and not isinstance(value, bool):
         number = value
     elif re.fullmatch(r"[0-9]+", text):

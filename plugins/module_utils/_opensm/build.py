@@ -33,13 +33,11 @@ def installed_build(executable: str | None = None) -> Build:
     with tempfile.TemporaryDirectory() as folder:
         generated = Path(folder, "defaults.conf")
         # Without an empty file to load, it would report the site's values as its defaults, and log the keys.
-        run = subprocess.run(
-            [program, "--config", os.devnull, "--create-config", generated],
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
-        )
+        command = [program, "--config", os.devnull, "--create-config", str(generated)]
+        try:
+            run = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        except OSError as error:
+            raise FabricError(f"cannot run {program}: {error.strerror}.") from None
         if run.returncode or not generated.exists():
             raise FabricError(f"{program} could not list its options: {(run.stderr or run.stdout).strip()}")
         return read_build(generated.read_bytes())

@@ -38,7 +38,9 @@ class Host:
         return packaged_folder(self.executable) / "opensm.conf"
 
     def dialect(self, fragment: bool = False) -> Dialect:
-        return Dialect((ALL_VCAS,) if self.is_installed and self.build.is_nvidia else (), fragment)
+        if not self.is_installed:
+            return Dialect(fragment=fragment)
+        return Dialect((ALL_VCAS,) if self.build.is_nvidia else (), fragment, self.build.highest_rate)
 
     def daemons(self, config_file: Path | None = None) -> list[RunningState]:
         return [

@@ -44,7 +44,8 @@ def find_instance(
     ports = local_ports()
     daemons = host.daemons(None if may_move else config_file)
     local = [state for state in daemons if ports and state.port_guid in (None, *(port.guid for port in ports))]
-    by_file = [state for state in local if not config_file or state.daemon.uses(config_file)]
+    named_file = config_file or (packaged_file if port_guid else None)
+    by_file = [state for state in local if not named_file or state.daemon.uses(named_file)]
     candidates = [state for state in local if bound_port(state).guid == port_guid]
     if not candidates and (port_guid is None or len(by_file) == 1):
         candidates = by_file  # One options file is one OpenSM, which then changes its port.

@@ -10,7 +10,10 @@ from .running_state import RunningState
 
 _MOST_BYTES = 4 << 20
 _PARTITION_ERRORS = r"PARSE ERROR: line \d+.*|Partition configuration in error.*"
-_ROUTE_ERRORS = r"PARSE ERROR: /.*|Invalid port \d+ found for switch.*|ERR 630[23]: .*"
+_ROUTING_FILE_ERRORS = {
+    "lfts_file": r"PARSE ERROR: /.*|Invalid port \d+ found for switch.*|ERR 630[23]: .*",
+    "root_guid_file": r"disabling UPDN algorithm, no root nodes were found|No valid roots supplied",
+}
 
 
 class LogTail:
@@ -21,8 +24,9 @@ class LogTail:
     def partition_error(self) -> str | None:
         return self._first(_PARTITION_ERRORS)
 
-    def preloaded_routes_error(self) -> str | None:
-        return self._first(_ROUTE_ERRORS)
+    def routing_file_error(self, option: str) -> str | None:
+        """Why OpenSM could not use the file that this option names."""
+        return self._first(_ROUTING_FILE_ERRORS[option]) if option in _ROUTING_FILE_ERRORS else None
 
     def _first(self, pattern: str) -> str | None:
         with suppress(OSError), self.path.open("rb") as log:

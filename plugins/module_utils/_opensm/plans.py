@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._formats.opensm_conf import edit_options, masked, meaning, misread_lines, read_options
-from .._formats.partitions.editing import edit_partitions
-from .._formats.partitions.findings import misreadings
-from .._formats.partitions.reading import Dialect, Reading
-from .._model.errors import first_few, located
+from .._formats.partitions.editing import Edit, edit_partitions
+from .._formats.partitions.findings import misreadings, rejection
+from .._formats.partitions.reading import Dialect, Reading, read
+from .._model.errors import FabricError, first_few, located
 from .._model.findings import Finding
 from .._model.multicast import GroupsByKey, keys_with_stale_groups
 from .._model.option_facts import is_reloaded, is_secret
@@ -39,10 +39,15 @@ class OptionsPlan:
 
 
 def plan_partitions_file(
-    path: Path, content: bytes | None, intent: Intent, dialect: Dialect, readers: Sequence[RunningState]
+    path: Path, content: bytes | None, intent: Intent | None, dialect: Dialect, readers: Sequence[RunningState]
 ) -> PartitionsPlan:
+    """Without an intent the file stays as it is, and is only looked at."""
     with located(str(path)):
-        edit = edit_partitions(content, intent, dialect, manager_ports(readers))
+        if intent is None:
+            reading = read(content, dialect)
+            edit = Edit(content, reading, reading.multicast_groups())
+        else:
+            edit = edit_partitions(content, intent, dialect, manager_ports(readers))
     for state in readers:
         state.note_groups(edit.groups_before)
     configured = edit.after.multicast_groups()
@@ -56,6 +61,16 @@ def plan_partitions_file(
     )
 
 
+def require_accepted(path: Path, content: bytes | None, dialect: Dialect) -> Reading:
+    """Nothing that makes OpenSM load its partitions may go ahead while it would reject them."""
+    reading = read(content, dialect)
+    if problem := rejection(reading, content or b""):
+        raise FabricError(
+            f"{path}: {problem} Any link event makes it load the file.", cause="rejected", line=problem.line
+        )
+    return reading
+
+
 def manager_ports(readers: Sequence[RunningState]) -> list[int]:
     """The daemons' ports, if all of them are known."""
     ports = [state.port_guid for state in readers if state.port_guid]
@@ -64,7 +79,8 @@ def manager_ports(readers: Sequence[RunningState]) -> list[int]:
 
 def findings_for(reading: Reading, readers: Sequence[RunningState]) -> list[Finding]:
     allow_both_pkeys = all(state.at_start("allow_both_pkeys") == "TRUE" for state in readers)
-    return misreadings(reading, manager_ports(readers), allow_both_pkeys)
+    qos = all(state.now("qos") == "TRUE" for state in readers)
+    return misreadings(reading, manager_ports(readers), allow_both_pkeys, qos)
 
 
 def summarised(findings: Sequence[Finding]) -> list[str]:
@@ -107,6 +123,8 @@ def plan_options_file(
         ]
         if state.options is None and edited != content:
             warnings.append(f"OpenSM's {state.daemon} started without this file, and reads it only after a restart.")
+    if wanted.get("part_enforce", "off") != "off" and meaning("no_partition_enforcement", after, build):
+        warnings.append("no_partition_enforcement overrides part_enforce, so enforcement is off. Set it to false.")
     holds_secrets = any(map(is_secret, after))
     if edited != content and any(map(is_secret, wanted)) and path.exists() and path.stat().st_mode & 0o004:
         warnings.append("it holds keys, and every user can read it. Change its mode to 0600.")

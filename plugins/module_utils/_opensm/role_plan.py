@@ -10,18 +10,19 @@ from typing import Any
 from .._formats.opensm_conf import edit_options, read_options
 from .._model.errors import FabricError, located
 from .._model.options import UNSET, spell_options
-from .._model.requests import parse_intent
+from .._model.requests import Intent, parse_intent
 from .._model.values import format_guid, format_pkey
 from .files import FileChange, checksum, read_file, real_path
 from .host import Host
 from .instance import Instance, find_instance
 from .journal import Journal
-from .plans import plan_options_file, plan_partitions_file
+from .plans import PartitionsPlan, plan_options_file, plan_partitions_file, require_accepted
+from .running_state import RunningState
 from .service import Launcher, Service, detect_packaging, launcher_for, packaged_config_file, service_for
 from .tasks import optional_guid, optional_path
 
-PARTITIONS, NODE_NAMES, ROUTES = "partition_config_file", "node_name_map_name", "lfts_file"
-_FILE_NAMES = {PARTITIONS: "partitions", NODE_NAMES: "node-names", "root_guid_file": "root-guids", ROUTES: "routes"}
+PARTITIONS, NODE_NAMES, ROOTS, ROUTES = "partition_config_file", "node_name_map_name", "root_guid_file", "lfts_file"
+_FILE_NAMES = {PARTITIONS: "partitions", NODE_NAMES: "node-names", ROOTS: "root-guids", ROUTES: "routes"}
 
 
 @dataclass
@@ -36,6 +37,7 @@ class RolePlan:
     restart_reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     needs_backup: bool = False
+    partitions: PartitionsPlan | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -75,7 +77,7 @@ def plan_role(host: Host, params: Mapping[str, Any]) -> RolePlan:
     base = read_file(running.daemon.config_file) if running and present is None else present  # It moves house.
     wanted = spell_options(_asked_options(params), host.build)
     _add_own_options(host, plan, params, wanted, read_options(base), is_new=present is None)
-    _plan_partitions(host, plan, params)
+    _plan_partitions(host, plan, params, _partitions_in_use(host, instance, read_options(base)))
     _plan_rendered_files(plan, params["files"] or {})
 
     next_flags = plan.service.next_flags(instance, plan.priority) if plan.service else None
@@ -84,7 +86,8 @@ def plan_role(host: Host, params: Mapping[str, Any]) -> RolePlan:
     )
     plan.changes.append(FileChange(instance.config_file, present, options.change.after, options.change.holds_secrets))
     plan.warnings += options.warnings
-    if plan.service and params["service_settings"]:
+    is_moving = running and (instance.runs_on_other_file or instance.running_port != instance.port_guid)
+    if plan.service and params["service_settings"] and (params["allow_restart"] or not is_moving):
         plan.changes += plan.service.changes(params["service_settings"], instance)
     plan.changes = [change for change in plan.changes if change]
 
@@ -104,6 +107,15 @@ def undo_of_options(host: Host, undo: FileChange) -> bytes | None:
         name: older.get(name, defaults[name]) for name in {*read_options(undo.before), *older} if name in defaults
     }
     return edit_options(undo.before, values, host.build)
+
+
+def options_as_at_start(host: Host, running: RunningState) -> FileChange:
+    """Takes back the options that awaited a restart, whichever run or module wrote them."""
+    path, build = running.daemon.config_file, host.build
+    content = read_file(path)
+    names = running.options_awaiting_restart(read_options(content), build)
+    values = {name: (running.options or {}).get(name, build.defaults[name]) for name in names}
+    return FileChange(path, content, edit_options(content, values, build))
 
 
 def _asked_options(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -154,25 +166,62 @@ def _add_own_options(
     wanted.update({**spell_options(own, host.build), **wanted})
 
 
-def _plan_partitions(host: Host, plan: RolePlan, params: Mapping[str, Any]) -> None:
+def _partitions_in_use(host: Host, instance: Instance, options: Mapping[str, str]) -> Path | None:
+    """The file that this OpenSM has read so far, if there is any sign of one."""
+    if instance.running:
+        return host.partitions_of(instance.running)
+    is_packaged = real_path(instance.config_file) == real_path(host.packaged_config_file)
+    named = options.get(PARTITIONS, UNSET)
+    return Path(host.build.defaults[PARTITIONS] if named == UNSET else named) if options or is_packaged else None
+
+
+def _plan_partitions(host: Host, plan: RolePlan, params: Mapping[str, Any], in_use: Path | None) -> None:
+    """A new path gets a copy of the file in use, which is kept current: a start without one opens the fabric."""
     path, running = plan.paths[PARTITIONS], plan.instance.running
-    live_path = host.partitions_of(running) if running else path
+    old_path = in_use if in_use and real_path(in_use) != real_path(path) else None
     present = read_file(path)
-    base = read_file(live_path) if present is None else present  # A restart on a missing file would open the fabric.
-    after = base
-    if params["partitions"] is not None:
-        with located("opensm_partitions"):
-            intent = parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])
-        partitions = plan_partitions_file(path, base, intent, host.dialect(), [running] if running else [])
-        after, plan.needs_backup = partitions.change.after, partitions.needs_backup
-        plan.warnings += partitions.warnings
-        if running:
-            plan.restart_reasons += [f"the multicast groups of {format_pkey(pkey)}" for pkey in partitions.stale_groups]
-    plan.changes.append(FileChange(path, present, after))
-    if real_path(live_path) != real_path(path):
-        plan.warnings.append(
-            f"Until its restart OpenSM reads {live_path}, and the partitions in {path} are not in force."
-        )
+    is_copy = present is None or (running is not None and running.partitions_copy == str(path))
+    source = old_path if old_path and is_copy else path
+    content = read_file(source)
+
+    with located("opensm_partitions"):
+        intent = intent_of(params)
+    if intent is None:
+        require_accepted(source, content, host.dialect())
+    readers = [running] if running else []
+    partitions = plan_partitions_file(path, content, intent, host.dialect(), readers)
+    plan.partitions, plan.needs_backup = partitions, partitions.needs_backup
+    plan.warnings += partitions.warnings
+    plan.restart_reasons += [
+        f"the multicast groups of {format_pkey(key)}" for key in partitions.stale_groups if running
+    ]
+    plan.changes.append(FileChange(path, present, partitions.change.after))
+
+    if sharers := _other_readers(host, plan.instance, path) if intent else []:
+        if intent and intent.exclusive:
+            raise FabricError(f"{path} also holds the partitions of {sharers[0]}. Set opensm_partitions_file.")
+        plan.warnings.append(f"{path} is also read by {sharers[0]}, whose subnet gets the same partitions.")
+    if old_path and running:
+        plan.paths["in_use"] = old_path
+        running.partitions_copy = str(path) if is_copy else None
+        if is_copy and not _other_readers(host, plan.instance, old_path):
+            plan.changes.append(FileChange(old_path, content, partitions.change.after))
+        elif partitions.change.after != read_file(old_path):
+            plan.warnings.append(
+                f"Until its restart OpenSM reads {old_path}. The partitions in {path} are not in force."
+            )
+
+
+def intent_of(params: Mapping[str, Any]) -> Intent | None:
+    if params["partitions"] is None:
+        return None
+    return parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])
+
+
+def _other_readers(host: Host, instance: Instance, path: Path) -> list[str]:
+    """Daemons that share the options file too are taken to be meant alike."""
+    others = [other for other in instance.others if real_path(host.partitions_of(other)) == real_path(path)]
+    return [str(other.daemon) for other in others if not other.daemon.uses(instance.config_file)]
 
 
 def _plan_rendered_files(plan: RolePlan, files: Mapping[str, str | None]) -> None:

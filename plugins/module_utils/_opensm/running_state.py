@@ -27,6 +27,7 @@ class RunningState:
     groups: GroupsByKey = field(default_factory=dict)
     node_names: str | None = None  # The checksum of the node name map, which is read once.
     needs_sweep: bool = False
+    partitions_copy: str | None = None  # Where the role mirrors its partitions until a restart moves it there.
 
     @classmethod
     def of(cls, daemon: Daemon) -> RunningState:
@@ -37,7 +38,9 @@ class RunningState:
         groups: GroupsByKey = {}
         for pkey, mgid, settings in record["groups"]:
             groups.setdefault(pkey, {})[mgid] = GroupSettings(**{**settings, "scope": frozenset(settings["scope"])})
-        return cls(daemon, record["options"], groups, record["node_names"], record["needs_sweep"])
+        return cls(
+            daemon, record["options"], groups, record["node_names"], record["needs_sweep"], record["partitions_copy"]
+        )
 
     def save(self) -> None:
         record = {
@@ -46,6 +49,7 @@ class RunningState:
             "groups": [[pkey, mgid, vars(group)] for pkey in self.groups for mgid, group in self.groups[pkey].items()],
             "node_names": self.node_names,
             "needs_sweep": self.needs_sweep,
+            "partitions_copy": self.partitions_copy,
         }
         path = _record_file(self.daemon)
         write_own_file(path, json.dumps(record, default=sorted).encode())
@@ -60,6 +64,11 @@ class RunningState:
     def at_start(self, name: str) -> str | None:
         value = {**(self.options or {}), **self.daemon.flags}.get(name)
         return None if value == UNSET else value
+
+    def now(self, name: str) -> str | None:
+        """The value of an option that SIGHUP applies, after the next one."""
+        from_file = {} if self.options is None else read_options(read_file(self.daemon.config_file))
+        return {**from_file, **self.daemon.flags}.get(name)
 
     def path_at_start(self, name: str) -> Path | None:
         value = self.at_start(name)

@@ -5,18 +5,16 @@ from __future__ import annotations
 import signal
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NoReturn
 
 from .._formats.c_numbers import whole_number
-from .._formats.opensm_conf import read_options
-from .._formats.partitions.findings import rejection
-from .._formats.partitions.reading import RUNS_OPEN, Reading, read
+from .._formats.partitions.reading import RUNS_OPEN
 from .._live.mad import Access
 from .._model.errors import FabricError
 from .files import read_file
 from .host import Host, bound_port
 from .log import LogTail
+from .plans import require_accepted
 from .progress import SweepWatch, require_alive
 from .running_state import RunningState
 from .verification import Verification
@@ -39,19 +37,6 @@ class SweepResult:
     warnings: list[str] = field(default_factory=list)
 
 
-def accepted_reading(host: Host, partitions_file: Path) -> Reading:
-    """Nothing that makes OpenSM load its partitions may go ahead while it would reject them."""
-    content = read_file(partitions_file)
-    reading = read(content, host.dialect())
-    if problem := rejection(reading, content or b""):
-        raise FabricError(
-            f"{partitions_file}: {problem} OpenSM was not told to load it, but any link event makes it do so.",
-            cause="rejected",
-            line=problem.line,
-        )
-    return reading
-
-
 class Sweep:
     """Failures carry a `cause`: rejected, died, timeout or mismatch."""
 
@@ -59,10 +44,10 @@ class Sweep:
         self._state, self._daemon, self._timeout = state, state.daemon, timeout
         self._deadline = time.monotonic() + timeout
         self._file = host.partitions_of(state)
-        self._log = LogTail(state)
+        self.log = LogTail(state)
         self.result = SweepResult(state.daemon.process.pid)
 
-        self._reading = accepted_reading(host, self._file)
+        self._reading = require_accepted(self._file, read_file(self._file), host.dialect())
         if not self._reading.exists:
             self.result.warnings.append(f"{self._file} does not exist, so every port can talk to every other.")
 
@@ -83,6 +68,8 @@ class Sweep:
         """Tables are programmed before routing, which is waited for only with `to_the_end`."""
         self._wait_until_ready()
         watch = SweepWatch(self._daemon, self._access())
+        if watch.look() == "unknown" and self._state.now("m_key") != self._state.at_start("m_key"):
+            watch.signal()  # Protected ports answer to a new M_Key only once a sweep has given it to them.
         wait_for(lambda: watch.look() not in ("unknown", "discovering"), self._seconds_left, _POLL_SECONDS)
         self.result.sm_state = watch.state
         if watch.state in ("standby", "inactive"):
@@ -97,8 +84,6 @@ class Sweep:
                 return self._done()
             verification = self._confirm(verification)
             if watch.look() == "master" and has_swept and verification.is_clean:
-                if to_the_end and (error := self._log.preloaded_routes_error()):
-                    self._fail("rejected", f"OpenSM rejected the preloaded routes: {error}")
                 return self._done()
         return self._fail_with_cause(watch, verification, has_swept)
 
@@ -131,9 +116,9 @@ class Sweep:
         return verification
 
     def _fail_with_cause(self, watch: SweepWatch, verification: Verification, has_swept: bool) -> NoReturn:
-        error = self._log.partition_error()
+        error = self.log.partition_error()
         if verification.shows_open_fabric and (error or has_swept):
-            reason = f"Its log says: {error}" if error else f"Its log, {self._log.path}, may say why."
+            reason = f"Its log says: {error}" if error else f"Its log, {self.log.path}, may say why."
             self._fail("rejected", f"OpenSM rejected {self._file}: {RUNS_OPEN}. {reason}")
         if watch.state != "master" or not has_swept:
             why = {
@@ -151,8 +136,7 @@ class Sweep:
         port = bound_port(self._state)
         if not port.is_infiniband:
             raise FabricError(f"OpenSM's {self._daemon} is bound to {port}. Give it the GUID of an InfiniBand port.")
-        options = {} if self._state.options is None else read_options(read_file(self._daemon.config_file))
-        return Access(port, whole_number(options.get("m_key", "")) or 0)
+        return Access(port, whole_number(self._state.now("m_key") or "") or 0)
 
     def _verify_all(self) -> Verification:
         allow_both_pkeys = self._state.at_start("allow_both_pkeys") == "TRUE"

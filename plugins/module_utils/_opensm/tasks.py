@@ -15,7 +15,7 @@ from .._model.errors import FabricError, located
 from .._model.options import spell_options
 from .._model.requests import parse_intent
 from .._model.values import format_guid, format_pkey, parse_guid
-from .files import FileChange, checksum, commit, locked, read_file
+from .files import FileChange, checksum, commit, locked, read_file, real_path
 from .host import Host
 from .plans import diff_of, findings_for, note_coming_write, plan_options_file, plan_partitions_file, summarised
 from .running_state import RunningState
@@ -141,6 +141,8 @@ def _lock(paths: Iterable[Path], params: Parameters, check_mode: bool) -> Abstra
 
 
 def _write(change: FileChange, readers: Sequence[RunningState], backup: bool, check_mode: bool) -> Result:
+    if change and not real_path(change.path).parent.is_dir():
+        raise FabricError(f"the folder of {change.path} does not exist.")
     result: Result = {"changed": bool(change), "path": str(change.path)}
     if change and not check_mode:
         note_coming_write(readers)

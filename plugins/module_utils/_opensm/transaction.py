@@ -7,16 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .._formats.partitions.reading import read
 from .._model.errors import FabricError
 from .._model.values import format_guid
 from .build import find_executable
 from .files import FileChange, commit, locked, read_file, real_path
 from .host import Host, bound_port
 from .plans import diff_of, note_coming_write
-from .role_plan import PARTITIONS, RolePlan, plan_role, survey_instance, undo_of_options
+from .role_plan import PARTITIONS, RolePlan, options_as_at_start, plan_role, survey_instance, undo_of_options
 from .running_state import RunningState
 from .service import run_commands
-from .sweep import Sweep, accepted_reading
+from .sweep import Sweep
 from .waiting import wait_for
 
 _START_SECONDS = 10  # OpenSM is ready for signals long before its first sweep ends.
@@ -68,7 +69,9 @@ class Transaction:
             "step": self._params["step"],
             "changed": bool(plan.changes) or self._launches or self._is_unfinished,
             "changed_files": [str(change.path) for change in plan.changes],
-            "diff": [diff_of(change, is_options_file=change.path != plan.paths[PARTITIONS]) for change in plan.changes],
+            "diff": [
+                diff_of(change, is_options_file=change.path == plan.instance.config_file) for change in plan.changes
+            ],
             "restarted": self._launches and running is not None,
             "restart_pending": bool(pending),
             "restart_reasons": plan.restart_reasons,
@@ -82,14 +85,12 @@ class Transaction:
         if not result["changed"]:
             return result
         state = plan.instance.running
-        if self._params["partitions"] is None:
-            accepted_reading(self._host, self._host.partitions_of(state) if state else plan.paths[PARTITIONS])
         self._write()
         try:
             if self._launches:
                 state = self._launch(plan.launcher.forward, plan.instance.config_file, plan.instance.port_guid)
             if state:
-                result.update(self._sweep(state, to_the_end=self._launches or not self._changes_only_partitions))
+                result.update(self._sweep(state, self._launches or not self._changes_only_partitions, plan.paths))
         except FabricError as error:
             error.result = {**result, **error.result}
             if error.result.get("cause") in ("rejected", "died") and (plan.journal.way_back() or self._launches):
@@ -122,9 +123,14 @@ class Transaction:
         if plan.service and any(change.path in plan.service.files for change in plan.changes):
             run_commands([["systemctl", "daemon-reload"]], self._params["timeout"])
 
-    def _sweep(self, state: RunningState, to_the_end: bool = False) -> dict[str, Any]:
+    def _sweep(self, state: RunningState, to_the_end: bool, own_files: Iterable[str] = ()) -> dict[str, Any]:
+        """`own_files` are the options whose files OpenSM must not complain about."""
         sweep = Sweep(self._host, state, self._params["timeout"])
-        return vars(sweep.run(to_the_end) if self._params["verify"] else sweep.signal_only())
+        result = sweep.run(to_the_end) if self._params["verify"] else sweep.signal_only()
+        for option in own_files if to_the_end else ():
+            if complaint := sweep.log.routing_file_error(option):
+                raise FabricError(f"OpenSM rejected {self._plan.paths[option]}: {complaint}.", cause="rejected")
+        return vars(result)
 
     def _daemons(self, config_file: Path, port_guid: int) -> list[RunningState]:
         return [state for state in self._host.daemons(config_file) if bound_port(state).guid == port_guid]
@@ -156,7 +162,12 @@ class Transaction:
 
     def _return_to_previous_files(self, result: dict[str, Any]) -> str:
         plan, earlier = self._plan, self._plan.instance.running
-        way_back = plan.journal.way_back()
+        # Where the earlier partitions were rejected, going back would only open the fabric again.
+        way_back = [
+            undo
+            for undo in plan.journal.way_back()
+            if undo.path != plan.paths[PARTITIONS] or not read(undo.after, self._host.dialect()).error
+        ]
         if earlier and earlier.daemon.process.is_alive:
             interim = [
                 replace(undo, after=undo_of_options(self._host, undo))
@@ -176,7 +187,11 @@ class Transaction:
                 return "The previous files are back. OpenSM was not running before either."
             if plan.launcher.obstacle:
                 return f"The previous files are back, but no OpenSM is running: {plan.launcher.obstacle}"
+            if undo := options_as_at_start(self._host, earlier):
+                commit(undo, backup=True)
+            plan.journal.record([])  # If this start fails too, the next run owes one.
             state = self._launch(plan.launcher.back, earlier.daemon.config_file, bound_port(earlier).guid)
+            plan.journal.close()
             result.update(self._sweep(state, to_the_end=True))
         return f"The previous files are back, and {result['ports_verified']} ports were verified against them."
 

@@ -11,14 +11,14 @@ from ..._model.members import ALL, ALL_CAS, ALL_VCAS, LIMITED
 from ..._model.multicast import GroupsByKey
 from ..._model.partition import Partition
 from ..._model.requests import Intent
-from ..._model.values import DEFAULT_PKEY, format_pkey
+from ..._model.values import DEFAULT_PKEY, RATE_GBPS, format_pkey
 from .draft import Draft, pin_key
 from .mending import without_editor_marks, without_hazards
 from .reading import NO_RULES, OPEN_DEFAULT, RUNS_OPEN, Dialect, Reading, interpret, label_of, read
 from .rewrite_members import set_members
 from .rewrite_settings import set_settings
 from .rules import NAME_BYTES_KEPT, assign_keys, has_generated_key, name_and_key
-from .syntax import OVERLONG_LINE, parse
+from .syntax import parse
 from .tree import Document, RuleText
 
 _RULE_WITHOUT_A_FILE = "Default=0x7fff, ipoib : ALL=full, SELF=full;\n"
@@ -41,7 +41,7 @@ def edit_partitions(
     before = read(content, dialect)
     edit = Edit(content, before, before.multicast_groups())
     base = _readable_base(before, edit, intent)
-    _require_known_keys(base, intent)
+    _require_dialect_fits(base, intent)
 
     present = base.partitions
     planned = plan_partitions(present, intent, manager_ports, dialect.fragment)
@@ -56,7 +56,7 @@ def edit_partitions(
                 "not isolated. To isolate them, give 0x7fff the members {limited: [ALL], full: [SELF]}."
             )
 
-    edit.content, edit.after = _proved(_rewritten(base, planned), content or b"", planned, dialect)
+    edit.content, edit.after = _proved(_rewritten(base, planned), planned, dialect)
     return edit
 
 
@@ -64,7 +64,7 @@ def _readable_base(before: Reading, edit: Edit, intent: Intent) -> Reading:
     """The reading to edit: the file's own, or that of a mended or new file."""
     dialect = before.dialect
     text = (edit.content or b"").decode("latin-1")
-    if not before.is_open and not _is_misread(text, before):
+    if not before.is_open and not before.parsed.hazards:
         return before
 
     text, causes = without_editor_marks(text) if before.error else (text, [])
@@ -82,7 +82,11 @@ def _readable_base(before: Reading, edit: Edit, intent: Intent) -> Reading:
     elif before.exists:
         causes += [f"{cause} (line {line})" for line, cause in plain.parsed.hazards[:3]]
         causes += ["no rule at all"] * (plain.error == NO_RULES)
-        effect = "OpenSM rejected it, so the fabric had been running open" if before.error else "OpenSM can misread it"
+        effect = (
+            "OpenSM rejected it, so the fabric had been running open"
+            if before.error
+            else "OpenSM could reject or misread it at any sweep"
+        )
         edit.warnings.append(f"Mended a file with {' and '.join(causes)}. {effect}.")
         text = without_hazards(text)
 
@@ -91,13 +95,7 @@ def _readable_base(before: Reading, edit: Edit, intent: Intent) -> Reading:
     return interpret(parse(text), dialect)
 
 
-def _is_misread(text: str, reading: Reading) -> bool:
-    """Whether a hazard makes OpenSM see other than the text."""
-    causes = {hazard.cause for hazard in reading.parsed.hazards}
-    return OVERLONG_LINE in causes or (bool(causes) and reading.parsed.document.render() != text)
-
-
-def _require_known_keys(base: Reading, intent: Intent) -> None:
+def _require_dialect_fits(base: Reading, intent: Intent) -> None:
     if base.dialect.fragment:
         for rule in base.rules:
             if has_generated_key(rule.text):
@@ -106,6 +104,10 @@ def _require_known_keys(base: Reading, intent: Intent) -> None:
                     "OpenSM gave it. Write the key after its name."
                 )
     for request in intent.requests:
+        for settings in (request.settings, *(request.groups or {}).values()):
+            if settings.get("rate", 0) > base.dialect.highest_rate:
+                highest = RATE_GBPS[base.dialect.highest_rate]
+                raise FabricError(f"the installed OpenSM knows rates up to {highest} Gb/s, and would create no group.")
         if ALL_VCAS in (request.members or ()) and ALL_VCAS not in base.dialect.extra_keywords:
             raise FabricError(f"only NVIDIA's OpenSM knows {ALL_VCAS}, and the installed one would reject the file.")
 
@@ -164,11 +166,10 @@ def _rewrite_partition(draft: Draft, present: Partition | None) -> None:
     set_settings(draft)
 
 
-def _proved(text: str, original: bytes, planned: Mapping[int, Partition], dialect: Dialect) -> tuple[bytes, Reading]:
-    """Read the new text as OpenSM will. A hazard's luck holds only while nothing above it changes."""
+def _proved(text: str, planned: Mapping[int, Partition], dialect: Dialect) -> tuple[bytes, Reading]:
+    """Read the new text as OpenSM will. An edit may have made a line too long."""
     reading = read(text.encode("latin-1"), dialect)
-    last_hazard = max((hazard.line for hazard in reading.parsed.hazards), default=0)
-    if last_hazard and text.encode("latin-1").splitlines(True)[:last_hazard] != original.splitlines(True)[:last_hazard]:
+    if reading.parsed.hazards:
         text = without_hazards(text)
         reading = read(text.encode("latin-1"), dialect)
     if reading.error or reading.partitions != planned:

@@ -44,7 +44,9 @@ def rejection(reading: Reading, content: bytes) -> Finding | None:
     return Finding("rejected-file", f"{cause} While that stands, {RUNS_OPEN}.", line, "error")
 
 
-def misreadings(reading: Reading, manager_ports: Sequence[int] = (), allow_both_pkeys: bool = True) -> list[Finding]:
+def misreadings(
+    reading: Reading, manager_ports: Sequence[int] = (), allow_both_pkeys: bool = True, qos: bool = True
+) -> list[Finding]:
     if reading.is_open:
         return []
     findings = [
@@ -56,6 +58,8 @@ def misreadings(reading: Reading, manager_ports: Sequence[int] = (), allow_both_
         findings += _flag_findings([split_pair(token.text) for token in rule.text.header[1:]], rule.text.line)
         findings += _member_findings(rule, reading.partitions[rule.pkey].members, allow_both_pkeys)
         findings += _group_findings(rule)
+        if rule.settings.sl and not qos:
+            findings.append(Finding("sl-without-qos", "sl has no effect while the option qos is off.", rule.text.line))
     for rules in reading.rules_by_key.values():
         findings += _disagreements(rules)
     findings += _index0_conflicts(reading)

@@ -11,7 +11,7 @@ from ..._model.multicast import BROADCAST_MGID, GroupsByKey, GroupSettings, crea
 from ..._model.partition import Partition
 from ..._model.tables import Rule, Table, predict_tables
 from ..._model.topology import EndPort
-from ..._model.values import DEFAULT_PKEY
+from ..._model.values import DEFAULT_PKEY, RATE_GBPS
 from .rules import RuleMeaning, assign_keys, name_and_key, read_rule
 from .syntax import Parsed, Problem, parse, quoted, readable
 
@@ -25,6 +25,7 @@ RUNS_OPEN = "OpenSM drops the whole file and runs the fabric wide open, with eve
 class Dialect:
     extra_keywords: Collection[str] = ()  # What the installed build knows beyond upstream's.
     fragment: bool = False  # The file is only part of the configuration.
+    highest_rate: int = max(RATE_GBPS)  # The build's last rate code.
 
 
 @dataclass

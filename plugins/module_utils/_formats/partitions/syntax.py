@@ -2,7 +2,7 @@
 
 The two differ at three hazards. OpenSM cuts lines after 4,094 bytes. And at a semicolon that starts
 a line or follows a group without flags, it runs past the end of the line into what earlier lines left
-in its buffer, so that the file loads or fails by luck.
+in its buffer, or into uninitialised memory. Such a file can load at one sweep and fail at the next.
 """
 
 from __future__ import annotations
