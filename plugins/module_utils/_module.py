@@ -54,6 +54,21 @@ PARTITION_LIST_OPTIONS: Spec = {
 
 # Declared no_log, so that the values stay out of the system log and of Ansible's own errors.
 OPENSM_OPTIONS: Spec = {"type": "dict", "no_log": True}
+INSTANCE_OPTIONS: Spec = {
+    **DAEMON_OPTIONS,
+    "port_guid": {"type": "raw"},
+    "priority": {"type": "raw"},
+    "options": OPENSM_OPTIONS,
+    "partitions_file": {"type": "path"},
+    "fabric": {"type": "json"},
+    "manage_service": {"type": "bool", "default": False},
+    "packaging": {
+        "type": "str",
+        "choices": ["auto", "debian", "redhat", "nvidia", "own_unit"],
+        "default": "auto",
+    },
+    "restart_command": {"type": "list", "elements": "str"},
+}
 
 
 def run(module: AnsibleModule, task: Task) -> None:

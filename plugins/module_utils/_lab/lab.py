@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._formats.ibnetdiscover import parse_dump
 from .._formats.ibsim import NetFile, render_net_file
 from .._formats.opensm_conf import edit_options
 from .._model.errors import FabricError, located
@@ -20,6 +19,7 @@ from .._model.topology import ADAPTER, Topology
 from .._model.values import as_list, format_guid, parse_guid
 from .._opensm.build import installed_build
 from .._opensm.files import checksum, read_file, real_path
+from .._opensm.topology_files import load_topology
 from .layout import Manager, render_inventory, simulator_library
 from .simulator import manager_process, simulator_process, start_manager, start_simulator, stop
 
@@ -40,7 +40,7 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         r"\w[\w-]*", params["name"], re.ASCII
     ):
         raise FabricError(f"a lab's name and folder ({folder}) may have only letters, digits and . _ - in them.")
-    topology = _load_topology(params["topology"], params["hosts"])
+    topology = load_topology(Path(params["topology"])) if params["topology"] else fat_tree(params["hosts"])
     ports = _manager_ports(topology, params["managers"])
     managers = [Manager(f"{params['name']}-sm{n}", folder / f"sm{n}", port) for n, port in enumerate(ports, 1)]
     net = render_net_file(topology, ports)
@@ -88,16 +88,6 @@ def remove_lab(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
     if not any(folder.iterdir()):
         folder.rmdir()
-
-
-def _load_topology(dump: str | None, hosts: int) -> Topology:
-    if not dump:
-        return fat_tree(hosts)
-    content = read_file(Path(dump))
-    with located(dump):
-        if content is None:
-            raise FabricError("there is no such file.")
-        return parse_dump(content.decode("utf-8-sig", "replace"))
 
 
 def _manager_ports(topology: Topology, managers: object) -> list[int]:

@@ -9,16 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .._formats.attributes import DISABLED, Route, as_disabling_request, physical_state
 from .._model.errors import FabricError
 from .._model.tables import Table
 from .libraries import Address, library
 from .local_ports import LocalPort
 
-Route = tuple[int, ...]  # The port by which to leave each node on the way.
-
 TIMEOUT_MS, RETRIES = 200, 3
 _DIRECTED_ROUTE_CLASS = 0x81
-_PKEY_TABLE, _SM_INFO = 0x16, 0x20
+_PORT_INFO, _PKEY_TABLE, _SM_INFO = 0x15, 0x16, 0x20
 _KEYS_PER_BLOCK = 32
 _SM_STATES = ("inactive", "discovering", "standby", "master")
 
@@ -40,19 +39,28 @@ class ManagerInfo(NamedTuple):
 class Channel:
     def __init__(self, handle: ctypes.c_void_p) -> None:
         self._handle = handle
-        self._query = library("libibmad.so.5").smp_query_via
-        self._query.restype = ctypes.c_void_p
-        self._reply = ctypes.create_string_buffer(64)
 
     def get(self, route: Route, attribute: int, modifier: int = 0) -> bytes | None:
         """None when there is no answer."""
+        return self._call("smp_query_via", route, attribute, modifier, b"")
+
+    def disable_switch_port(self, switch: Route, number: int) -> bool:
+        """Returns whether the port then reports itself disabled."""
+        info = self.get(switch, _PORT_INFO, number)
+        if info:
+            self._call("smp_set_via", switch, _PORT_INFO, number, as_disabling_request(info))
+            info = self.get(switch, _PORT_INFO, number)
+        return info is not None and physical_state(info) == DISABLED
+
+    def _call(self, function: str, route: Route, attribute: int, modifier: int, payload: bytes) -> bytes | None:
         address = Address()
         address.path.hops = len(route)
         address.path.ports[1 : len(route) + 1] = route
         address.path.source_lid = address.path.destination_lid = 0xFFFF
-        ctypes.memset(self._reply, 0, 64)  # The same buffer is the request's payload.
-        answered = self._query(self._reply, ctypes.byref(address), attribute, modifier, 0, self._handle)
-        return self._reply.raw if answered else None
+        buffer = ctypes.create_string_buffer(payload, 64)  # The reply replaces the request.
+        call = getattr(library("libibmad.so.5"), function)
+        call.restype = ctypes.c_void_p
+        return buffer.raw if call(buffer, ctypes.byref(address), attribute, modifier, 0, self._handle) else None
 
     def pkey_table(self, route: Route, capacity: int) -> Table | None:
         slots: list[int] = []
@@ -63,9 +71,9 @@ class Channel:
             slots += struct.unpack(f">{_KEYS_PER_BLOCK}H", block)
         return Table.of_slots(slots[: max(capacity, 1)])
 
-    def local_manager(self) -> ManagerInfo | None:
-        """The subnet manager on this very port."""
-        reply = self.get((), _SM_INFO)
+    def manager(self, route: Route = ()) -> ManagerInfo | None:
+        """The subnet manager at the end of the route, by default on this very port."""
+        reply = self.get(route, _SM_INFO)
         if reply is None:
             return None
         packets_sent, priority_and_state = struct.unpack_from(">IB", reply, 16)

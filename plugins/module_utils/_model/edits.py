@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
+from typing import Any
 
 from .errors import FabricError, located
 from .members import SELF, Member, format_member, manager_is_full_member, wider_keywords, with_default_members
 from .multicast import GroupSettings, why_group_is_skipped
 from .partition import Partition
+from .quarantine import with_quarantine
 from .requests import Intent, PartitionRequest
 from .values import DEFAULT_PKEY, format_mgid
 
@@ -39,7 +41,19 @@ def plan_partitions(
                 if is_whole_default and new.members != start.members:
                     require_manager_membership(new, manager_ports)
                 planned[request.pkey] = new
+    if intent.quarantine:
+        planned = {pkey: with_quarantine(partition, intent) for pkey, partition in planned.items()}
     return planned
+
+
+def owned_state(partitions: Mapping[int, Partition], intent: Intent) -> list[dict[str, Any]]:
+    """What of these partitions the intent owns. Other owners may change the rest at any time."""
+    unowned_members = {request.pkey for request in intent.requests if not request.members_managed}
+    return [
+        (replace(partition, members={}, index0=False) if pkey in unowned_members else partition).describe()
+        for pkey, partition in sorted(partitions.items())
+        if pkey in (intent.managed_pkeys or ())
+    ]
 
 
 def require_manager_membership(default: Partition, manager_ports: Collection[int]) -> None:

@@ -57,6 +57,8 @@ class Intent:
     requests: Sequence[PartitionRequest]
     exclusive: bool = False
     managed_pkeys: frozenset[int] | None = None
+    quarantine: frozenset[int] = frozenset()  # Adapter ports that leave every partition, whoever owns it.
+    adapters: frozenset[int] = frozenset()  # All adapter ports, to stand in for keywords that admit the quarantined.
 
     @property
     def is_whole_truth(self) -> bool:

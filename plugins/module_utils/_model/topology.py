@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 ADAPTER, SWITCH, ROUTER = "adapter", "switch", "router"
 UNKNOWN_CAPACITY = 0x7FFF  # Room for every key: dumps do not say how large a table is.
+_LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
 
 
 class EndPort(NamedTuple):
@@ -30,6 +31,19 @@ class Link(NamedTuple):
     b: Socket
     speed: str = ""  # Width and speed as ibnetdiscover prints them: 4xHDR.
 
+    @property
+    def gbps(self) -> float | None:
+        lanes, _x, generation = self.speed.partition("x")
+        return int(lanes) * _LANE_GBPS[generation] if lanes.isdigit() and generation in _LANE_GBPS else None
+
+
+class PortName(NamedTuple):
+    host: str
+    device: str
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.device}"
+
 
 @dataclass
 class Node:
@@ -39,6 +53,7 @@ class Node:
     port_count: int
     port_guids: dict[int, int] = field(default_factory=dict)  # By port number. A switch has only port 0.
     pkey_capacity: int = UNKNOWN_CAPACITY
+    enforced_pkey_capacity: int = UNKNOWN_CAPACITY  # Of each of a switch's outer ports.
 
     @property
     def is_aggregation_node(self) -> bool:
@@ -50,6 +65,15 @@ class Node:
 class Topology:
     nodes: dict[int, Node] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
+    names: dict[int, PortName] = field(default_factory=dict)  # By port GUID.
+
+    def sockets(self) -> dict[int, Socket]:
+        """Where each port GUID is."""
+        return {guid: Socket(node.guid, n) for node in self.nodes.values() for n, guid in node.port_guids.items()}
+
+    def cables(self) -> dict[Socket, Link]:
+        """Each cable from both of its ends, with that end as `a`."""
+        return {end.a: end for link in self.links for end in (link, Link(link.b, link.a, link.speed))}
 
     def end_ports(self) -> list[EndPort]:
         return [

@@ -92,6 +92,14 @@ def commit(change: FileChange, backup: bool = False) -> Path | None:
     return copy
 
 
+def make_folders(files: Iterable[Path]) -> None:
+    for file in files:
+        try:
+            real_path(file).parent.mkdir(mode=0o755, parents=True, exist_ok=True)
+        except OSError as error:
+            raise FabricError(f"cannot create the folder of {file}: {error.strerror}.") from None
+
+
 def own_file(beside: Path, name: str) -> Path:
     return real_path(beside).parent / _OWN_FOLDER / name
 

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._formats.c_numbers import whole_number
 from .._formats.opensm_conf import read_options
 from .._formats.partitions.reading import Dialect
 from .._live.local_ports import LocalPort, first_connected, local_ports
+from .._live.mad import Access
 from .._model.errors import FabricError, first_few
 from .._model.members import ALL_VCAS
 from .._model.options import UNSET, Build
@@ -97,6 +99,11 @@ def bound_port(state: RunningState) -> LocalPort:
     if not port:
         raise FabricError(f"the port of OpenSM's {state.daemon} is not among this host's: {describe_ports(ports)}.")
     return port
+
+
+def access_through(port_guid: int, config_file: Path) -> Access:
+    port = next(port for port in local_ports() if port.guid == port_guid)
+    return Access(port, whole_number(read_options(read_file(config_file)).get("m_key", "")) or 0)
 
 
 def describe_ports(ports: Sequence[LocalPort]) -> str:

@@ -40,7 +40,7 @@ class SweepWatch:
         """Take a sample, and return the manager's state."""
         require_alive(self._daemon)
         with open_channel(self._access) as channel:
-            self.manager = channel.local_manager()
+            self.manager = channel.manager()
         require_alive(self._daemon)
 
         now, sent = time.monotonic(), 0

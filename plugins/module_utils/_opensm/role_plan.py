@@ -12,11 +12,12 @@ from .._model.errors import FabricError, located
 from .._model.options import UNSET, spell_options
 from .._model.requests import Intent, parse_intent
 from .._model.values import format_guid, format_pkey
+from .fabric_request import FabricRequest
 from .files import FileChange, checksum, read_file, real_path
 from .host import Host
 from .instance import Instance, find_instance
 from .journal import Journal
-from .plans import PartitionsPlan, plan_options_file, plan_partitions_file, require_accepted
+from .plans import OptionsPlan, PartitionsPlan, plan_options_file, plan_partitions_file, require_accepted
 from .running_state import RunningState
 from .service import Launcher, Service, detect_packaging, launcher_for, packaged_config_file, service_for
 from .tasks import optional_guid, optional_path
@@ -37,7 +38,8 @@ class RolePlan:
     restart_reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     needs_backup: bool = False
-    partitions: PartitionsPlan | None = None
+    partitions: PartitionsPlan = field(init=False)
+    options: OptionsPlan = field(init=False)
 
     @property
     def files(self) -> list[Path]:
@@ -86,6 +88,7 @@ def plan_role(host: Host, params: Mapping[str, Any]) -> RolePlan:
     )
     plan.changes.append(FileChange(instance.config_file, present, options.change.after, options.change.holds_secrets))
     plan.warnings += options.warnings
+    plan.options = options
     is_moving = running and (instance.runs_on_other_file or instance.running_port != instance.port_guid)
     if plan.service and params["service_settings"] and (params["allow_restart"] or not is_moving):
         plan.changes += plan.service.changes(params["service_settings"], instance)
@@ -188,6 +191,8 @@ def _plan_partitions(host: Host, plan: RolePlan, params: Mapping[str, Any], in_u
         intent = intent_of(params)
     if intent is None:
         require_accepted(source, content, host.dialect())
+    elif params["fabric"]:
+        FabricRequest.from_json(params["fabric"]).require_as_planned(source, content, host.dialect())
     readers = [running] if running else []
     partitions = plan_partitions_file(path, content, intent, host.dialect(), readers)
     plan.partitions, plan.needs_backup = partitions, partitions.needs_backup
@@ -213,6 +218,10 @@ def _plan_partitions(host: Host, plan: RolePlan, params: Mapping[str, Any], in_u
 
 
 def intent_of(params: Mapping[str, Any]) -> Intent | None:
+    if params["fabric"]:
+        if params["partitions"] is not None:
+            raise FabricError("the fabric playbooks take fabric_partitions. Move these there.")
+        return FabricRequest.from_json(params["fabric"]).intent()
     if params["partitions"] is None:
         return None
     return parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])

@@ -11,7 +11,8 @@ from .._formats.partitions.reading import read
 from .._model.errors import FabricError
 from .._model.values import format_guid
 from .build import find_executable
-from .files import FileChange, commit, locked, read_file, real_path
+from .fabric_request import FabricRequest
+from .files import FileChange, commit, locked, make_folders, read_file, real_path
 from .host import Host, bound_port
 from .plans import diff_of, note_coming_write
 from .role_plan import PARTITIONS, RolePlan, options_as_at_start, plan_role, survey_instance, undo_of_options
@@ -38,7 +39,7 @@ def run_role_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]
     plan = plan_role(host, params)
     if params["step"] == "plan" or check_mode:
         return Transaction(host, plan, params).preview()
-    _make_folders([plan.instance.config_file, *(change.path for change in plan.changes)])
+    make_folders([plan.instance.config_file, *(change.path for change in plan.changes)])
     with locked([path for path in plan.files if real_path(path).parent.is_dir()], params["lock_timeout"]):
         return Transaction(host, plan_role(host, params), params).run()
 
@@ -51,7 +52,8 @@ class Transaction:
             self._launches = bool(plan.restart_reasons and params["allow_restart"] and not plan.launcher.obstacle)
         else:  # Someone else's daemon is started only to finish a restart that an interrupted run began.
             self._launches = not plan.launcher.obstacle and (params["manage_service"] or plan.journal.is_open)
-        self._is_unfinished = running is not None and (running.needs_sweep or plan.journal.is_open)
+        mends_tables = bool(params["fabric"]) and FabricRequest.from_json(params["fabric"]).mends_tables
+        self._is_unfinished = running is not None and (running.needs_sweep or plan.journal.is_open or mends_tables)
 
     def preview(self) -> dict[str, Any]:
         plan, running = self._plan, self._plan.instance.running
@@ -211,11 +213,3 @@ def _describe(plan: RolePlan, is_launched: bool = False) -> dict[str, Any]:
         "port_guid": format_guid(plan.instance.port_guid),
         "service": service and {"kind": service.kind, "boot_unit": service.boot_unit, "is_in_use": is_in_use},
     }
-
-
-def _make_folders(files: Iterable[Path]) -> None:
-    for file in files:
-        try:
-            real_path(file).parent.mkdir(mode=0o755, parents=True, exist_ok=True)
-        except OSError as error:
-            raise FabricError(f"cannot create the folder of {file}: {error.strerror}.") from None

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._formats.attributes import Survey
 from .._formats.partitions.reading import Reading
 from .._formats.partitions.rules import has_generated_key
-from .._live.discovery import Survey, survey_fabric
+from .._live.discovery import survey_fabric
 from .._live.mad import Access, open_channel
 from .._model.errors import first_few
 from .._model.tables import OPEN_TABLE, Table

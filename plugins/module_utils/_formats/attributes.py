@@ -1,0 +1,120 @@
+"""Decodes the NodeInfo, SwitchInfo and PortInfo attributes of the InfiniBand specification."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .._model.topology import ADAPTER, ROUTER, SWITCH, EndPort, Link, Node, Socket, Topology
+from .._model.values import format_guid
+
+Route = tuple[int, ...]  # The port by which to leave each node on the way.
+
+DISABLED, _LINK_UP = 3, 5
+_KINDS = {1: ADAPTER, 2: SWITCH, 3: ROUTER}
+_WIDTHS = {1: "1x", 2: "4x", 4: "8x", 8: "12x", 16: "2x"}
+_SPEEDS = {1: "SDR", 2: "DDR", 4: "QDR"}
+_EXTENDED_SPEEDS = {1: "FDR", 2: "EDR", 4: "HDR", 8: "NDR"}
+_IS_MANAGER, _HAS_EXTENDED_SPEEDS = 1 << 1, 1 << 14
+_ENFORCEMENT_BITS = {"in": (0x80, 0x08), "out": (0x40, 0x04)}  # In SwitchInfo that it can, in PortInfo that it does.
+
+
+class NodeReplies(NamedTuple):
+    node_info: bytes
+    switch_info: bytes
+    description: bytes
+    route: Route
+
+
+class PortReplies(NamedTuple):
+    guid: int
+    port_info: bytes
+    far_end: Socket | None
+
+
+@dataclass
+class Survey:
+    topology: Topology = field(default_factory=Topology)
+    ports: dict[int, EndPort] = field(default_factory=dict)
+    routes: dict[int, Route] = field(default_factory=dict)
+    silent: list[str] = field(default_factory=list)  # Places where something is connected but does not answer.
+    manager_ports: list[int] = field(default_factory=list)
+    unenforced: dict[int, set[str]] = field(
+        default_factory=dict
+    )  # What each port's switch could enforce, and does not.
+
+
+def physical_state(port_info: bytes) -> int:
+    return port_info[33] >> 4
+
+
+def as_disabling_request(port_info: bytes) -> bytes:
+    """Zero means "no change" for the enabled widths, the logical state and the enabled speeds."""
+    request = bytearray(port_info)
+    request[29] = 0
+    request[32] &= 0xF0
+    request[33] = DISABLED << 4
+    request[35] &= 0xF0
+    request[63] &= 0xE0
+    return bytes(request)
+
+
+def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortReplies], local_port: int) -> Survey:
+    survey = Survey(Topology({guid: _node(guid, replies) for guid, replies in nodes.items()}))
+    for socket, port in ports.items():
+        node, far = survey.topology.nodes[socket.node], port.far_end
+        if node.kind != SWITCH and (far or port.guid == local_port):
+            node.port_guids[socket.number] = port.guid
+            # The route to an adapter may end at another of its ports, so go by the cable.
+            survey.routes[port.guid] = (*nodes[far.node].route, far.number) if far and port.guid != local_port else ()
+            if far and far in ports and (missing := _unenforced(nodes[far.node], ports[far])):
+                survey.unenforced[port.guid] = missing
+        if far and socket < far:
+            own = ports.get(Socket(socket.node, 0), port)  # A switch's capabilities are in its port 0.
+            survey.topology.links.append(Link(socket, far, _speed(port.port_info, _capabilities(own.port_info))))
+        elif socket.number and not far and physical_state(port.port_info) == _LINK_UP:
+            survey.silent.append(f"whatever is cabled to port {socket.number} of {_name(node)}")
+        if (node.kind != SWITCH or not socket.number) and _capabilities(port.port_info) & _IS_MANAGER:
+            survey.manager_ports.append(port.guid)
+
+    for node in survey.topology.nodes.values():
+        if node.kind == SWITCH:
+            survey.routes[node.port_guids[0]] = nodes[node.guid].route
+            if any(Socket(node.guid, number) not in ports for number in range(1, node.port_count + 1)):
+                survey.silent.append(f"some ports of {_name(node)}")
+    survey.ports = {port.guid: port for port in survey.topology.end_ports()}
+    return survey
+
+
+def _node(guid: int, replies: NodeReplies) -> Node:
+    kind = _KINDS.get(replies.node_info[2], ADAPTER)
+    port_guid, capacity = struct.unpack_from(">QH", replies.node_info, 20)
+    node = Node(guid, kind, replies.description.decode("utf-8", "replace"), replies.node_info[3], {}, capacity)
+    if kind == SWITCH:
+        node.port_guids[0] = port_guid
+        (node.enforced_pkey_capacity,) = struct.unpack_from(">H", replies.switch_info, 14)
+    return node
+
+
+def _capabilities(port_info: bytes) -> int:
+    return int.from_bytes(port_info[20:24], "big")
+
+
+def _speed(port_info: bytes, capabilities: int) -> str:
+    extended = _EXTENDED_SPEEDS.get(port_info[62] >> 4) if capabilities & _HAS_EXTENDED_SPEEDS else None
+    width, speed = _WIDTHS.get(port_info[31]), extended or _SPEEDS.get(port_info[35] >> 4)
+    return width + speed if width and speed else ""
+
+
+def _unenforced(switch: NodeReplies, port: PortReplies) -> set[str]:
+    return {
+        direction
+        for direction, (can, does) in _ENFORCEMENT_BITS.items()
+        if switch.switch_info[16] & can and not port.port_info[43] & does
+    }
+
+
+def _name(node: Node) -> str:
+    return f"{format_guid(node.guid)} {node.description!r}"

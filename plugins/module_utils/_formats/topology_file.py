@@ -1,0 +1,164 @@
+"""The committed topology: YAML with one port or cable a line, sorted, and without LIDs or dates."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.module_utils.common.yaml import HAS_YAML, yaml_load
+
+from .._model.errors import FabricError, located
+from .._model.naming import name_in
+from .._model.topology import ADAPTER, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, PortName, Socket, Topology
+from .._model.values import format_guid, parse_guid, parse_number
+
+FORMAT_VERSION = 1
+_HEADER = "# Written by ibfabric.core.discover. Partitions and rules get their names from this file.\n"
+
+
+def is_topology_file(text: str) -> bool:
+    return re.search(r"""(?m)^\s*\{?\s*["']?format_version["']?\s*:""", text) is not None
+
+
+def render_topology_file(topology: Topology) -> str:
+    cables, sockets = topology.cables(), topology.sockets()
+
+    def port_entry(guid: int) -> dict[str, Any]:
+        socket = sockets[guid]
+        node, cable = topology.nodes[socket.node], cables.get(socket)
+        entry: dict[str, Any] = {"guid": format_guid(guid), "node": format_guid(node.guid), "port": socket.number}
+        return {**entry, "pkeys": _known(node.pkey_capacity), **(_far_end(cable) if cable else {})}
+
+    lines = [_HEADER + f"format_version: {FORMAT_VERSION}", "hosts:"]
+    host = None
+    for guid, name in sorted(topology.names.items(), key=lambda item: (item[1], item[0])):
+        if name.host != host:
+            lines.append(f'  "{(host := name.host)}":')
+        lines.append(f"    - {_flow({'device': name.device, **port_entry(guid)})}")
+
+    lines.append("unnamed_ports:")
+    for guid, socket in sorted(sockets.items()):
+        node = topology.nodes[socket.node]
+        if node.kind != SWITCH and guid not in topology.names:
+            kind = ROUTER if node.kind == ROUTER else None
+            lines.append(f"  - {_flow({**port_entry(guid), 'kind': kind, 'description': node.description})}")
+
+    lines.append("switches:")
+    switches = {guid: node for guid, node in sorted(topology.nodes.items()) if node.kind == SWITCH}
+    for guid, node in switches.items():
+        sizes = {"pkeys": _known(node.pkey_capacity), "enforced_pkeys": _known(node.enforced_pkey_capacity)}
+        entry = {"guid": format_guid(guid), "description": node.description, "ports": node.port_count, **sizes}
+        lines.append(f"  - {_flow(entry)}")
+
+    lines.append("switch_links:")
+    for socket, cable in sorted(cables.items()):
+        if socket < cable.b and socket.node in switches and cable.b.node in switches:
+            lines.append(f"  - {_flow({'from': format_guid(socket.node), 'port': socket.number, **_far_end(cable)})}")
+    return "\n".join(lines) + "\n"
+
+
+def parse_topology_file(text: str) -> Topology:
+    if not HAS_YAML:
+        raise FabricError("reading a topology file needs PyYAML.")
+    try:
+        document = yaml_load(text)
+    except Exception as error:  # PyYAML's own class cannot be imported where it is missing.
+        raise FabricError(f"it is not valid YAML: {error}") from None
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if version != FORMAT_VERSION:
+        raise FabricError(
+            f"format_version is {version!r}, and this release reads {FORMAT_VERSION}. Upgrade ibfabric.core."
+        )
+
+    reader = _Reader()
+    hosts = document.get("hosts") or {}
+    if not isinstance(hosts, dict):
+        raise FabricError("hosts must map each name to a list of ports.")
+    sections = [
+        ("switches", document.get("switches"), None),
+        ("switch_links", document.get("switch_links"), None),
+        ("unnamed_ports", document.get("unnamed_ports"), None),
+        *((f"hosts.{host}", entries, str(host)) for host, entries in hosts.items()),
+    ]
+    for section, entries, host in sections:
+        for position, entry in enumerate(entries if isinstance(entries, list) else [entries] * bool(entries)):
+            with located(f"{section}[{position}]"):
+                try:
+                    reader.read(section, entry, host)
+                except (KeyError, TypeError, AttributeError) as error:
+                    detail = f"it lacks {error}" if isinstance(error, KeyError) else "it is not a port, switch or cable"
+                    raise FabricError(f"{detail}. Restore the line from git, or run discover.") from None
+    return reader.finished()
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._topology = Topology()
+        self._cables: dict[Socket, Link] = {}
+        self._guids: set[int] = set()
+
+    def read(self, section: str, entry: Mapping[str, Any], host: str | None) -> None:
+        if section == "switch_links":
+            self._cable(parse_guid(entry["from"]), entry)
+            return
+        guid, description = parse_guid(entry["guid"]), str(entry.get("description", ""))
+        if guid in self._guids:
+            raise FabricError(f"{format_guid(guid)} is listed twice. Keep one entry.")
+        self._guids.add(guid)
+        capacity, enforced = (
+            parse_number(entry.get(size, UNKNOWN_CAPACITY), 0, 0xFFFF) for size in ("pkeys", "enforced_pkeys")
+        )
+        if section == "switches":
+            ports = parse_number(entry["ports"], 1, 254)
+            self._topology.nodes[guid] = Node(guid, SWITCH, description, ports, {0: guid}, capacity, enforced)
+            return
+        if host is not None:
+            description = f"{host} {entry['device']}"
+            if name_in(description) != PortName(host, str(entry["device"])):
+                raise FabricError(f"{description!r} cannot be a name. Use letters, digits and . _ -")
+            self._topology.names[guid] = PortName(host, str(entry["device"]))
+        node_guid, number = parse_guid(entry["node"]), parse_number(entry["port"], 1, 254)
+        kind = ROUTER if entry.get("kind") == ROUTER else ADAPTER
+        node = self._topology.nodes.setdefault(node_guid, Node(node_guid, kind, description, number, {}, capacity))
+        node.port_guids[number], node.port_count = guid, max(node.port_count, number)
+        if "to" in entry:
+            self._cable(node_guid, entry)
+
+    def _cable(self, node: int, entry: Mapping[str, Any]) -> None:
+        near = Socket(node, parse_number(entry["port"], 1, 254))
+        far = Socket(parse_guid(entry["to"]), parse_number(entry["to_port"], 1, 254))
+        speed = str(entry.get("speed", ""))
+        if not re.fullmatch(r"(\d{1,2}x\w{3,5})?", speed):
+            raise FabricError(f"{speed!r} is not a speed like 4xHDR.")
+        link = Link(min(near, far), max(near, far), speed)
+        for end in (near, far):
+            if self._cables.setdefault(end, link)[:2] != link[:2]:
+                raise FabricError(f"port {end.number} of {format_guid(end.node)} already has a cable. Keep one.")
+
+    def finished(self) -> Topology:
+        for end in self._cables:
+            node = self._topology.nodes.get(end.node)
+            if not node or (end.number > node.port_count if node.kind == SWITCH else end.number not in node.port_guids):
+                raise FabricError(
+                    f"a cable leads to port {end.number} of {format_guid(end.node)}, which is not listed."
+                )
+        self._topology.links = list(dict.fromkeys(self._cables.values()))
+        return self._topology
+
+
+def _far_end(cable: Link) -> dict[str, Any]:
+    return {"to": format_guid(cable.b.node), "to_port": cable.b.number, "speed": cable.speed or None}
+
+
+def _known(capacity: int) -> int | None:
+    return None if capacity == UNKNOWN_CAPACITY else capacity
+
+
+def _flow(entry: Mapping[str, Any]) -> str:
+    def scalar(value: object) -> str:
+        shown = "".join(char if char.isprintable() else "?" for char in value) if isinstance(value, str) else value
+        return json.dumps(shown, ensure_ascii=False)
+
+    return "{" + ", ".join(f"{name}: {scalar(value)}" for name, value in entry.items() if value is not None) + "}"

@@ -1,0 +1,31 @@
+"""Run on a lab's manager: sweeps, and prints what every port's table then holds."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+
+from .._live.discovery import survey_fabric
+from .._live.mad import open_channel
+from .._model.errors import FabricError
+from .._opensm.host import Host, access_through, bound_port
+from .._opensm.sweep import Sweep
+
+
+def main(config_file: str, timeout: str) -> None:
+    host, error = Host(), None
+    state = host.daemon_using(Path(config_file), None)
+    try:
+        Sweep(host, state, int(timeout)).run()
+    except FabricError as failure:
+        error = str(failure)
+    access = access_through(bound_port(state).guid, state.daemon.config_file)
+    survey = survey_fabric(access)
+    with open_channel(access) as channel:
+        tables = {
+            guid: channel.pkey_table(survey.routes[guid], port.pkey_capacity) for guid, port in survey.ports.items()
+        }
+    json.dump(
+        {"error": error, "tables": [[guid, table and table.describe()] for guid, table in tables.items()]}, sys.stdout
+    )

@@ -1,0 +1,42 @@
+"""The names that ports claim. A host chooses its own description, so these are only claims."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .members import KEYWORDS
+from .topology import ADAPTER, PortName, Topology
+
+AGGREGATION_NODES = "AGGREGATION_NODES"
+WORD = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}"
+_NOT_A_HOST = re.compile(rf"localhost(\..*)?|mt\d+|0x.*|[0-9a-f]{{13,}}|{AGGREGATION_NODES}|{'|'.join(KEYWORDS)}", re.I)
+
+
+def name_in(description: str) -> PortName | None:
+    """`host device` or `host`. Factory descriptions and anything odd give no name."""
+    match = re.fullmatch(rf"\s*({WORD})(?:\s+({WORD}))?\s*", description)
+    if not match or _NOT_A_HOST.fullmatch(match[1]):
+        return None
+    return PortName(match[1], match[2] or "hca")
+
+
+def claimed_names(topology: Topology) -> dict[int, PortName]:
+    adapters = [node for node in topology.nodes.values() if node.kind == ADAPTER]
+    return {guid: name for node in adapters if (name := name_in(node.description)) for guid in node.port_guids.values()}
+
+
+def contested(claims: Mapping[int, PortName], topology: Topology) -> set[int]:
+    """The ports whose name another adapter claims too. The ports of one adapter share its name."""
+    sockets = topology.sockets()
+    nodes: dict[PortName, set[int]] = {}
+    for guid, name in claims.items():
+        nodes.setdefault(name, set()).add(sockets[guid].node)
+    return {guid for guid, name in claims.items() if len(nodes[name]) > 1}
+
+
+def named_by_descriptions(topology: Topology) -> Topology:
+    claims = claimed_names(topology)
+    doubtful = contested(claims, topology)
+    return replace(topology, names={guid: name for guid, name in claims.items() if guid not in doubtful})

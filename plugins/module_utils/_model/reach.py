@@ -1,0 +1,97 @@
+"""Who can talk to whom. Ports with equal tables form a class, and sets of classes are bit masks."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from .tables import Table
+from .values import DEFAULT_PKEY, FULL_MEMBER_BIT
+
+Tables = Mapping[int, Table]
+
+
+class Pair(NamedTuple):
+    a: int
+    b: int
+    pkey: int | None = None  # The partition that joins them.
+
+
+def classes_of(ports: Iterable[int], *sides: Tables) -> list[list[int]]:
+    """Ports that have the same keys on every side, in order of their tenants' keys."""
+    classes: dict[tuple[frozenset[int], ...], list[int]] = {}
+    for port in sorted(ports):
+        classes.setdefault(tuple(side[port].keys for side in sides), []).append(port)
+
+    def order(keys: tuple[frozenset[int], ...]) -> list[list[int]]:
+        return [sorted(key & DEFAULT_PKEY for key in side) for side in reversed(keys)]
+
+    return [classes[keys] for keys in sorted(classes, key=order)]
+
+
+def masks_by_key(classes: Sequence[Sequence[int]], tables: Tables) -> dict[int, int]:
+    """For each key, limited or full, the classes that its holder reaches through it."""
+    holders: dict[int, int] = {}
+    for index, ports in enumerate(classes):
+        for key in tables[ports[0]].keys:
+            holders[key] = holders.get(key, 0) | 1 << index
+    return {
+        key: holders.get(key | FULL_MEMBER_BIT, 0)
+        | (holders.get(key & DEFAULT_PKEY, 0) if key & FULL_MEMBER_BIT else 0)
+        for key in holders
+    }
+
+
+def reach_masks(classes: Sequence[Sequence[int]], tables: Tables) -> list[int]:
+    """For each class, the classes that it can talk to."""
+    by_key, masks = masks_by_key(classes, tables), []
+    for ports in classes:
+        masks.append(0)
+        for key in tables[ports[0]].keys:
+            masks[-1] |= by_key[key]
+    return masks
+
+
+def indexes_in(mask: int) -> list[int]:
+    return [index for index, bit in enumerate(reversed(f"{mask:b}")) if bit == "1"]
+
+
+def as_statements(classes: Sequence[Sequence[int]], masks: Sequence[int]) -> Iterator[tuple[list[int], list[int]]]:
+    """A symmetric relation as few "these ports with those", without saying anything twice."""
+    groups: dict[int, list[int]] = {}
+    for index, mask in enumerate(masks):
+        if mask:
+            groups.setdefault(mask, []).append(index)
+    said = 0
+    for mask, group in sorted(groups.items(), key=lambda item: sum(len(classes[index]) for index in item[1])):
+        these = [port for index in group for port in classes[index]]
+        those = [port for index in indexes_in(mask & ~said) for port in classes[index] if [port] != these]
+        if those:
+            yield these, those
+        said |= sum(1 << index for index in group)
+
+
+def pair_that_meets(sets: Sequence[Collection[int]], tables: Tables) -> Pair | None:
+    """Two ports from different sets that can talk, if there are any."""
+    holders: dict[int, dict[int, int]] = {}  # By key and then by set, one of its holders.
+    for index, ports in enumerate(sets):
+        for alike in classes_of(ports, tables):
+            for key in tables[alike[0]].keys:
+                holders.setdefault(key, {}).setdefault(index, alike[0])
+    for key in sorted(key for key in holders if key & FULL_MEMBER_BIT):
+        partners = [*holders[key].items(), *holders.get(key & DEFAULT_PKEY, {}).items()]
+        for index, port in holders[key].items():
+            for other_index, other in partners:
+                if other_index != index:
+                    return Pair(port, other, key & DEFAULT_PKEY)
+    return None
+
+
+def pair_that_cannot_talk(sources: Collection[int], targets: Collection[int], tables: Tables) -> Pair | None:
+    from_classes, to_classes = classes_of(sources, tables), classes_of(targets, tables)
+    masks = reach_masks([*to_classes, *from_classes], tables)[len(to_classes) :]
+    for these, mask in zip(from_classes, masks):
+        for index in indexes_in(~mask & (1 << len(to_classes)) - 1):
+            for pair in (Pair(a, b) for a in these[:2] for b in to_classes[index][:2] if a != b):
+                return pair
+    return None

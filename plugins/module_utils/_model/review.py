@@ -1,0 +1,160 @@
+"""Findings about partitions and options on a known topology."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .errors import first_few
+from .members import ALL, ALL_CAS, Member
+from .partition import Partition
+from .reach import Tables, classes_of, masks_by_key
+from .topology import ADAPTER, SWITCH, Topology
+from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, RATE_GBPS, format_guid, format_pkey
+
+ERROR, WARNING = "error", "warning"
+_SHORTEST_FAILOVER_MS = 10_000  # A quarter of OpenSM's default.
+
+
+class FabricFinding(NamedTuple):
+    """An error means that the intent cannot be carried out as written."""
+
+    id: str
+    severity: str
+    message: str
+    subject: str = ""  # What a waiver can name besides the id: a key, a GUID or an option.
+
+
+@dataclass(frozen=True)
+class Review:
+    topology: Topology
+    partitions: Mapping[int, Partition]
+    tables: Tables
+    manager_ports: Collection[int]
+    options: Mapping[str, str]  # Those that differ from the defaults.
+    name: Callable[[Iterable[int]], str]
+
+    def findings(self) -> list[FabricFinding]:
+        members: dict[int, dict[int, int]] = {}  # By partition, each port's key.
+        for port, table in self.tables.items():
+            for key in sorted(table.keys | table.overflow):
+                members.setdefault(key & DEFAULT_PKEY, {})[port] = key
+        return [
+            *self._strange_guids(),
+            *self._partitions(members),
+            *self._index0_conflicts(),
+            *self._index0_dead_ends(),
+            *self._table_sizes(),
+        ]
+
+    def _strange_guids(self) -> Iterator[FabricFinding]:
+        for partition in self.partitions.values():
+            unknown = []
+            for guid in (member for member in partition.members if isinstance(member, int)):
+                node = self.topology.nodes.get(guid)
+                if node and guid not in self.tables:
+                    ports = " or ".join(
+                        f"{format_guid(port)} ({self.name([port])})" for port in node.port_guids.values()
+                    )
+                    message = f"{partition.label} lists {format_guid(guid)}, a node GUID. Use {ports}."
+                    yield FabricFinding("node-guid", ERROR, message, format_guid(guid))
+                elif guid not in self.tables:
+                    unknown.append(format_guid(guid))
+            if unknown:
+                message = f"{partition.label} lists GUIDs that the topology does not have: {first_few(unknown)}."
+                yield FabricFinding("unknown-guid", WARNING, message, format_pkey(partition.pkey))
+
+    def _partitions(self, members: Mapping[int, Mapping[int, int]]) -> Iterator[FabricFinding]:
+        cables = self.topology.cables()
+        speeds = {guid: cables[end].gbps for guid, end in self.topology.sockets().items() if end in cables}
+        for pkey, partition in self.partitions.items():
+            keys, subject = members.get(pkey, {}), format_pkey(pkey)
+            if keys and (len(keys) == 1 or not any(key & FULL_MEMBER_BIT for key in keys.values())):
+                message = f"nobody can talk in {partition.label}. That takes two members, one of them full."
+                yield FabricFinding("silent-partition", WARNING, message, subject)
+            groups = [*[partition.settings] * partition.ipoib, *partition.groups.values()]
+            rate = max((RATE_GBPS.get(group.rate, 0) for group in groups), default=0)
+            if slow := [port for port in keys if (speeds.get(port) or rate) < rate]:
+                links = first_few(sorted({cables[self.topology.sockets()[port]].speed for port in slow[:20]}))
+                message = (
+                    f"{self.name(slow)} cannot join the {rate} Gb/s multicast group of {partition.label} over a "
+                    f"{links} link. Mend the link, or lower rate_gbps."
+                )
+                yield FabricFinding("slow-link", WARNING, message, subject)
+            if any(group.sl for group in (partition.settings, *groups)) and self.options.get("qos") != "TRUE":
+                message = f"the sl of {partition.label} has no effect while the option qos is off."
+                yield FabricFinding("sl-without-qos", WARNING, message, subject)
+
+    def _index0_conflicts(self) -> Iterator[FabricFinding]:
+        adapters = [port.guid for port in self.topology.end_ports() if port.kind == ADAPTER]
+        claims: dict[int, Partition] = {}
+        for partition in self.partitions.values():
+            first: Collection[Member] = partition.index0_members
+            ports = [member for member in first if isinstance(member, int)]
+            if ALL_CAS in first or (ALL in first and ALL_CAS not in partition.members):
+                ports += [port for port in adapters if port not in partition.members]
+            if twice := [port for port in ports if port in claims]:
+                message = (
+                    f"{self.name(twice)} would get index 0 from {claims[twice[0]].label} and from {partition.label}, "
+                    "but a port has only one. Give one of them a list in index0."
+                )
+                yield FabricFinding("two-index0-keys", ERROR, message, format_pkey(partition.pkey))
+            claims.update(dict.fromkeys(ports, partition))
+
+    def _index0_dead_ends(self) -> Iterator[FabricFinding]:
+        """The subnet managers do not count as partners: every port reaches the master."""
+        hosts = [port.guid for port in self.topology.host_ports() if port.guid not in self.manager_ports]
+        classes = classes_of(hosts, self.tables)
+        reached = masks_by_key(classes, self.tables)
+        stuck: dict[int, list[int]] = {}
+        for index, ports in enumerate(classes):
+            itself = 1 << index if len(ports) == 1 else 0
+            useful = {key for key in self.tables[ports[0]].keys if reached[key] & ~itself}
+            for port in ports:
+                if useful and self.tables[port].index0 not in useful:
+                    stuck.setdefault(min(key & DEFAULT_PKEY for key in useful), []).append(port)
+        for pkey, ports in sorted(stuck.items()):
+            message = (
+                f"index 0 of {self.name(ports)} reaches none of their partners, so programs that assume it, such as "
+                f"NCCL, hang. Set index0 on {self.partitions[pkey].label}."
+            )
+            yield FabricFinding("index0-reaches-nobody", WARNING, message, format_pkey(pkey))
+
+    def _table_sizes(self) -> Iterator[FabricFinding]:
+        if full := [port for port, table in self.tables.items() if table.overflow]:
+            message = f"{self.name(full)} would have more keys than their tables hold, and OpenSM drops the rest."
+            yield FabricFinding("too-many-keys", ERROR, message)
+        cables, nodes = self.topology.cables(), self.topology.nodes
+        unguarded = [
+            port
+            for port, socket in self.topology.sockets().items()
+            if socket in cables
+            and (switch := nodes[cables[socket].b.node]).kind == SWITCH
+            and 0 < switch.enforced_pkey_capacity < len({key & DEFAULT_PKEY for key in self.tables[port].keys})
+        ]
+        if unguarded:
+            message = (
+                f"{self.name(unguarded)} would have more keys than their switch ports hold, and OpenSM then turns "
+                "enforcement off there."
+            )
+            yield FabricFinding("too-many-keys-for-switch", WARNING, message)
+
+
+def option_findings(options: Mapping[str, str], has_isolation_rules: bool) -> Iterator[FabricFinding]:
+    patience = int(options.get("sminfo_polling_timeout", 10_000)) * int(options.get("polling_retry_number", 4))
+    if patience < _SHORTEST_FAILOVER_MS:
+        message = (
+            f"a standby takes over after {patience / 1000:g} s of silence, which a busy master can exceed, and "
+            "the managers then flap. Raise sminfo_polling_timeout or polling_retry_number."
+        )
+        yield FabricFinding("hasty-failover", WARNING, message)
+    if not has_isolation_rules:
+        return
+    if options.get("no_partition_enforcement") == "TRUE" or options.get("part_enforce") == "off":
+        message = "switches do not enforce partitions, so isolation rests on every host's good will."
+        yield FabricFinding("enforcement-off", WARNING, message)
+    for key in ("m_key", "sm_key", "sa_key"):
+        if key not in options:
+            message = f"{key} has its default, so root on any host can use management traffic to escape isolation."
+            yield FabricFinding("default-management-key", WARNING, message, key)

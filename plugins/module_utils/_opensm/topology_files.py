@@ -1,0 +1,29 @@
+"""Reads a topology from disk, in either of its forms."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .._formats.ibnetdiscover import parse_dump
+from .._formats.topology_file import is_topology_file, parse_topology_file
+from .._model.errors import FabricError, located
+from .._model.naming import named_by_descriptions
+from .._model.topology import Topology
+from .files import read_file
+
+
+def read_bytes(path: Path) -> bytes:
+    content = read_file(path)
+    if content is None:
+        raise FabricError(f"{path} does not exist.")
+    return content
+
+
+def read_text(path: Path) -> str:
+    return read_bytes(path).decode("utf-8-sig", "replace")
+
+
+def load_topology(path: Path) -> Topology:
+    text = read_text(path)
+    with located(str(path)):
+        return parse_topology_file(text) if is_topology_file(text) else named_by_descriptions(parse_dump(text))
