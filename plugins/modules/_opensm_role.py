@@ -30,6 +30,7 @@ options:
   priority: {description: The daemon's priority., type: raw}
   options: {description: Options for the options file., type: dict}
   partitions_file: {description: The partitions file., type: path}
+  fabric: {description: What the fabric role asks for in place of O(partitions)., type: json}
   files:
     description: The text of each further file, by the option that names it. Empty text unsets the option.
     type: dict
@@ -52,31 +53,20 @@ RETURN = ""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import DAEMON_OPTIONS, OPENSM_OPTIONS, PARTITION_LIST_OPTIONS, WRITE_OPTIONS, run
+from ..module_utils._module import INSTANCE_OPTIONS, PARTITION_LIST_OPTIONS, WRITE_OPTIONS, run
 from ..module_utils._opensm.transaction import run_role_step
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            **DAEMON_OPTIONS,
+            **INSTANCE_OPTIONS,
             **WRITE_OPTIONS,
             **PARTITION_LIST_OPTIONS,
             "step": {"type": "str", "choices": ["survey", "plan", "apply"], "required": True},
-            "port_guid": {"type": "raw"},
-            "priority": {"type": "raw"},
-            "options": OPENSM_OPTIONS,
-            "partitions_file": {"type": "path"},
             "files": {"type": "dict"},
-            "manage_service": {"type": "bool", "default": False},
-            "packaging": {
-                "type": "str",
-                "choices": ["auto", "debian", "redhat", "nvidia", "own_unit"],
-                "default": "auto",
-            },
             "service_settings": {"type": "str"},
             "allow_restart": {"type": "bool", "default": False},
-            "restart_command": {"type": "list", "elements": "str"},
             "verify": {"type": "bool", "default": True},
             "timeout": {"type": "int", "default": 120},
         },

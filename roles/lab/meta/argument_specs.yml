@@ -22,7 +22,7 @@ argument_specs:
           - By default it is named after the lab, in Molecule's ephemeral folder or else in C(~/.cache/ibfabric).
         type: path
       lab_topology:
-        description: The saved output of C(ibnetdiscover). Its port GUIDs are kept.
+        description: A topology file, or the saved output of C(ibnetdiscover). Its port GUIDs are kept.
         type: path
       lab_hosts:
         description: Without O(lab_topology), the number of hosts in a generated fat tree, up to 16,000.

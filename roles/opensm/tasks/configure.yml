@@ -5,6 +5,7 @@
     __opensm_service_settings: ""
     __opensm_request:
       partitions: "{{ opensm_partitions }}"
+      fabric: "{{ __opensm_fabric | default(none) }}"
       exclusive: "{{ opensm_partitions_exclusive }}"
       managed_pkeys: "{{ opensm_managed_pkeys }}"
       port_guid: "{{ opensm_port_guid }}"
@@ -28,7 +29,7 @@
 
 - name: Collect the options, which may hold keys
   ansible.builtin.set_fact:
-    __opensm_options: "{{ opensm_options }}"
+    __opensm_options: "{{ __opensm_fabric_options | default({}, true) | combine(opensm_options) }}"
   no_log: true
 
 - name: Work out the service's settings

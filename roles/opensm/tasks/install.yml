@@ -16,9 +16,9 @@
     update_cache: "{{ not __opensm_program.stat.exists }}"
     policy_rc_d: 101
   throttle: 1 # Two aliases of one host would remove each other's policy.
-  when: ansible_facts.pkg_mgr == 'apt'
+  when: ansible_facts.pkg_mgr | default('') == 'apt'
 
 - name: Install the packages
   ansible.builtin.package:
     name: "{{ opensm_packages }}"
-  when: ansible_facts.pkg_mgr != 'apt'
+  when: ansible_facts.pkg_mgr | default('apt') != 'apt'

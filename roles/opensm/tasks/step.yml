@@ -5,6 +5,7 @@
     options: "{{ __opensm_options }}"
     service_settings: "{{ __opensm_service_settings }}"
     partitions: "{{ __opensm_request.partitions }}"
+    fabric: "{{ __opensm_request.fabric | default(omit, true) }}"
     exclusive: "{{ __opensm_request.exclusive }}"
     managed_pkeys: "{{ __opensm_request.managed_pkeys }}"
     port_guid: "{{ __opensm_request.port_guid }}"

@@ -1,0 +1,38 @@
+# Copyright (c) The ibfabric.core maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._model.errors import FabricError
+from ..plugin_utils._libraries import require_libraries
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        require_libraries()
+        from ..plugin_utils._fabric.steps import Steps
+        from ..plugin_utils._fabric.workspace import Workspace
+
+        def run_module(arguments: Mapping[str, Any]) -> dict[str, Any]:
+            return dict(self._execute_module("ibfabric.core._fabric_role", dict(arguments), task_vars=task_vars))
+
+        workspace = Workspace(vars(constants)["DEFAULT_LOCAL_TMP"])
+        steps = Steps(workspace, self._task.args, task_vars or {}, self._task.check_mode, run_module, Display().display)
+        try:
+            result: dict[str, Any] = getattr(steps, self._task.args["step"])()
+        except FabricError as error:
+            return {**error.result, "failed": True, "msg": str(error)}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        if self._task.args["step"] not in ("read", "take_links_down"):  # Those pass on a module's own result.
+            for warning in result.pop("warnings", ()):
+                Display().warning(warning)
+        return {"changed": False, **result}

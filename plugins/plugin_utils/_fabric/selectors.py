@@ -1,0 +1,142 @@
+"""From selectors to ports, and from ports back to short selectors."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetError
+
+from ...module_utils._model.errors import FabricError, did_you_mean, first_few
+from ...module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, Member
+from ...module_utils._model.naming import AGGREGATION_NODES
+from ...module_utils._model.topology import ADAPTER, ROUTER, SWITCH, Topology
+from ...module_utils._model.values import as_list, format_guid, parse_guid
+
+_LARGEST_RANGE = 100_000
+LOOKS_LIKE_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
+
+
+def split_outside_brackets(text: str) -> list[str]:
+    return [word.strip() for word in re.findall(r"(?:\[[^\]]*\]|[^,])+", text) if word.strip()]
+
+
+def expand_range(text: str) -> list[str]:
+    if not re.fullmatch(r"(?:[\w.-]|\[[\d,/ -]+\])+", text):
+        raise FabricError(
+            f"{text!r} is not a GUID, a keyword, a host, a range like gpu[001-064], host:device or @group."
+        )
+    if "[" not in text:
+        return [text]
+    size = 1
+    for bounds in re.findall(r"\[(.*?)\]", text):
+        size *= sum(abs(int(last or first) - int(first)) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", bounds))
+    if size > _LARGEST_RANGE:
+        raise FabricError(f"{text!r} names more than {_LARGEST_RANGE:,} hosts, the limit.")
+    try:
+        return list(NodeSet(text, resolver=RESOLVER_NOGROUP))
+    except NodeSetError as error:
+        raise FabricError(f"{text!r} is not a range: {error}.") from None
+
+
+def fold_hosts(hosts: Iterable[str]) -> list[str]:
+    return split_outside_brackets(str(NodeSet.fromlist(sorted(hosts), resolver=RESOLVER_NOGROUP)))
+
+
+class Selectors:
+    def __init__(
+        self, topology: Topology, groups: Mapping[str, Sequence[str]], tolerates_missing: bool = False
+    ) -> None:
+        self.topology, self._groups, self._tolerates_missing = topology, groups, tolerates_missing
+        self.missing_hosts: set[str] = set()
+        self.hosts: dict[str, dict[str, set[int]]] = {}
+        for guid, name in topology.names.items():
+            self.hosts.setdefault(name.host, {}).setdefault(name.device, set()).add(guid)
+        ports = topology.end_ports()
+        aggregators = [node for node in topology.nodes.values() if node.is_aggregation_node]
+        self.keyword_ports = {
+            ALL: {port.guid for port in ports},
+            ALL_CAS: {port.guid for port in ports if port.kind == ADAPTER},
+            ALL_SWITCHES: {port.guid for port in ports if port.kind == SWITCH},
+            ALL_ROUTERS: {port.guid for port in ports if port.kind == ROUTER},
+            AGGREGATION_NODES: {guid for node in aggregators for guid in node.port_guids.values()},
+        }
+
+    def members(self, selectors: object) -> set[Member]:
+        """Keywords stay keywords, so that they include ports added later, unless something is left out of them."""
+        chosen: set[Member] = set()
+        left_out: set[Member] = set()
+        for item in as_list(selectors):
+            for selector in split_outside_brackets(item) if isinstance(item, str) else [item]:
+                is_negative = isinstance(selector, str) and selector.startswith("!")
+                (left_out if is_negative else chosen).update(
+                    self._one(str(selector)[1:].strip() if is_negative else selector)
+                )
+        chosen -= left_out
+        gone = self._expanded(left_out)
+        for keyword in [member for member in chosen if self.keyword_ports.get(str(member), set()) & gone]:
+            chosen = chosen - {keyword} | self.keyword_ports[str(keyword)]
+        return chosen - gone
+
+    def ports(self, selectors: object) -> set[int]:
+        return self._expanded(self.members(selectors))
+
+    def fold(self, ports: Iterable[int], keywords: Sequence[str] = (ALL_SWITCHES, AGGREGATION_NODES)) -> list[str]:
+        """Selectors that name exactly these ports."""
+        rest, folded = set(ports), []
+        for keyword in keywords:
+            if self.keyword_ports[keyword] and self.keyword_ports[keyword] <= rest:
+                rest -= self.keyword_ports[keyword]
+                folded.append(keyword)
+        by_suffix: dict[str, list[str]] = {}
+        for host in {self.topology.names[port].host for port in rest if port in self.topology.names}:
+            whole = {device: guids for device, guids in self.hosts[host].items() if guids <= rest}
+            for suffix in [""] if len(whole) == len(self.hosts[host]) else [f":{device}" for device in whole]:
+                by_suffix.setdefault(suffix, []).append(host)
+            rest.difference_update(*whole.values())
+        named = [hosts + suffix for suffix in sorted(by_suffix) for hosts in fold_hosts(by_suffix[suffix])]
+        return [*named, *folded, *map(format_guid, sorted(rest))]
+
+    def name(self, ports: Iterable[int]) -> str:
+        return first_few(self.fold(ports))
+
+    def _expanded(self, members: Iterable[Member]) -> set[int]:
+        ports: set[int] = set()
+        for member in members:
+            ports |= {member} if isinstance(member, int) else self.keyword_ports.get(member, set())
+        return ports
+
+    def _one(self, selector: object) -> Iterable[Member]:
+        if not isinstance(selector, str) or LOOKS_LIKE_GUID.fullmatch(selector):
+            return [parse_guid(selector)]
+        if selector.upper() in KEYWORDS:
+            return [selector.upper()]
+        if selector.upper() == AGGREGATION_NODES:
+            return self.keyword_ports[AGGREGATION_NODES]
+        hosts, _colon, device = selector.partition(":")
+        if not hosts.startswith("@"):
+            return self._ports_of(expand_range(hosts), device, selector)
+        if hosts[1:] not in self._groups:
+            raise FabricError(f"the inventory has no group {hosts[1:]!r}.{did_you_mean(hosts[1:], self._groups)}")
+        names = [name if name in self.hosts else name.split(".")[0] for name in self._groups[hosts[1:]]]
+        return self._ports_of(names, device, selector)
+
+    def _ports_of(self, hosts: Sequence[str], device: str, selector: str) -> set[int]:
+        ports: set[int] = set()
+        missing = []
+        for host in hosts:
+            found = [guids for name, guids in self.hosts.get(host, {}).items() if device in ("", name)]
+            ports.update(*found)
+            missing += [host] * (not found)
+        names = [name + f":{device}" * bool(device) for name in fold_hosts(missing)] if missing else []
+        if missing and not self._tolerates_missing:
+            devices = self.hosts.get(missing[0])
+            hint = (
+                f" {missing[0]} has {', '.join(sorted(devices))}." if devices else did_you_mean(missing[0], self.hosts)
+            )
+            raise FabricError(
+                f"{selector!r}: the topology has no {first_few(names)}.{hint} Mend the name, run discover, or set "
+                "fabric_missing_hosts: warn."
+            )
+        self.missing_hosts.update(names)
+        return ports

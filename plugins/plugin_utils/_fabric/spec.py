@@ -1,0 +1,131 @@
+"""The fabric as git describes it, with every name resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._model.errors import FabricError, located
+from ...module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
+from ...module_utils._model.topology import Topology
+from ...module_utils._model.values import DEFAULT_PKEY, parse_guid
+from ...module_utils._opensm.fabric_request import FabricRequest
+from ...module_utils._opensm.topology_files import load_topology
+from .consent import LINK_DOWN, Consent
+from .selectors import Selectors
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What the play knows."""
+
+    variables: Mapping[str, Any]  # The fabric_* values, which all managers share. Unset ones are missing.
+    managers: Mapping[str, Mapping[str, Any]]  # Each one's opensm_* values, less the prefix.
+    groups: Mapping[str, Sequence[str]]
+    group: str
+    salt: str = field(repr=False)
+
+    def path(self, variable: str) -> Path:
+        return Path(self.variables["fabric_dir"]).expanduser().absolute() / Path(self.variables[variable]).expanduser()
+
+    def options_of(self, manager: str) -> dict[str, Any]:
+        return {**self.variables.get("fabric_opensm", {}), **(self.managers[manager]["options"] or {})}
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    isolates: bool  # Otherwise the first set must reach the second.
+    sets: Sequence[set[int]]
+    has_self: Sequence[bool]
+
+
+@dataclass(frozen=True)
+class Spec:
+    inventory: Inventory
+    selectors: Selectors
+    request: FabricRequest
+    rules: Sequence[Rule]
+    consent: Consent
+    links_down: frozenset[int]
+
+    @property
+    def topology(self) -> Topology:
+        return self.selectors.topology
+
+    def possible_ports(self, manager: str) -> list[int]:
+        """Without asking the host: the port that the inventory gives, or those of the host of that name."""
+        given = self.inventory.managers[manager]["port_guid"]
+        with located(f"opensm_port_guid of {manager}"):
+            if given:
+                return [parse_guid(given)]
+        devices = self.selectors.hosts.get(manager) or self.selectors.hosts.get(manager.split(".")[0], {})
+        return sorted(guid for guids in devices.values() for guid in guids)
+
+
+def resolve(inventory: Inventory) -> Spec:
+    variables = inventory.variables
+    path = inventory.path("fabric_topology")
+    if not path.exists():
+        raise FabricError(f"fabric_topology: {path} does not exist. The playbook ibfabric.core.discover writes it.")
+    selectors = Selectors(load_topology(path), inventory.groups, variables.get("fabric_missing_hosts") == "warn")
+
+    with located("fabric_quarantine"):
+        quarantine = selectors.ports(variables.get("fabric_quarantine"))
+        if others := quarantine & (selectors.keyword_ports["ALL"] - selectors.keyword_ports[ALL_CAS]):
+            raise FabricError(f"{selectors.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
+    consent = Consent.parse(variables.get("fabric_allow"))
+    with located(f"fabric_allow: {LINK_DOWN}"):
+        links_down = selectors.ports(consent.targets(LINK_DOWN))
+        if links_down - quarantine:
+            raise FabricError(f"{selectors.name(links_down - quarantine)} is not in fabric_quarantine.")
+
+    listed = variables.get("fabric_partitions")
+    request = FabricRequest(
+        None if listed is None else [_partition(entry, place, selectors) for place, entry in enumerate(listed)],
+        variables.get("fabric_managed_pkeys"),
+        sorted(quarantine),
+        sorted(selectors.keyword_ports[ALL_CAS]) if quarantine else [],
+    )
+    with located("fabric_partitions"):
+        intent = request.intent()
+        owns_default = intent is not None and DEFAULT_PKEY in (intent.managed_pkeys or ())
+        if intent and owns_default and all(asked.pkey != DEFAULT_PKEY for asked in intent.requests):
+            raise FabricError(
+                "0x7fff is among fabric_managed_pkeys, so it must be listed. To isolate tenants, add "
+                "{pkey: 0x7fff, members: {limited: [ALL], full: [SELF]}}."
+            )
+    rules = [_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
+    return Spec(inventory, selectors, request, rules, consent, frozenset(links_down))
+
+
+def _partition(entry: Mapping[str, Any], place: int, selectors: Selectors) -> dict[str, Any]:
+    def spelled(members: set[Member]) -> list[str]:
+        return [format_member(member) for member in widest_first(members)]
+
+    resolved, seen = dict(entry), set[Member]()
+    if "members" in entry:
+        resolved["members"] = {}
+    for membership in MEMBERSHIPS if "members" in entry else ():
+        with located(f"fabric_partitions[{place}].members.{membership}"):
+            members = selectors.members(entry["members"].get(membership))
+            if twice := [member for member in members & seen if isinstance(member, int)]:
+                raise FabricError(f"{selectors.name(twice)} has another membership too. Leave it out of one, with !.")
+        resolved["members"][membership] = spelled(members)
+        seen |= members
+    if not isinstance(entry.get("index0", False), bool):
+        with located(f"fabric_partitions[{place}].index0"):
+            resolved["index0"] = spelled(selectors.members(entry["index0"]))
+    return resolved
+
+
+def _rule(entry: Mapping[str, Any], place: int, selectors: Selectors) -> Rule:
+    sides = entry["isolate"] if "isolate" in entry else [entry["connect"]["from"], entry["connect"]["to"]]
+    with located(f"fabric_rules[{place}]"):
+        sets = [selectors.ports(side) for side in sides]
+        if unknown := set().union(*sets) - selectors.keyword_ports["ALL"]:
+            raise FabricError(f"the topology has no port {selectors.name(unknown)}, so the rule cannot be proved.")
+        has_self = [SELF in selectors.members(side) for side in sides]
+    return Rule(entry.get("name", f"rule {place + 1}"), "isolate" in entry, sets, has_self)

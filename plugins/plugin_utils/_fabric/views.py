@@ -1,0 +1,97 @@
+"""One subnet manager before and after the change, as read from it or as worked out without it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ...module_utils._formats.partitions.editing import edit_partitions
+from ...module_utils._formats.partitions.reading import Dialect, Reading, read
+from ...module_utils._model.errors import located
+from ...module_utils._model.members import ALL_VCAS
+from ...module_utils._model.option_facts import is_secret
+from ...module_utils._model.options import Build, spell_options
+from ...module_utils._model.tables import Table
+from ...module_utils._opensm.topology_files import read_bytes
+from .spec import Spec
+
+# The options that plans depend on. The others are checked on the managers, against their own builds.
+_PLANNING_BUILD = Build(
+    {
+        **dict.fromkeys(("allow_both_pkeys", "qos", "no_partition_enforcement"), "FALSE"),
+        "part_enforce": "both",
+        "sminfo_polling_timeout": "10000",
+        "polling_retry_number": "4",
+        "m_key": "0",
+        "sm_key": "1",
+        "sa_key": "1",
+        "sm_priority": "0",
+    }
+)
+_WHEN_UNKNOWN = b"Default=0x7fff : ALL=limited, SELF=full;\n"
+
+
+@dataclass
+class View:
+    name: str
+    ports: Sequence[int]  # The port that is SELF, or all that may be.
+    before: bytes | None
+    after: bytes | None
+    dialect: Dialect
+    options_before: Mapping[str, str]
+    options_after: Mapping[str, str]
+    state: str = "unknown"
+    knows_before: bool = True
+    live: Mapping[str, Any] = field(default_factory=dict)  # All that the manager reported.
+
+    @cached_property
+    def reading_before(self) -> Reading:
+        return read(self.before, self.dialect)
+
+    @cached_property
+    def reading_after(self) -> Reading:
+        return read(self.after, self.dialect)
+
+    def tables(self, spec: Spec, after: bool = True, port: int | None = None) -> dict[int, Table]:
+        reading, options = (
+            (self.reading_after, self.options_after) if after else (self.reading_before, self.options_before)
+        )
+        own_port = port or next(iter(self.ports), 0)
+        return reading.predict(spec.topology.end_ports(), own_port, options.get("allow_both_pkeys") == "TRUE")
+
+    def option_changes(self) -> list[dict[str, str]]:
+        def shown(name: str, options: Mapping[str, str]) -> str:
+            return "default" if name not in options else "********" if is_secret(name) else options[name]
+
+        before, after = self.options_before, self.options_after
+        return [
+            {"name": name, "before": shown(name, before), "after": shown(name, after)}
+            for name in sorted({*before, *after})
+            if before.get(name) != after.get(name)
+        ]
+
+
+def live_view(name: str, report: Mapping[str, Any]) -> View:
+    before, after = (None if text is None else text.encode("latin-1") for text in report["partitions"])
+    dialect = Dialect(tuple(report["extra_keywords"]))
+    options_before, options_after = report["options"]
+    return View(
+        name, [report["port_guid"]], before, after, dialect, options_before, options_after, report["state"], live=report
+    )
+
+
+def offline_view(spec: Spec, name: str, state: str = "unknown") -> View:
+    """Without a baseline, other owners' keys are unknown, and the default partition is taken to be limited."""
+    inventory, dialect = spec.inventory, Dialect((ALL_VCAS,))
+    has_baseline = "fabric_baseline" in inventory.variables
+    before = read_bytes(inventory.path("fabric_baseline")) if has_baseline else _WHEN_UNKNOWN
+    intent, ports = spec.request.intent(), spec.possible_ports(name)
+    with located(str(inventory.path("fabric_baseline")) if has_baseline else "fabric_partitions"):
+        after = edit_partitions(before, intent, dialect, ports).content if intent else before
+    with located(f"the options of {name}"):
+        asked = {key: value for key, value in inventory.options_of(name).items() if key in _PLANNING_BUILD.defaults}
+        spelled = spell_options(asked, _PLANNING_BUILD)
+    options = {key: value for key, value in spelled.items() if value != _PLANNING_BUILD.defaults[key]}
+    return View(name, ports, before, after, dialect, options, options, state, has_baseline)

@@ -1,0 +1,32 @@
+"""Carries bulk data between the role's tasks as files, which Ansible neither templates nor prints."""
+
+from __future__ import annotations
+
+import pickle
+import shutil
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+
+class Workspace:
+    """Its folder is inside the private one that ansible-playbook makes for a run, and removes."""
+
+    def __init__(self, run_folder: str) -> None:
+        self._folder = Path(run_folder, "ibfabric")
+
+    def save(self, kind: str, value: object, host: str = "") -> None:
+        (self._folder / kind).mkdir(parents=True, exist_ok=True)
+        self._path(kind, host).write_bytes(pickle.dumps(value))
+
+    def load(self, kind: str, host: str = "") -> Any:
+        return pickle.loads(self._path(kind, host).read_bytes())
+
+    def has(self, kind: str, host: str = "") -> bool:
+        return self._path(kind, host).exists()
+
+    def forget(self, kind: str) -> None:
+        shutil.rmtree(self._folder / kind, ignore_errors=True)
+
+    def _path(self, kind: str, host: str) -> Path:
+        return self._folder / kind / f"{quote(host, safe='')}.pickle"

@@ -1,0 +1,84 @@
+---
+argument_specs:
+  main:
+    short_description: Plan, apply and verify a fabric that is described in git
+    description:
+      - Run it on all subnet managers of one subnet, or use the playbooks of the same names as O(fabric_action).
+      - It checks the variables itself, against C(files/fabric.schema.json), and registers C(fabric_result).
+      - Each manager can also have the variables of the role C(ibfabric.core.opensm), except for its partitions.
+    options:
+      fabric_action:
+        description: What to do. The playbook of the same name sets it.
+        type: str
+        choices: [discover, adopt, validate, plan, rehearse, apply, verify]
+        default: plan
+      fabric_managers_group:
+        description: The inventory group of this subnet's managers. For the playbooks, give it with C(-e).
+        type: str
+        default: ib_subnet_managers
+      fabric_dir:
+        description: The base of the relative paths below. By default the inventory's folder.
+        type: raw
+      fabric_topology:
+        description: The topology file that C(discover) writes, or the saved output of C(ibnetdiscover).
+        type: raw
+        default: topology.yml
+      fabric_opensm:
+        description: Options for all managers, as M(ibfabric.core.opensm_config) takes them. A manager's C(opensm_options) win.
+        type: raw
+      fabric_managed_pkeys:
+        description: The keys that git owns, as V(all) or a list of keys and ranges. Required with O(fabric_partitions).
+        type: raw
+      fabric_partitions:
+        description: All partitions within O(fabric_managed_pkeys), with selectors as members. Unset, they are left alone.
+        type: raw
+      fabric_rules:
+        description: Rules that every plan must keep, each with C(isolate) or C(connect).
+        type: raw
+      fabric_quarantine:
+        description: Selectors of ports to take out of every partition, whatever else is said.
+        type: raw
+      fabric_missing_hosts:
+        description: With V(warn), a name that the topology does not have is left out.
+        type: raw
+        default: error
+      fabric_waive:
+        description: Findings to accept, as C(id) or C(id:subject).
+        type: raw
+      fabric_baseline:
+        description: A partitions.conf for C(validate) and C(rehearse) to start from.
+        type: raw
+      fabric_output_dir:
+        description: Where the plan's files go.
+        type: raw
+        default: .plan
+      fabric_allow:
+        description: Consent for this run, such as V(restart,mass_change).
+        type: raw
+      fabric_max_change_percent:
+        description: Changing the tables of a larger share of ports needs the consent V(mass_change).
+        type: raw
+        default: 25
+      fabric_plan_digest:
+        description: The only plan that C(apply) may carry out.
+        type: raw
+      fabric_adopt_dir:
+        description: Where C(adopt) puts its C(group_vars) and C(host_vars).
+        type: raw
+        default: .
+      fabric_discover_from:
+        description: The saved output of C(ibnetdiscover), for C(discover) to read in place of the fabric.
+        type: raw
+      fabric_discover_accept:
+        description: Hosts or port GUIDs whose new names C(discover) may take.
+        type: raw
+      fabric_discover_prune:
+        description: V(true) drops everything that is off from the topology. Selectors drop only those.
+        type: raw
+        default: false
+      fabric_discover_hosts:
+        description: A group whose hosts the playbook C(discover) asks for their ports. Give it with C(-e).
+        type: str
+      fabric_node_name_map:
+        description: A node name map, which names ports for C(discover).
+        type: raw
