@@ -1,14 +1,19 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
 
-.PHONY: demo test lint sanity pytest molecule setup
+.PHONY: demo test lint sanity pytest molecule examples setup
 
 demo:
 	@tools/setup
+	@rm -rf .cache/demo/topology.yml .cache/demo/plan
 	@ANSIBLE_DISPLAY_SKIPPED_HOSTS=false ANSIBLE_CALLBACK_RESULT_FORMAT=yaml ansible-playbook -i localhost, -c local \
-		examples/demo.yml -e '{"lab_dir": "$(CURDIR)/.cache/demo", "lab_topology": "$(abspath $(TOPOLOGY))"}'
+		examples/demo.yml -e '{"lab_topology": "$(abspath $(TOPOLOGY))", "lab_dir": "$(CURDIR)/.cache/demo/lab"}' \
+		-e '{"fabric_dir": "$(CURDIR)/.cache/demo", "fabric_output_dir": "plan"}'
 
-test: lint sanity molecule pytest
+# Two at a time, and each one's output in one piece.
+test:
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync=target molecule lint sanity examples
+	@$(MAKE) --no-print-directory pytest
 
 lint: setup
 	ruff check
@@ -25,6 +30,10 @@ pytest: setup
 
 molecule: setup
 	molecule test --all
+
+examples: setup
+	cd examples/university && molecule test
+	cd examples/gpu-cloud && molecule test
 
 setup:
 	@tools/setup test

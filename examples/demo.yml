@@ -1,5 +1,5 @@
 ---
-# `make demo` runs this. It splits the adapter ports of a simulated fabric between two tenants.
+# `make demo` runs this. It discovers a simulated fabric, and plans, rehearses, applies and verifies two tenants.
 - name: Start real OpenSM on a simulated fabric
   hosts: localhost
   gather_facts: false

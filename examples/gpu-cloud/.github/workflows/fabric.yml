@@ -1,0 +1,45 @@
+---
+name: fabric
+"on":
+  pull_request:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+    inputs:
+      allow:
+        description: Consent, such as restart,mass_change
+
+jobs:
+  validate:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: pip install ansible-core ClusterShell jsonschema && ansible-galaxy collection install "$COLLECTION"
+        env:
+          COLLECTION: ${{ vars.IBFABRIC_COLLECTION }} # git+URL,TAG
+      - name: Validate
+        run: ansible-playbook -i hosts.yml ibfabric.core.validate
+
+  # These two need a runner that can reach the subnet managers and has the collection.
+  apply:
+    if: github.event_name == 'push' || github.event_name == 'workflow_dispatch'
+    runs-on: [self-hosted, fabric]
+    concurrency: fabric
+    steps:
+      - uses: actions/checkout@v4
+      - name: Apply
+        run: ansible-playbook -i hosts.yml ibfabric.core.apply --diff -e "fabric_allow=$ALLOW"
+        env:
+          ALLOW: ${{ inputs.allow }}
+
+  verify:
+    if: github.event_name == 'schedule'
+    runs-on: [self-hosted, fabric]
+    concurrency: fabric
+    steps:
+      - uses: actions/checkout@v4
+      - name: Verify
+        run: ansible-playbook -i hosts.yml ibfabric.core.verify

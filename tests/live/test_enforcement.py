@@ -1,0 +1,68 @@
+"""ibsim's switches cannot enforce partitions. So its replies are recorded, and given a real switch's bits."""
+
+import pickle
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.attributes import survey_of
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from support.labs import host
+from support.modules import COLLECTIONS
+from support.sites import Site, tenants
+
+RECORDER = """
+import pickle
+from ansible_collections.ibfabric.core.plugins.module_utils._live import discovery, local_ports, mad
+with open("replies", "wb") as file:
+    pickle.dump(discovery.collect_replies(mad.Access(local_ports.local_ports()[0])), file)
+"""
+CAN_ENFORCE_BOTH, ENFORCES_IN, ENFORCES_BOTH = 0xC0, 0x08, 0x0C
+
+
+def with_byte(reply, offset, bits):
+    return reply[:offset] + bytes([reply[offset] | bits]) + reply[offset + 1 :]
+
+
+def decoded_by_libibmad(manager, function, reply):
+    script = (
+        "import ctypes; text = ctypes.create_string_buffer(4096); "
+        f"ctypes.CDLL('libibmad.so.5').{function}(text, 4096, {reply!r}, 64); print(text.value.decode())"
+    )
+    return manager.tool(manager.folder / "python", "-c", script).replace(".", "")
+
+
+def test_switch_port_that_can_enforce_and_does_not(start_lab, tmp_path, monkeypatch):
+    site = Site(tmp_path / "site", start_lab(), **tenants())
+    site.run("apply", fabric_allow="mass_change")
+    master = site.lab.master
+    master.tool("env", f"PYTHONPATH={COLLECTIONS}", master.folder / "python", "-c", RECORDER)
+    nodes, ports = pickle.loads((master.folder / "replies").read_bytes())
+    assert survey_of(nodes, ports, int(host(0), 16)).unenforced == {}
+
+    lax = next(port.far_end for port in ports.values() if port.guid == int(host(3), 16))
+    nodes = {
+        guid: node._replace(switch_info=with_byte(node.switch_info, 16, CAN_ENFORCE_BOTH))
+        for guid, node in nodes.items()
+    }
+    ports = {
+        socket: port._replace(port_info=with_byte(port.port_info, 43, ENFORCES_IN if socket == lax else ENFORCES_BOTH))
+        for socket, port in ports.items()
+    }
+    assert "InboundPartEnf:1\nOutboundPartEnf:1" in decoded_by_libibmad(
+        master, "mad_dump_switchinfo", nodes[lax.node].switch_info
+    )
+    assert "PartEnforceInb:1\nPartEnforceOutb:0" in decoded_by_libibmad(
+        master, "mad_dump_portinfo", ports[lax].port_info
+    )
+    unenforced = [
+        [port, sorted(missing)] for port, missing in survey_of(nodes, ports, int(host(0), 16)).unenforced.items()
+    ]
+
+    def with_recorded_replies(*arguments, module=master.module, **keywords):
+        result = module(*arguments, **keywords)
+        result["manager"]["unenforced"] = unenforced
+        return result
+
+    monkeypatch.setattr(master, "module", with_recorded_replies)
+    with pytest.raises(FabricError, match=r"^enforcement: the switch ports of node0003 can enforce partitions"):
+        site.run("verify")

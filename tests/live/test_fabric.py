@@ -1,0 +1,220 @@
+"""The fabric's steps on real OpenSM. test_fabric_playbooks.py runs them through Ansible."""
+
+import os
+import signal
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from support.labs import DEFAULT_RULE, host, tenant, wait_until
+from support.modules import corpus
+from support.sites import DEFAULT, GROUP, Site, has_path, partition, read_yaml, tenants
+
+APART = ["8010 7fff", "8010 7fff", "8020 7fff", "8020 7fff"]
+
+
+@pytest.fixture
+def site(start_lab, tmp_path):
+    """Two tenants, applied to a master and a standby."""
+    lab = start_lab(managers=2, options={"sminfo_polling_timeout": 200, "polling_retry_number": 2})
+    site = Site(tmp_path / "site", lab, **tenants())
+    site.variables["fabric_waive"].append("hasty-failover")
+    site.run("apply", fabric_allow="mass_change")
+    return site
+
+
+def stop(manager):
+    os.kill(manager.pid, signal.SIGTERM)
+    wait_until(lambda: not Process.with_id(manager.pid))
+
+
+def drift(site, **arguments):
+    with pytest.raises(FabricError) as failure:
+        site.run("verify", **arguments)
+    return {each["kind"]: each["message"] for each in failure.value.result["drift"]}
+
+
+def files(site):
+    return [file.read_text() for manager in site.lab.managers for file in (manager.partitions, manager.options)]
+
+
+def test_tenants_stay_isolated_when_the_master_is_killed(site):
+    master, standby = site.lab.managers
+    assert site.run("verify")["drift"] == []
+    os.kill(master.pid, signal.SIGKILL)
+    wait_until(lambda: standby.has_swept)
+    assert standby.tables(2, 3, 4, 5) == APART
+    assert [has_path(standby, host(2), host(other)) for other in (3, 4)] == [True, False]
+
+
+def test_move_is_one_write_and_one_sweep(site):
+    runs = site.run("apply", **tenants("node0002", "node[0003-0005]"))["runs"]
+    assert [(run["sm_state"], run["signals_sent"], len(run["changed_files"])) for run in runs] == [
+        ("standby", 1, 1),
+        ("master", 1, 1),
+    ]
+    assert site.lab.master.tables(3) == ["8020 7fff"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"fabric_rules": [{"isolate": ["node0002", "node0003"]}], "fabric_opensm": {"qos": True}}, "is broken"),
+        (tenants("node[0004-0005]", "node[0002-0003]"), "tables of 4 of 6 ports change.*fabric_allow=mass_change"),
+        ({"fabric_opensm": {"lmc": 1}}, "must restart for option lmc.*fabric_allow=restart"),
+        ({"fabric_opensm": {"qos": True}, "fabric_plan_digest": "0123"}, "not 0123"),
+        ({"fabric_opensm": {"qos": True}, "unreachable": ["lab-sm2"]}, "fabric_allow=unreachable_manager"),
+    ],
+)
+def test_nothing_is_written_without_a_go_ahead(site, variables, message):
+    before = files(site)
+    with pytest.raises(FabricError, match=message):
+        site.run("apply", **variables)
+    assert files(site) == before
+
+
+def test_digest_survives_other_owners_but_not_a_change_to_a_managed_key(site):
+    master, move = site.lab.master, tenants("node0002", "node[0003-0005]")
+    digest = site.run("plan", **move)["digest"]
+    master.module("ib_partition", **tenant(0x1000, 4, 5))
+    assert site.run("plan", **move)["digest"] == digest
+
+    def meddle():
+        site.lab.managers[1].module("ib_partition", members_mode="add", **tenant(0x10, 5))
+
+    with pytest.raises(AssertionError, match="has changed since it was planned"):
+        site.run("apply", fabric_plan_digest=digest, before_writing=meddle, **move)
+    assert master.tables(3) == ["8010 7fff"]
+    assert site.run("plan", **move)["digest"] != digest
+
+
+def test_scheduler_edits_its_own_keys_during_apply(site):
+    master = site.lab.master
+    site.variables.update(tenants("node0002", "node[0003-0005]"), fabric_waive=None)
+    site.run("apply", before_writing=lambda: master.module("ib_partition", **tenant(0x1000, 4, 5)))
+    assert master.tables(3, 4) == ["8020 7fff", "8020 7fff 9000"]
+
+    master.module("ib_partition", **tenant(0x1001, 4, 5))  # Written, and not yet signalled.
+    assert site.run("verify")["drift"] == []
+
+
+def test_file_drift_is_caught_and_mended(site):
+    master, standby = site.lab.managers
+    site.variables["fabric_opensm"] = {"sweep_interval": 10}
+    master.module("ib_partition", members_mode="add", **tenant(0x10, 1))
+    master.module("opensm_config", options={"sweep_interval": 99})
+    before = files(site)
+    with pytest.raises(FabricError, match=r"(?s)on lab-sm1 differs from git in 0x0010.*in sweep_interval"):
+        site.run("verify")
+    assert files(site) == before
+    standby.partitions.unlink()
+    assert "lab-sm2 differs from the master, lab-sm1, in 0x0010, 0x0020, 0x7fff" in drift(site)["standby"]
+
+    site.run("apply")
+    assert site.run("verify")["drift"] == []
+
+
+def test_table_drift_is_caught_and_mended(site):
+    master = site.lab.master
+    good = master.partitions.read_text()
+    master.partitions.write_text(good.replace(host(4), host(2)))
+    master.module("opensm_sweep")
+    master.partitions.write_text(good)
+    assert drift(site) == {"tables": "the P_Key tables of node[0002,0004] differ from git."}
+
+    site.run("apply")
+    assert master.tables(2, 3, 4, 5) == APART
+
+
+def test_standby_with_another_key_is_drift_that_shows_no_key(site):
+    site.lab.managers[1].module("opensm_config", options={"sa_key": "0x5ec2e7"})
+    assert drift(site) == {"standby": "lab-sm2 differs from the master, lab-sm1, in sa_key."}
+
+
+def test_unlisted_manager(site):  # Field report 11
+    standby = site.host_variables.pop("lab-sm2")
+    assert f"{host(1)} 'node0001 mlx5_0' is standby, and is not in the inventory" in drift(site)["unlisted-manager"]
+
+    site.host_variables = {"lab-sm2": standby}
+    assert drift(site).keys() == {"no-master", "unlisted-manager"}
+    stop(site.lab.managers[1])
+    with pytest.raises(FabricError, match="is master, and is not in the inventory"):
+        site.run("apply")
+
+
+def test_no_master(site):
+    for manager in site.lab.managers[::-1]:
+        stop(manager)
+    assert drift(site).keys() == {"manager-down", "no-master"}
+
+
+def test_port_that_is_off_is_reported_and_no_failure(site):
+    site.lab.console("Unlink", 3)
+    site.run("apply", **tenants("node0002", "node[0003-0005]"))
+    assert "port-off (warning): node0003 is off" in site.shown[-1]
+
+
+def test_quarantine(site):
+    master = site.lab.master
+    master.module("ib_partition", partitions=[tenant(0x1000, 2, 3), {"pkey": 0x1001, "members": {"limited": "ALL"}}])
+    master.module("opensm_sweep")
+    site.variables["fabric_rules"].append({"connect": {"from": "node0002", "to": "node0003"}})
+
+    site.run("apply", fabric_quarantine=["node0003"], fabric_max_change_percent=0, unreachable=["lab-sm2"])
+    assert master.tables(2, 3) == ["8010 1001 7fff 9000", "7fff"]
+    assert "node0003 can still reach node0000\n" in site.shown[-1]
+    assert not site.run("apply", fabric_quarantine=["node0003"])["runs"][-1]["changed"]
+
+    site.run("apply")
+    assert master.tables(3) == ["8010 7fff"]
+
+
+def test_quarantine_on_an_open_fabric_reports_the_reach_that_is_left(start_lab, tmp_path):
+    site = Site(tmp_path / "site", start_lab())
+    site.run("apply", fabric_quarantine="node0003")
+    assert site.lab.master.tables(2, 3) == ["ffff", "7fff"]
+    assert "node0003 can still reach node[0000-0002,0004-0005]" in site.shown[-1]
+
+
+def test_rehearsal_fails_where_real_opensm_disagrees(start_lab, tmp_path):
+    site = Site(tmp_path / "site", start_lab(), **tenants())
+    assert site.run("rehearse")["ports_verified"] == 11
+    site.topology_file.write_text(site.topology_file.read_text().replace("pkeys: 8", "pkeys: 32"))
+    on_switches = [partition(key, "s", "ALL_SWITCHES", index0=False) for key in range(1, 10)]
+    with pytest.raises(FabricError, match="differ from the plan at ALL_SWITCHES"):
+        site.run("rehearse", fabric_partitions=[DEFAULT, *on_switches])
+
+
+@pytest.mark.parametrize("original", corpus("partitions"))
+def test_adopt_then_apply_changes_nothing(start_lab, tmp_path, original):
+    lab = start_lab(hosts=3, partitions=original.read_text())
+    info = lab.master.module("ib_partition_info")
+    site = Site(tmp_path / "site", lab)
+    if info["rejected"]:
+        with pytest.raises(AssertionError, match=f"line {info['findings'][0]['line']}: "):
+            site.run("adopt")
+        return
+    if "retrying with default config" in lab.master.log:
+        pytest.skip("OpenSM reads uninitialised memory for this file, and rejected it this time")
+    before = lab.master.tables(0, 1, 2)
+    site.run("adopt")
+    site.variables = read_yaml(site.folder / "group_vars" / GROUP / "fabric.yml")
+    site.run("apply")
+    assert lab.master.tables(0, 1, 2) == before
+    assert not site.run("apply")["runs"][0]["changed"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("a=0x10, ipoib, rate=1: ALL;", "line 2: a .* not one of OpenSM's codes"),
+        ("a=0x10, sl=1: ALL;\na=0x10: SELF;", "line 2: a .* differ in sl"),
+        ("a=0x10: 0x0002c90200b00000=full, ALL_SWITCHES;", "line 2: a .* order of its mentions"),
+    ],
+)
+def test_adopt_refuses_by_line(start_lab, tmp_path, rules, message):
+    site = Site(tmp_path / "site", start_lab(partitions=DEFAULT_RULE + rules))
+    with pytest.raises(FabricError, match=message):
+        site.run("adopt")
+    assert not (site.folder / "group_vars").exists()

@@ -1,0 +1,116 @@
+"""A site in git, over a lab or over a topology alone."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
+from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
+from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.steps import Steps
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.workspace import Workspace
+from support.labs import host
+from support.modules import ROOT, run_playbook
+
+DEFAULT = {"pkey": 0x7FFF, "ipoib": True, "members": {"limited": ["ALL"], "full": ["SELF"]}}
+GROUP = "ib_subnet_managers"
+_DEFAULTS = yaml.safe_load((ROOT / "roles/fabric/defaults/main.yml").read_text())
+_PER_MANAGER = ("options", "port_guid", "priority", "config_file", "partitions_file", "restart_command")
+
+
+def partition(pkey, name, *full, **fields):
+    return {"pkey": pkey, "name": name, "index0": True, "members": {"full": list(full)}, **fields}
+
+
+def tenants(blue="node[0002-0003]", green="node[0004-0005]"):
+    """Hosts 0 and 1 are left to the managers."""
+    return {
+        "fabric_managed_pkeys": ["0x1-0xfff", 0x7FFF],
+        "fabric_partitions": [DEFAULT, partition(0x10, "blue", blue), partition(0x20, "green", green)],
+        "fabric_rules": [{"name": "apart", "isolate": [blue, green]}],
+        "fabric_waive": ["default-management-key"],
+    }
+
+
+def topology_of(hosts):
+    return named_by_descriptions(fat_tree(hosts))
+
+
+class Site:
+    """`play` runs a playbook. `run` takes the role's steps in this process, which is several times faster."""
+
+    def __init__(self, folder, lab=None, topology=None, **variables):
+        self.folder, self.lab, self.variables = folder, lab, variables
+        self.groups, self.shown = {}, []
+        self.managers = dict(zip(lab.result["managers"], lab.managers)) if lab else {}
+        self.host_variables = {name: dict(each.variables) for name, each in self.managers.items()}
+        self.host_variables = self.host_variables or {"sm": {"opensm_port_guid": host(0)}}
+        folder.mkdir(exist_ok=True)
+        if topology:
+            self.topology_file.write_text(render_topology_file(topology))
+        elif lab:
+            self.run("discover")
+
+    @property
+    def topology_file(self):
+        return self.folder / "topology.yml"
+
+    def output(self, name):
+        text = (self.folder / ".plan" / name).read_text()
+        return json.loads(text) if name.endswith(".json") else text
+
+    def play(self, action, *arguments, fails=False, **extra_variables):
+        inventory = {GROUP: {"hosts": self.host_variables, "vars": self.variables}}
+        inventory.update({name: {"hosts": dict.fromkeys(hosts)} for name, hosts in self.groups.items()})
+        (self.folder / "hosts.json").write_text(json.dumps(inventory))
+        command = ["-i", self.folder / "hosts.json", f"ibfabric.core.{action}", "-e", json.dumps(extra_variables)]
+        return run_playbook(*command, *arguments, fails=fails)
+
+    def run(self, action, unreachable=(), before_writing=None, **extra_variables):
+        variables = {**_DEFAULTS, "fabric_dir": str(self.folder), **self.variables, **extra_variables}
+        names = list(self.host_variables)
+        with tempfile.TemporaryDirectory() as folder:
+            for name, given in self.host_variables.items():
+                own = {key: given.get(f"opensm_{key}") for key in _PER_MANAGER}
+                own["manage_service"] = given.get("opensm_manage_service", False)
+                self._step(folder, name, "collect", variables=variables, manager=own)
+            self._step(folder, names[0], "resolve", action=action, group=GROUP)
+            if action not in ("validate", "rehearse") and "fabric_discover_from" not in extra_variables:
+                for name in (name for name in names if name not in unreachable):
+                    self._step(folder, name, "walk" if action == "discover" else "read")
+            result = self._step(folder, names[0], action, hosts=None)
+            if before_writing:
+                before_writing()
+            result["runs"] = [
+                self.managers[name].apply(
+                    fabric=result["requests"][name], options=variables["fabric_opensm"], allow_restart=phase["restart"]
+                )
+                for phase in result.get("phases", ())
+                for name in phase["hosts"]
+            ]
+        return result
+
+    def _step(self, folder, name, step, **arguments):
+        groups = {GROUP: list(self.host_variables), **self.groups}
+        task_vars = {"inventory_hostname": name, "groups": groups, "ansible_play_batch": groups[GROUP], "hostvars": {}}
+
+        def run_module(module_arguments):
+            return self.managers[name].module("_fabric_role", **module_arguments)
+
+        return getattr(Steps(Workspace(folder), arguments, task_vars, False, run_module, self.shown.append), step)()
+
+
+def has_path(manager, a, b):
+    """OpenSM's own verdict on whether two ports may talk."""
+    gids = ["fe80::" + ":".join(guid[start : start + 4] for start in range(2, 18, 4)) for guid in (a, b)]
+    return "PathRecord dump" in manager.tool("saquery", "-p", "--sgid-to-dgid", "-".join(gids))
+
+
+def read_yaml(path):
+    class Loader(yaml.SafeLoader):
+        pass
+
+    Loader.add_constructor("!unsafe", lambda loader, node: loader.construct_scalar(node))
+    return yaml.load(Path(path).read_text(), Loader)

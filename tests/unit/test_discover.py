@@ -1,0 +1,129 @@
+"""The topology file, and how it follows the fabric."""
+
+import re
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.ibnetdiscover import parse_dump
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import (
+    parse_topology_file,
+    render_topology_file,
+)
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
+from support.labs import host
+from support.modules import ROOT, corpus
+from support.sites import Site, topology_of
+
+DATA = ROOT / "tests" / "data"
+DUMP = (DATA / "six-hosts.topo").read_text()
+NEW_ADAPTER = DUMP.replace("a0003", "b0003")
+WITHOUT_HOST_5 = re.sub(r"(?m)^.*(node0005|a00051).*\n", "", DUMP)
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = Site(tmp_path)
+    discover(site, DUMP)
+    return site
+
+
+def discover(site, dump, **variables):
+    (site.folder / "dump").write_text(dump)
+    return site.run("discover", fabric_discover_from="dump", **variables)
+
+
+def names(site):
+    return {f"{guid:#018x}": str(name) for guid, name in load_topology(site.topology_file).names.items()}
+
+
+def test_format_version_1_opens_whole():
+    stored = (DATA / "topology-v1.yml").read_text()
+    assert render_topology_file(parse_topology_file(stored)) == stored
+
+
+def test_file_ignores_lids_and_order(site):
+    shuffled = "\n\n".join(reversed(re.sub(r"lid (\d)", r"lid 10\1", DUMP).split("\n\n")))
+    assert not discover(site, shuffled)["changed"]
+
+
+def test_host_that_is_off_stays_until_pruned(site):
+    result = discover(site, WITHOUT_HOST_5)
+    assert (result["changed"], result["absent"]) == (False, ["node0005"])
+    assert not discover(site, WITHOUT_HOST_5, fabric_discover_prune="node0004")["changed"]
+    assert discover(site, WITHOUT_HOST_5, fabric_discover_prune=True)["pruned"] == ["node0005"]
+    assert host(5) not in site.topology_file.read_text()
+
+
+def test_replaced_adapter_needs_acceptance(site):
+    for _run in range(2):
+        (notice,) = discover(site, NEW_ADAPTER)["pending"]
+        assert f"0x0002c90300b00031 calls itself node0003:mlx5_0 in place of {host(3)}" in notice
+        assert names(site)[host(3)] == "node0003:mlx5_0"
+    discover(site, NEW_ADAPTER, fabric_discover_accept="node[0003-0004]")
+    assert names(site)["0x0002c90300b00031"] == "node0003:mlx5_0"
+    assert host(3) not in site.topology_file.read_text()
+
+
+@pytest.mark.parametrize("claim", ["node0001 mlx5_0", "node0001 mlx5_7", "fresh mlx5_0"])
+def test_port_that_renames_itself_keeps_its_name(site, claim):
+    result = discover(site, DUMP.replace("node0005 mlx5_0", claim))
+    assert not result["changed"]
+    assert f"{host(5)}, known as node0005:mlx5_0, now calls itself" in result["pending"][0]
+
+
+def test_accepting_a_host_does_not_let_an_impostor_in(site):
+    dump = DUMP.replace("node0005 mlx5_0", "node0001 mlx5_0")
+    assert not discover(site, dump, fabric_discover_accept="node0001")["changed"]
+    discover(site, dump, fabric_discover_accept=host(5))
+    assert (names(site)[host(5)], host(1) in names(site)) == ("node0001:mlx5_0", False)
+
+
+def test_factory_descriptions_get_names_from_a_map(tmp_path):
+    site = Site(tmp_path)
+    dump = DUMP.replace("node0004 mlx5_0", "MT4119 ConnectX5   Mellanox Technologies").replace("node0005", "localhost")
+    assert discover(site, dump)["unnamed"] == [host(4), host(5)]
+    (tmp_path / "map").write_text(f'\ufeff# racks\r\n0x0002c90300a00040 "gpu4 mlx5_0"\r\n{host(5)}\tgpu5 # spare\r\n')
+    discover(site, dump, fabric_node_name_map="map")
+    assert [names(site)[host(4)], names(site)[host(5)]] == ["gpu4:mlx5_0", "gpu5:hca"]
+    assert not discover(site, dump)["changed"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format_version: 1", "format_version: 2", "Upgrade ibfabric.core"),
+        (host(2), host(1), r"hosts.node0002\[0\]: .* is listed twice"),
+        (', node: "0x0002c90300a00010"', "", r"hosts.node0001\[0\]: it lacks 'node'"),
+        ("hosts:", "<<<<<<< HEAD\nhosts:", "not valid YAML"),
+    ],
+)
+def test_damaged_file(old, new, message):
+    with pytest.raises(FabricError, match=message):
+        parse_topology_file(render_topology_file(topology_of(4)).replace(old, new))
+
+
+@pytest.mark.parametrize("dump", [*corpus("topology"), *corpus("topology/ibnetdiscover-ports")])
+def test_real_dumps_are_read_or_refused_for_a_true_reason(dump, tmp_path):  # Field report 15
+    site, text = Site(tmp_path), dump.read_text()
+    cabled = {int(guid, 16) for guid in re.findall(r"(?m)(?:^\[\d+\]\(|\bCA +\d+ +\d+ 0x)(\w+)", text)}
+    contradicts_itself = dump.name == "exporter-test2.txt"  # One port is cabled to two switches.
+    if not cabled or contradicts_itself:
+        with pytest.raises(FabricError, match="two different cables" if contradicts_itself else "no cable in it"):
+            discover(site, text)
+        return
+    discover(site, text)
+    topology = load_topology(site.topology_file)
+    assert {port.guid for port in topology.end_ports() if port.kind == "adapter"} == cabled
+    assert len(topology.links) == len(parse_dump(text).links)
+    assert not discover(site, text)["changed"]
+
+
+def test_split_switch_with_unconnected_ports_and_spaces_in_names():  # Field report 15
+    topology = parse_dump(
+        "SW    51 80 0x00000000000000a0 4x SDR                                    'rack 5 leaf '\n"
+        "SW    51 81 0x00000000000000a0 4x HDR - CA    78  1 0x00000000000000a8 ( 'rack 5 leaf ' - 'x' )\n"
+        "CA    88  1 0x00000000000000b0 2x HDR - SW    51 79 0x00000000000000a0 ( 'w20 mlx5_3' - 'rack 5 leaf ' )\n"
+    )
+    assert (topology.nodes[0xA0].port_count, topology.nodes[0xA0].description) == (81, "rack 5 leaf ")
+    assert [link.gbps for link in topology.links] == [200, 100]
