@@ -8,10 +8,10 @@ releases:
     - first.yml
     modules:
     - description: The work of the lab role (private)
-      name: _lab_role
+      name: internal_lab
       namespace: ''
     - description: The work of the opensm role (private)
-      name: _opensm_role
+      name: internal_opensm
       namespace: ''
     - description: Manage InfiniBand partitions in OpenSM's partitions.conf
       name: ib_partition

@@ -14,6 +14,5 @@
   hosts: "{{ fabric_managers_group | default('ib_subnet_managers') }}"
   gather_facts: false
   become: true
-  any_errors_fatal: true
   roles:
     - ibfabric.core.fabric

@@ -148,6 +148,18 @@ def test_quarantine_takes_the_link_down_past_an_unreachable_standby(start_lab, t
     assert host(3) not in site.lab.master.lids()
 
 
+def test_master_is_left_alone_after_a_standby_fails(start_lab, tmp_path):
+    site = Site(tmp_path / "site", start_lab(managers=2), **tenants(), fabric_allow="mass_change,unreachable_manager")
+    master, standby = site.lab.managers
+    standby.partitions.write_text("a=0x1000 : node01;\n")
+    assert "line 1: the member 'node01'" in site.play("apply", fails=True)
+
+    standby.partitions.unlink()
+    (standby.folder / ".partitions.conf.new").mkdir()  # In the way of the write.
+    assert "Another manager has failed" in site.play("apply", fails=True)
+    assert not master.partitions.exists()
+
+
 def test_one_host_manages_two_subnets(start_lab, tmp_path):
     compute, storage = start_lab(name="compute"), start_lab(name="storage", managers=[host(1)])
     site = Site(tmp_path / "site", compute)

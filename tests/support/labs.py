@@ -65,7 +65,7 @@ class Manager:
 
     def apply(self, **arguments):
         """The role's transaction, without the seconds that a playbook costs."""
-        return self.module("_opensm_role", **self.role_arguments(**arguments))
+        return self.module("internal_opensm", **self.role_arguments(**arguments))
 
     def tool(self, *command):
         return subprocess.run([self.folder / "run", *command], capture_output=True, text=True, check=True).stdout

@@ -94,10 +94,11 @@ class Site:
 
     def _step(self, folder, name, step, **arguments):
         groups = {GROUP: list(self.host_variables), **self.groups}
-        task_vars = {"inventory_hostname": name, "groups": groups, "ansible_play_batch": groups[GROUP], "hostvars": {}}
+        task_vars = {"inventory_hostname": name, "groups": groups, "hostvars": {}}
+        task_vars.update(ansible_play_batch=groups[GROUP], ansible_play_hosts=groups[GROUP])
 
         def run_module(module_arguments):
-            return self.managers[name].module("_fabric_role", **module_arguments)
+            return self.managers[name].module("internal_fabric", **module_arguments)
 
         return getattr(Steps(Workspace(folder), arguments, task_vars, False, run_module, self.shown.append), step)()
 

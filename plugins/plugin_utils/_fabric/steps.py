@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
@@ -50,20 +50,19 @@ class Steps:
         for name in self.task_vars:
             if name.startswith("fabric_") and name not in known and (meant := get_close_matches(name, known, 1, 0.9)):
                 raise FabricError(f"{name} is set, and has no effect. Did you mean {meant[0]}?")
-        plain = json.loads(json.dumps([self.arguments["variables"], self.arguments["manager"]], default=str))
-        self.workspace.save("collected", plain, self._host)
+        self.workspace.save("collected", _plain([self.arguments["variables"], self.arguments["manager"]]), self._host)
         return {}
 
     def read(self) -> Result:
         result = self._on_manager("read", fabric=self._spec.request.to_json())
         if not result.get("failed"):
-            self.workspace.save("reports", json.loads(json.dumps(result.pop("manager"))), self._host)
+            self.workspace.save("reports", _plain(result.pop("manager")), self._host)
         return result
 
     def walk(self) -> Result:
         result = self._on_manager("walk")
         if not result.get("failed"):
-            self.workspace.save("reports", str(result.pop("topology")), self._host)
+            self.workspace.save("reports", _plain(result.pop("topology")), self._host)
             result["warnings"] = [f"No answer from {first_few(result['silent'])}."] * bool(result["silent"])
         return result
 
@@ -78,10 +77,7 @@ class Steps:
     def resolve(self) -> Result:
         group, action = self.arguments["group"], self.arguments["action"]
         groups = {name: [str(host) for host in hosts] for name, hosts in self.task_vars["groups"].items()}
-        if left_out := [host for host in groups.get(group, ()) if host not in self.task_vars["ansible_play_batch"]]:
-            raise FabricError(
-                f"this run leaves out {first_few(left_out)}. All managers must agree, so drop --limit and serial."
-            )
+        self._require_all(groups.get(group, ()))
         if not groups.get(group):
             raise FabricError(f"the inventory has no host in the group {group}.")
         collected = {host: self.workspace.load("collected", host) for host in groups[group]}
@@ -185,6 +181,15 @@ class Steps:
         spec: Spec = self.workspace.load("spec")
         return spec
 
+    def _require_all(self, managers: Iterable[str]) -> None:
+        """An unreachable manager stays in the play. One that has failed does not."""
+        active = set(self.task_vars["ansible_play_batch"]) & set(self.task_vars["ansible_play_hosts"])
+        if left_out := [host for host in managers if host not in active]:
+            raise FabricError(
+                f"this run leaves out {first_few(left_out)}, by a failure above, --limit or serial. "
+                "All managers must take part."
+            )
+
     def _on_manager(self, step: str, **arguments: object) -> Result:
         inventory = self._inventory
         own = {name: value for name, value in inventory.managers[self._host].items() if value not in (None, "")}
@@ -201,6 +206,7 @@ class Steps:
 
     def _live_plan(self) -> Plan:
         spec = self._spec
+        self._require_all(spec.inventory.managers)
         reports = {
             name: self.workspace.load("reports", name)
             for name in spec.inventory.managers
@@ -232,6 +238,11 @@ class Steps:
     def _shown(self, result: Result) -> Result:
         self.show(result["summary"])
         return result
+
+
+def _plain(value: object) -> Any:
+    """Without Ansible's subclasses of the built-in types."""
+    return json.loads(json.dumps(value, default=str))
 
 
 def _stats(**data: object) -> Result:

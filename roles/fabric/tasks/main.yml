@@ -1,6 +1,6 @@
 ---
 - name: Collect each manager's variables
-  ibfabric.core._fabric_role:
+  ibfabric.core.internal_fabric:
     step: collect
     variables:
       fabric_dir: "{{ fabric_dir }}"
@@ -34,7 +34,7 @@
       manage_service: "{{ opensm_manage_service | default(true) | bool }}"
 
 - name: Check the variables, and resolve the names # noqa: run-once[task]
-  ibfabric.core._fabric_role:
+  ibfabric.core.internal_fabric:
     step: resolve
     action: "{{ fabric_action }}"
     group: "{{ fabric_managers_group }}"
@@ -45,13 +45,13 @@
   when: fabric_action == 'apply' and opensm_manage_service | default(true) | bool
 
 - name: Read the managers and the fabric
-  ibfabric.core._fabric_role:
+  ibfabric.core.internal_fabric:
     step: "{{ 'walk' if fabric_action == 'discover' else 'read' }}"
   ignore_unreachable: true
   when: fabric_action not in ['validate', 'rehearse'] and not (fabric_action == 'discover' and fabric_discover_from)
 
 - name: Run the action {{ fabric_action }} # noqa: run-once[task]
-  ibfabric.core._fabric_role:
+  ibfabric.core.internal_fabric:
     step: "{{ fabric_action }}"
     hosts: "{{ fabric_discover_hosts }}"
   run_once: true
@@ -64,7 +64,7 @@
     loop_var: __fabric_phase
 
 - name: Take the links of quarantined ports down
-  ibfabric.core._fabric_role:
+  ibfabric.core.internal_fabric:
     step: take_links_down
     master: "{{ fabric_result.master }}"
   when: fabric_action == 'apply' and 'link_down' in fabric_allow | string

@@ -1,6 +1,6 @@
 ---
 - name: Start or stop the lab
-  ibfabric.core._lab_role:
+  ibfabric.core.internal_lab:
     state: "{{ lab_state }}"
     name: "{{ lab_name }}"
     dir: "{{ lab_dir }}"

@@ -25,7 +25,7 @@
           'node_name_map_name': opensm_node_names and lookup('ansible.builtin.template', 'node-names.j2'),
           'root_guid_file': opensm_root_guids and lookup('ansible.builtin.template', 'root-guids.j2'),
           'lfts_file': opensm_preloaded_routes and lookup('ansible.builtin.template', 'routes.j2'),
-        } }}
+        } | to_json }}
 
 - name: Collect the options, which may hold keys
   ansible.builtin.set_fact:

@@ -22,7 +22,7 @@ class ActionModule(ActionBase):
         from ..plugin_utils._fabric.workspace import Workspace
 
         def run_module(arguments: Mapping[str, Any]) -> dict[str, Any]:
-            return dict(self._execute_module("ibfabric.core._fabric_role", dict(arguments), task_vars=task_vars))
+            return dict(self._execute_module("ibfabric.core.internal_fabric", dict(arguments), task_vars=task_vars))
 
         workspace = Workspace(vars(constants)["DEFAULT_LOCAL_TMP"])
         steps = Steps(workspace, self._task.args, task_vars or {}, self._task.check_mode, run_module, Display().display)

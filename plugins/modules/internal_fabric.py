@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _fabric_role
+module: internal_fabric
 short_description: The work of the fabric role (private)
 version_added: 0.1.0
 description:

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _opensm_role
+module: internal_opensm
 short_description: The work of the opensm role (private)
 version_added: 0.1.0
 description:

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _lab_role
+module: internal_lab
 short_description: The work of the lab role (private)
 version_added: 0.1.0
 description:
