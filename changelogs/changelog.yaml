@@ -1,18 +1,13 @@
+---
 ancestor: null
 releases:
   0.1.0:
     changes:
-      release_summary: Partitions and OpenSM settings, verified on the ports, and
-        a lab to try them in.
+      release_summary: Partitions and OpenSM settings, planned from git and verified
+        on the ports, and a lab to try them in.
     fragments:
     - first.yml
     modules:
-    - description: The work of the lab role (private)
-      name: internal_lab
-      namespace: ''
-    - description: The work of the opensm role (private)
-      name: internal_opensm
-      namespace: ''
     - description: Manage InfiniBand partitions in OpenSM's partitions.conf
       name: ib_partition
       namespace: ''
@@ -32,5 +27,9 @@ releases:
       filter:
       - description: Write a GUID in one spelling
         name: guid
+        namespace: null
+      lookup:
+      - description: Turn host names into port GUIDs
+        name: ports
         namespace: null
     release_date: '2026-12-25'

@@ -11,15 +11,13 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._model.errors import FabricError
-from ..plugin_utils._libraries import require_libraries
+from ..plugin_utils._fabric.steps import Steps
+from ..plugin_utils._fabric.workspace import Workspace
 
 
 class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        require_libraries()
-        from ..plugin_utils._fabric.steps import Steps
-        from ..plugin_utils._fabric.workspace import Workspace
 
         def run_module(arguments: Mapping[str, Any]) -> dict[str, Any]:
             return dict(self._execute_module("ibfabric.core.internal_fabric", dict(arguments), task_vars=task_vars))
@@ -32,7 +30,6 @@ class ActionModule(ActionBase):
             return {**error.result, "failed": True, "msg": str(error)}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
-        if self._task.args["step"] not in ("read", "take_links_down"):  # Those pass on a module's own result.
-            for warning in result.pop("warnings", ()):
-                Display().warning(warning)
+        for notice in result.pop("notices", ()):
+            Display().warning(notice)
         return {"changed": False, **result}

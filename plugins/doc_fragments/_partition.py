@@ -90,7 +90,8 @@ _MODES = """
 
 
 class ModuleDocFragment:
-    MANY = rf"""
+    # Annotated, because the yamllint of ansible-test crashes on a plain assignment of an f-string.
+    MANY: str = rf"""
 options:
   partitions:
     description: Partitions to change together, in one write. A field that is left out keeps its present value.
@@ -122,7 +123,7 @@ options:
     type: raw
 """
 
-    ONE = rf"""
+    ONE: str = rf"""
 options:
   pkey:
     description:

@@ -11,7 +11,7 @@ description:
   - Resolves the selectors of the fabric playbooks through a topology file, for M(ibfabric.core.ib_partition).
 author: The ibfabric.core maintainers (!UNKNOWN)
 requirements:
-  - ClusterShell and jsonschema
+  - ClusterShell
 options:
   _terms:
     description: GUIDs, keywords, hosts, ranges like V(gpu[001-064]), V(host:device), V(@group), and V(!selector).
@@ -62,14 +62,11 @@ from ..module_utils._model.errors import FabricError
 from ..module_utils._model.members import format_member, widest_first
 from ..module_utils._model.values import as_list
 from ..module_utils._opensm.topology_files import load_topology
-from ..plugin_utils._libraries import require_libraries
+from ..plugin_utils._fabric.selectors import Selectors
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: Any = None, **kwargs: Any) -> list[str]:
-        require_libraries()
-        from ..plugin_utils._fabric.selectors import Selectors
-
         plugin: Any = self  # Ansible's methods have no annotations.
         plugin.set_options(var_options=variables, direct=kwargs)
         folder, name, missing = (

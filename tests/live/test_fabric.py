@@ -121,10 +121,32 @@ def test_table_drift_is_caught_and_mended(site):
     master.partitions.write_text(good.replace(host(4), host(2)))
     master.module("opensm_sweep")
     master.partitions.write_text(good)
-    assert drift(site) == {"tables": "the P_Key tables of node[0002,0004] differ from git."}
+    assert drift(site)["tables"] == "the P_Key tables of node[0002,0004] differ from git."
+    site.run("plan")
+    assert "apply will sweep: the tables of node[0002,0004] differ" in site.shown[-1]
 
     site.run("apply")
     assert master.tables(2, 3, 4, 5) == APART
+
+
+def test_key_that_outlives_its_rule_and_joins_tenants_is_drift(site):
+    master = site.lab.master
+    master.module("ib_partition", **tenant(0x1000, 2, 4))
+    master.module("opensm_sweep")
+    master.module("ib_partition", pkey=0x1000, state="absent")
+    assert drift(site)["rule"].endswith("through 0x1000.")
+    site.run("apply")
+    assert not has_path(master, host(2), host(4))
+
+
+def test_quarantine_in_force_stays_and_waives_nothing_for_other_changes(site):
+    site.variables["fabric_quarantine"] = ["node0002"]
+    site.run("apply", fabric_also_quarantine="node0004")
+    assert site.lab.master.tables(2, 4) == ["7fff", "7fff"]
+    with pytest.raises(FabricError, match="fabric_allow=unreachable_manager"):
+        site.run("apply", fabric_also_quarantine="node0004", fabric_opensm={"qos": True}, unreachable=["lab-sm2"])
+    with pytest.raises(FabricError, match="neither in the topology nor on the fabric"):
+        site.run("apply", fabric_also_quarantine="0x99")
 
 
 def test_standby_with_another_key_is_drift_that_shows_no_key(site):

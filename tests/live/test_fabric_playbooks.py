@@ -62,6 +62,8 @@ def test_validate_contacts_no_host_and_refuses_what_it_cannot_check(start_lab, t
     site.host_variables = {name: {**UNREACHABLE, "opensm_port_guid": host(n)} for n, name in enumerate("ab")}
     assert "apart: holds" in site.play("validate")
     assert "leaves out b" in site.play("validate", "--limit", "a", fails=True)
+    site.groups = {"others": ["x"]}
+    assert "no host in ib_subnet_managers" in site.play("validate", "--limit", "x", fails=True)
     assert "no host in nobody" in site.play("validate", fabric_managers_group="nobody", fails=True)
     assert "Did you mean fabric_partitions" in site.play("validate", fabric_partition=[], fails=True)
     site.host_variables["b"]["fabric_quarantine"] = ["node0002"]
@@ -158,6 +160,10 @@ def test_master_is_left_alone_after_a_standby_fails(start_lab, tmp_path):
     (standby.folder / ".partitions.conf.new").mkdir()  # In the way of the write.
     assert "Another manager has failed" in site.play("apply", fails=True)
     assert not master.partitions.exists()
+
+    standby.partitions.write_text("a=0x1000 : node01;\n")
+    assert "counts as unreachable" in site.play("apply", fabric_quarantine="node0003", fabric_allow="mass_change")
+    assert master.tables(2, 3) == ["8010 7fff", "7fff"]
 
 
 def test_one_host_manages_two_subnets(start_lab, tmp_path):

@@ -79,7 +79,7 @@ class Site:
             self._step(folder, names[0], "resolve", action=action, group=GROUP)
             if action not in ("validate", "rehearse") and "fabric_discover_from" not in extra_variables:
                 for name in (name for name in names if name not in unreachable):
-                    self._step(folder, name, "walk" if action == "discover" else "read")
+                    self._step(folder, name, "walk" if action == "discover" else "read", action=action)
             result = self._step(folder, names[0], action, hosts=None)
             if before_writing:
                 before_writing()

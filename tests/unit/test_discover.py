@@ -72,6 +72,11 @@ def test_port_that_renames_itself_keeps_its_name(site, claim):
     assert f"{host(5)}, known as node0005:mlx5_0, now calls itself" in result["pending"][0]
 
 
+def test_new_port_cannot_claim_a_known_host_by_its_full_name(site):
+    result = discover(site, NEW_ADAPTER.replace("node0003 ", "node0004.example.org "))
+    assert "calls itself node0004.example.org:mlx5_0" in result["pending"][0]
+
+
 def test_accepting_a_host_does_not_let_an_impostor_in(site):
     dump = DUMP.replace("node0005 mlx5_0", "node0001 mlx5_0")
     assert not discover(site, dump, fabric_discover_accept="node0001")["changed"]
@@ -95,6 +100,7 @@ def test_factory_descriptions_get_names_from_a_map(tmp_path):
         ("format_version: 1", "format_version: 2", "Upgrade ibfabric.core"),
         (host(2), host(1), r"hosts.node0002\[0\]: .* is listed twice"),
         (', node: "0x0002c90300a00010"', "", r"hosts.node0001\[0\]: it lacks 'node'"),
+        ('"node0002":', '"node0001":', "line 8: node0001 is listed twice"),
         ("hosts:", "<<<<<<< HEAD\nhosts:", "not valid YAML"),
     ],
 )

@@ -44,6 +44,8 @@ def test_selectors(selectors, given, members):
         ("node[5-1]", "not a range"),
         ("node[1-99999999999]", "the limit"),
         ("node0001&node0002", "is not a GUID, a keyword"),
+        (["ALL_CAS", "!SELF"], "Leave out the managers by name"),
+        ("!node0001", "there is no rest"),
         (1234, "quote this value"),
     ],
 )

@@ -69,6 +69,8 @@ def test_clean_plan_in_host_ranges(site):
             {"fabric_partitions": [{"pkey": 1, "members": {"full": "node0001", "limited": "node[0001-0002]"}}]},
             "node0001 has another",
         ),
+        ({"fabric_quarantine": "0x0002c90300a00030"}, "node GUID.*Name its port: node0003"),
+        ({"fabric_quarantine": "node003", "fabric_missing_hosts": "warn"}, "has no node003"),
         ({"fabric_allow": "restrat"}, "Did you mean restart"),
         ({"fabric_allow": "link_down:node0002"}, "not in fabric_quarantine"),
         ({"fabric_waive": ["slow-links"]}, "Did you mean slow-link"),

@@ -19,7 +19,7 @@ _HEADER = "# Written by ibfabric.core.discover. Partitions and rules get their n
 
 
 def is_topology_file(text: str) -> bool:
-    return re.search(r"""(?m)^\s*\{?\s*["']?format_version["']?\s*:""", text) is not None
+    return re.search(r"""(?:^|[\r\n{,])\s*["']?(format_version|switch_links)["']?\s*:""", text) is not None
 
 
 def render_topology_file(topology: Topology) -> str:
@@ -67,10 +67,10 @@ def parse_topology_file(text: str) -> Topology:
     except Exception as error:  # PyYAML's own class cannot be imported where it is missing.
         raise FabricError(f"it is not valid YAML: {error}") from None
     version = document.get("format_version") if isinstance(document, dict) else None
-    if version != FORMAT_VERSION:
-        raise FabricError(
-            f"format_version is {version!r}, and this release reads {FORMAT_VERSION}. Upgrade ibfabric.core."
-        )
+    if str(version) != str(FORMAT_VERSION):
+        mend = "Upgrade ibfabric.core." if str(version).isdigit() else "Restore that line from git."
+        raise FabricError(f"format_version is {version!r}, and this release reads {FORMAT_VERSION}. {mend}")
+    _require_distinct_keys(text)
 
     reader = _Reader()
     hosts = document.get("hosts") or {}
@@ -91,6 +91,16 @@ def parse_topology_file(text: str) -> Topology:
                     detail = f"it lacks {error}" if isinstance(error, KeyError) else "it is not a port, switch or cable"
                     raise FabricError(f"{detail}. Restore the line from git, or run discover.") from None
     return reader.finished()
+
+
+def _require_distinct_keys(text: str) -> None:
+    """Of two equal keys YAML keeps the later, and the other's ports would vanish."""
+    seen: set[tuple[int, str]] = set()
+    for number, line in enumerate(text.splitlines(), 1):
+        if match := re.fullmatch(r"""( {0,4})["']?([\w.-]+)["']?:\s*(#.*)?""", line):
+            if (key := (len(match[1]), match[2])) in seen:
+                raise FabricError(f"line {number}: {match[2]} is listed twice. Put its entries together.")
+            seen.add(key)
 
 
 class _Reader:

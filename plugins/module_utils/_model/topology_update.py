@@ -56,7 +56,7 @@ def _decide_names(
         if guid in present and seen.nodes[present[guid].node].kind == ADAPTER
     }
     rivals = contested(claims, seen)
-    known_hosts = {name.host for name in known.names.values()}
+    known_hosts = {_short(name.host) for name in known.names.values()}
     holders: dict[PortName, list[int]] = {}
     for guid, name in known.names.items():
         holders.setdefault(name, []).append(guid)
@@ -73,7 +73,9 @@ def _decide_names(
             instead = f" in place of {', '.join(map(format_guid, others))}" * bool(others)
             what = f"{format_guid(guid)} calls itself {claim}{instead}"
         is_doubtful = guid in rivals or any(other in present and claims.get(other) in (None, claim) for other in others)
-        is_harmless = not old and claim.host not in known_hosts and (guid not in earlier or guid not in described)
+        is_harmless = (
+            not old and _short(claim.host) not in known_hosts and (guid not in earlier or guid not in described)
+        )
         if guid in accept or (not is_doubtful and (guid in from_git or claim.host in accept or str(claim) in accept)):
             update.accepted.append(what)
             replaced.update(other for other in others if other not in present)
@@ -85,6 +87,11 @@ def _decide_names(
             continue
         names[guid] = claim
     return names, replaced
+
+
+def _short(host: str) -> str:
+    """An inventory's host matches by its full or its short name, so a claim on either is a claim on it."""
+    return host.split(".")[0].lower()
 
 
 def _merged(known: Topology, seen: Topology, absent: set[int], drops_dead_cables: Callable[[int], bool]) -> Topology:

@@ -104,13 +104,14 @@ def _look_at_fabric(access: Access, plan: RolePlan, request: FabricRequest, is_m
     with open_channel(access) as channel:
         answers = {port: channel.manager(survey.routes[port]) for port in survey.manager_ports if port in survey.routes}
     running, intent = plan.instance.running, request.intent()
-    mismatches = []
+    mismatches, other_tables = [], []
     if is_master and running:
         allow_both = running.at_start("allow_both_pkeys") == "TRUE"
         tables = Verification(
             access, survey, plan.partitions.after.predict(survey.ports.values(), access.port.guid, allow_both)
         )
         tables.read(survey.ports, deadline=float("inf"))
+        other_tables = [[port, sorted(table.keys)] for port, table in tables.wrong.items() if table]
         owned = intent.managed_pkeys if intent and intent.managed_pkeys else None
         for port, actual in list(tables.wrong.items()):
             if (
@@ -128,6 +129,7 @@ def _look_at_fabric(access: Access, plan: RolePlan, request: FabricRequest, is_m
         "ports": list(survey.ports) if is_master else [],
         "silent": survey.silent,
         "wrong_tables": mismatches,
+        "other_tables": other_tables,  # The keys of every port that differs from the file, whoever owns them.
         "unenforced": [[port, sorted(directions)] for port, directions in survey.unenforced.items()],
     }
 

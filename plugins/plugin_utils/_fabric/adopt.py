@@ -67,8 +67,8 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
     for path, content in files.items():
         hidden = [
             twin
-            for suffix in (".yml", ".yaml", ".json")
-            if (twin := path.parent.with_name(path.parent.name + suffix)).exists()
+            for suffix in ("", ".yml", ".yaml", ".json")
+            if (twin := path.parent.with_name(path.parent.name + suffix)).is_file()
         ]
         if hidden or read_file(path) not in (None, content):
             raise FabricError(
@@ -81,7 +81,7 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
         if view.reading_before.partitions != master.reading_before.partitions
     ]
     warnings += [text for view in plan.views for text in view.live["warnings"]]
-    return {**write_files(files, check_mode), "summary": "Wrote " + ", ".join(map(str, files)), "warnings": warnings}
+    return {**write_files(files, check_mode), "summary": "Wrote " + ", ".join(map(str, files)), "notices": warnings}
 
 
 def _inexpressible_rules(plan: Plan) -> list[str]:

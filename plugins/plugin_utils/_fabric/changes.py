@@ -82,12 +82,13 @@ def reach_changes(spec: Spec, view: View, before: Tables, after: Tables) -> dict
     }
 
 
-def quarantine_outcome(spec: Spec, after: Tables) -> dict[str, list[str]] | None:
+def quarantine_outcome(spec: Spec, view: View) -> dict[str, list[str]] | None:
     isolated = set(spec.request.quarantine)
     if not isolated:
         return None
+    after = view.tables(spec, more_ports=isolated - spec.selectors.keyword_ports[ALL])
     outside = classes_of(talking_ports(spec) - isolated, after)
-    masks = reach_masks([*outside, *classes_of(isolated & after.keys(), after)], after)
+    masks = reach_masks([*outside, *classes_of(isolated, after)], after)
     left = [port for ports, mask in zip(outside, masks) if mask >> len(outside) for port in ports]
     return {"ports": spec.selectors.fold(isolated), "still_reach": spec.selectors.fold(left)}
 

@@ -64,7 +64,7 @@ def discover(
         "accepted": update.accepted,
         "pending": update.pending,
         "summary": "\n".join(lines),
-        "warnings": update.pending,
+        "notices": update.pending,
     }
 
 

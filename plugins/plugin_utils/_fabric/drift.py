@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...module_utils._model.errors import first_few
 from ...module_utils._model.values import format_pkey
 from .plan import Plan, unlisted_managers
+from .proofs import breaches_on_the_ports
 from .views import View
 
 _DIRECTIONS = {"both": {"in", "out"}, "in": {"in"}, "out": {"out"}}
@@ -21,7 +22,12 @@ def is_per_manager(option: str) -> bool:
 
 
 def find_drift(plan: Plan) -> list[dict[str, str]]:
-    found = [*_managers(plan), *(item for view in plan.views for item in _files(plan, view)), *_ports(plan)]
+    found = [
+        *_managers(plan),
+        *(item for view in plan.views for item in _files(plan, view)),
+        *_ports(plan),
+        *_rules(plan),
+    ]
     return [{"kind": kind, "message": message} for kind, message in found]
 
 
@@ -94,3 +100,10 @@ def _ports(plan: Plan) -> Iterator[tuple[str, str]]:
     )
     if unguarded := [port for port, directions in master.live["unenforced"] if wanted.intersection(directions)]:
         yield "enforcement", f"the switch ports of {name(unguarded)} can enforce partitions, and do not."
+
+
+def _rules(plan: Plan) -> Iterator[tuple[str, str]]:
+    broken = [f"{rule['name']}: {rule['violation']}" for rule in plan.data["rules"] if not rule["holds"]]
+    if not broken and plan.lead.live.get("other_tables"):
+        broken = breaches_on_the_ports(plan.spec, plan.lead, plan.after)
+    yield from (("rule", message) for message in broken)

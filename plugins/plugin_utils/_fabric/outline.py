@@ -19,7 +19,8 @@ def headline(plan: Data) -> str:
     if not plan["has_baseline"]:
         return f"Checked {plan['ports']['total']} ports, without a baseline to compare with."
     if not plan["changed"]:
-        return "No changes."
+        drifted = first_few(plan["tables_to_mend"])
+        return f"No file changes, but apply will sweep: the tables of {drifted} differ." if drifted else "No changes."
     restart = "A restart is needed." if any(each.get("restart_reasons") for each in plan["managers"]) else "No restart."
     restart = restart if any(each["state"] != "unknown" for each in plan["managers"]) else "Options were not compared."
     return f"The tables of {plan['ports']['changed']} of {plan['ports']['total']} ports change. {restart}"

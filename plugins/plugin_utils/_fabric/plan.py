@@ -61,7 +61,7 @@ def make_plan(spec: Spec, views: Sequence[View], unreachable: Sequence[str] = ()
         "ports": {"total": len(ports), "changed": len(changed)},
         "partitions": partition_changes(spec, lead, before, after) if lead.knows_before else [],
         "reach": reach_changes(spec, lead, before, after),
-        "quarantine": quarantine_outcome(spec, after),
+        "quarantine": quarantine_outcome(spec, lead),
         "managers": [*map(_manager_changes, views), *({"name": name, "state": "unreachable"} for name in unreachable)],
         "rules": prove_rules(spec, views),
         "findings": _with_waivers(
@@ -80,13 +80,16 @@ def make_plan(spec: Spec, views: Sequence[View], unreachable: Sequence[str] = ()
     is_mass_change = 100 * len(changed - quarantine) > float(
         spec.inventory.variables["fabric_max_change_percent"]
     ) * len(ports)
-    is_emergency = lead.state == "master" and bool(quarantine) and (bool(changed & quarantine) or not changed)
+    is_idle = lead.before == lead.after and not lead.option_changes()
+    is_emergency = lead.state == "master" and bool(quarantine) and (is_idle or _cuts_someone_off(spec, lead))
     data["consent_needed"] = [
         *[RESTART] * any(view.live.get("new_restart_reasons") for view in views),
         *[MASS_CHANGE] * is_mass_change,
         *[UNREACHABLE_MANAGER] * (bool(unreachable) and not is_emergency),
     ]
     data["changed"] = any(view.knows_before and (view.before != view.after or view.option_changes()) for view in views)
+    is_drift = lead.before == lead.after
+    data["tables_to_mend"] = spec.selectors.fold(port for port, _keys in lead.live.get("other_tables", ()) if is_drift)
     substance = [
         (view.name, plan.states_of(view), view.option_changes()) for view in sorted(views, key=lambda view: view.name)
     ]
@@ -105,6 +108,12 @@ def unlisted_managers(spec: Spec, views: Sequence[View]) -> dict[str, str]:
         for port, state, description in view.live.get("managers", ())
         if port not in listed
     }
+
+
+def _cuts_someone_off(spec: Spec, view: View) -> bool:
+    ports = spec.request.quarantine
+    before, after = (view.tables(spec, side, more_ports=ports) for side in (False, True))
+    return any(before[port] != after[port] for port in ports)
 
 
 def _manager_changes(view: View) -> dict[str, Any]:
@@ -140,15 +149,11 @@ def _context_findings(spec: Spec, views: Sequence[View], lead: View) -> Iterator
         if len(view.ports) == 1 and view.ports[0] in spec.request.quarantine:
             message = f"{view.name} is quarantined, but reaches every port whenever it is master. Stop its OpenSM."
             yield FabricFinding("quarantined-manager", WARNING if view.state != "master" else ERROR, message, view.name)
-    intent = spec.request.intent()
-    for pkey, partition in lead.reading_before.partitions.items() if intent and intent.quarantine else ():
-        if (
-            pkey != DEFAULT_PKEY
-            and pkey not in ((intent and intent.managed_pkeys) or ())
-            and {ALL, ALL_CAS} & set(partition.members)
-        ):
+    for pkey, partition in lead.reading_before.partitions.items() if spec.request.quarantine else ():
+        if pkey != DEFAULT_PKEY and {ALL, ALL_CAS} & set(partition.members):
             message = (
-                f"the keyword in {partition.label} gives way to a list of ports. Its owner must put it back later."
+                f"the keyword in {partition.label} gives way to a list of the topology's ports. Ports that it does "
+                "not have lose the key, and another owner must put the keyword back later."
             )
             yield FabricFinding("keyword-replaced", WARNING, message, format_pkey(pkey))
 
@@ -166,6 +171,9 @@ def _live_findings(spec: Spec, views: Sequence[View], lead: View) -> Iterator[Fa
         yield FabricFinding("unlisted-manager", ERROR if harm else WARNING, message + harm, manager.split()[0])
     if lead.state == "master":
         present, known = set(lead.live["ports"]), spec.selectors.keyword_ports[ALL]
+        for guid in sorted(set(spec.request.quarantine) - known - present):
+            message = f"the quarantined {format_guid(guid)} is neither in the topology nor on the fabric."
+            yield FabricFinding("unknown-guid", ERROR, message, format_guid(guid))
         if known - present:
             yield FabricFinding(
                 "port-off", WARNING, f"{name(known - present)} is off, and gets its keys when it returns."

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._model.reach import Tables, pair_that_cannot_talk, pair_that_meets
-from ...module_utils._model.values import format_guid
+from ...module_utils._model.tables import Table
+from ...module_utils._model.values import format_guid, format_pkey
 from .spec import Rule, Spec
 from .views import View
 
@@ -23,6 +24,13 @@ def prove_rules(spec: Spec, views: Sequence[View]) -> list[dict[str, Any]]:
         {"name": rule.name, "holds": place not in violations, "violation": violations.get(place)}
         for place, rule in enumerate(spec.rules)
     ]
+
+
+def breaches_on_the_ports(spec: Spec, master: View, predicted: Tables) -> list[str]:
+    """A key that has left the file stays on the ports until a sweep, and that may be another owner's."""
+    tables = {**predicted, **{port: Table(0, frozenset(keys)) for port, keys in master.live["other_tables"]}}
+    found = [(rule, _violation(spec, rule, master, master.ports[0], tables)) for rule in spec.rules if rule.isolates]
+    return [f"{rule.name}: by the ports' tables, {violation}." for rule, violation in found if violation]
 
 
 def _violation(spec: Spec, rule: Rule, view: View, master: int, tables: Tables) -> str | None:
@@ -45,7 +53,8 @@ def _violation(spec: Spec, rule: Rule, view: View, master: int, tables: Tables) 
             return f"{name(min(twice))} is on both sides"
         seen |= ports
     pair = pair_that_meets(sets, tables)
-    return (
-        pair
-        and f"{name(pair.a)} can reach {name(pair.b)} through {view.reading_after.partitions[pair.pkey or 0].label}"
-    )
+    if not pair:
+        return None
+    partition = view.reading_after.partitions.get(pair.pkey or 0)
+    key = partition.label if partition else format_pkey(pair.pkey or 0)
+    return f"{name(pair.a)} can reach {name(pair.b)} through {key}"

@@ -59,7 +59,7 @@ def rehearse(plan: Plan) -> dict[str, Any]:
     return {
         "ports_verified": len(outcome["tables"]),
         "summary": f"Rehearsed on real OpenSM: the tables of {len(outcome['tables'])} ports are as planned.",
-        "warnings": [f"{spec.selectors.name(uncabled)} has no cable to the twin's manager."] * bool(uncabled),
+        "notices": [f"{spec.selectors.name(uncabled)} has no cable to the twin's manager."] * bool(uncabled),
     }
 
 

@@ -65,7 +65,7 @@ def requests(plan: Plan) -> dict[str, str]:
         view.name: replace(
             plan.spec.request,
             planned_states=plan.states_of(view) if view.live else None,
-            mends_tables=bool(view.live.get("wrong_tables")),
+            mends_tables=bool(view.live.get("wrong_tables") or view.live.get("other_tables")),
         ).to_json()
         for view in plan.views
     }

@@ -8,9 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft7Validator, ValidationError
-
 from ...module_utils._model.errors import FabricError, did_you_mean
+from .libraries import library
 
 _MOST_ERRORS = 10
 
@@ -22,12 +21,12 @@ def schema() -> dict[str, Any]:
 
 
 def check_variables(variables: Mapping[str, Any]) -> None:
-    problems = sorted(map(_explain, Draft7Validator(schema()).iter_errors(variables)))
+    problems = sorted(map(_explain, library("jsonschema").Draft7Validator(schema()).iter_errors(variables)))
     if problems:
         raise FabricError("\n".join(problems[:_MOST_ERRORS]))
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: Any) -> str:
     """The path, the value and the mend. A schema's description says what belongs there."""
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path).lstrip(".")
     rules = error.schema if isinstance(error.schema, dict) else {}

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetError
-
 from ...module_utils._model.errors import FabricError, did_you_mean, first_few
-from ...module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, Member
+from ...module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, SELF, Member
 from ...module_utils._model.naming import AGGREGATION_NODES
 from ...module_utils._model.topology import ADAPTER, ROUTER, SWITCH, Topology
 from ...module_utils._model.values import as_list, format_guid, parse_guid
+from .libraries import library
 
 _LARGEST_RANGE = 100_000
 LOOKS_LIKE_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
@@ -33,14 +32,16 @@ def expand_range(text: str) -> list[str]:
         size *= sum(abs(int(last or first) - int(first)) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", bounds))
     if size > _LARGEST_RANGE:
         raise FabricError(f"{text!r} names more than {_LARGEST_RANGE:,} hosts, the limit.")
+    ranges = library("ClusterShell.NodeSet")
     try:
-        return list(NodeSet(text, resolver=RESOLVER_NOGROUP))
-    except NodeSetError as error:
+        return list(ranges.NodeSet(text, resolver=ranges.RESOLVER_NOGROUP))
+    except ranges.NodeSetError as error:
         raise FabricError(f"{text!r} is not a range: {error}.") from None
 
 
 def fold_hosts(hosts: Iterable[str]) -> list[str]:
-    return split_outside_brackets(str(NodeSet.fromlist(sorted(hosts), resolver=RESOLVER_NOGROUP)))
+    ranges = library("ClusterShell.NodeSet")
+    return split_outside_brackets(str(ranges.NodeSet.fromlist(sorted(hosts), resolver=ranges.RESOLVER_NOGROUP)))
 
 
 class Selectors:
@@ -72,6 +73,10 @@ class Selectors:
                 (left_out if is_negative else chosen).update(
                     self._one(str(selector)[1:].strip() if is_negative else selector)
                 )
+        if left_out and not any(not str(item).startswith("!") for item in as_list(selectors)):
+            raise FabricError("! leaves ports out of the rest of the list, and there is no rest. Start with ALL_CAS.")
+        if SELF in left_out - chosen:
+            raise FabricError("!SELF cannot be said, because the master changes. Leave out the managers by name.")
         chosen -= left_out
         gone = self._expanded(left_out)
         for keyword in [member for member in chosen if self.keyword_ports.get(str(member), set()) & gone]:

@@ -10,7 +10,7 @@ from typing import Any
 from ...module_utils._model.errors import FabricError, located
 from ...module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
 from ...module_utils._model.topology import Topology
-from ...module_utils._model.values import DEFAULT_PKEY, parse_guid
+from ...module_utils._model.values import DEFAULT_PKEY, as_list, parse_guid
 from ...module_utils._opensm.fabric_request import FabricRequest
 from ...module_utils._opensm.topology_files import load_topology
 from .consent import LINK_DOWN, Consent
@@ -31,7 +31,10 @@ class Inventory:
         return Path(self.variables["fabric_dir"]).expanduser().absolute() / Path(self.variables[variable]).expanduser()
 
     def options_of(self, manager: str) -> dict[str, Any]:
-        return {**self.variables.get("fabric_opensm", {}), **(self.managers[manager]["options"] or {})}
+        own = self.managers[manager]["options"] or {}
+        if not isinstance(own, dict):
+            raise FabricError(f"opensm_options of {manager} must be a mapping of OpenSM's options to values.")
+        return {**self.variables.get("fabric_opensm", {}), **own}
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,10 @@ def resolve(inventory: Inventory) -> Spec:
     selectors = Selectors(load_topology(path), inventory.groups, variables.get("fabric_missing_hosts") == "warn")
 
     with located("fabric_quarantine"):
-        quarantine = selectors.ports(variables.get("fabric_quarantine"))
-        if others := quarantine & (selectors.keyword_ports["ALL"] - selectors.keyword_ports[ALL_CAS]):
-            raise FabricError(f"{selectors.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
+        listed_now = [*as_list(variables.get("fabric_quarantine")), *as_list(variables.get("fabric_also_quarantine"))]
+        quarantine = (
+            _quarantined_ports(Selectors(selectors.topology, inventory.groups), listed_now) if listed_now else set()
+        )
     consent = Consent.parse(variables.get("fabric_allow"))
     with located(f"fabric_allow: {LINK_DOWN}"):
         links_down = selectors.ports(consent.targets(LINK_DOWN))
@@ -99,6 +103,17 @@ def resolve(inventory: Inventory) -> Spec:
             )
     rules = [_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
     return Spec(inventory, selectors, request, rules, consent, frozenset(links_down))
+
+
+def _quarantined_ports(strict: Selectors, listed: list[object]) -> set[int]:
+    """A quarantine that misses must not look like one that worked, so no unknown name is tolerated."""
+    ports, known = strict.ports(listed), strict.keyword_ports["ALL"]
+    if others := ports & (known - strict.keyword_ports[ALL_CAS]):
+        raise FabricError(f"{strict.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
+    for guid in (ports - known) & strict.topology.nodes.keys():
+        meant = strict.name(strict.topology.nodes[guid].port_guids.values())
+        raise FabricError(f"{format_member(guid)} is a node GUID, which would cut nothing off. Name its port: {meant}.")
+    return ports
 
 
 def _partition(entry: Mapping[str, Any], place: int, selectors: Selectors) -> dict[str, Any]:

@@ -27,7 +27,14 @@ from .views import live_view, offline_view
 from .workspace import Workspace
 
 Result = dict[str, Any]
-_ADOPTION_IGNORES = ("fabric_partitions", "fabric_rules", "fabric_quarantine", "fabric_opensm", "fabric_baseline")
+_ADOPTION_IGNORES = (
+    "fabric_partitions",
+    "fabric_rules",
+    "fabric_quarantine",
+    "fabric_also_quarantine",
+    "fabric_opensm",
+    "fabric_baseline",
+)
 
 
 @dataclass
@@ -54,7 +61,14 @@ class Steps:
         return {}
 
     def read(self) -> Result:
-        result = self._on_manager("read", fabric=self._spec.request.to_json())
+        request = self._spec.request
+        result = self._on_manager("read", fabric=request.to_json())
+        if result.get("failed") and request.quarantine and self.arguments["action"] == "apply":
+            return {
+                "notices": [
+                    f"{self._host} counts as unreachable, so as not to hold up the quarantine: {result.get('msg')}"
+                ]
+            }
         if not result.get("failed"):
             self.workspace.save("reports", _plain(result.pop("manager")), self._host)
         return result
@@ -63,7 +77,7 @@ class Steps:
         result = self._on_manager("walk")
         if not result.get("failed"):
             self.workspace.save("reports", _plain(result.pop("topology")), self._host)
-            result["warnings"] = [f"No answer from {first_few(result['silent'])}."] * bool(result["silent"])
+            result["notices"] = [f"No answer from {first_few(result['silent'])}."] * bool(result["silent"])
         return result
 
     def take_links_down(self) -> Result:
@@ -128,18 +142,13 @@ class Steps:
     def verify(self) -> Result:
         plan = self._live_plan()
         drift = find_drift(plan)
-        drift += [
-            {"kind": "rule", "message": f"{rule['name']}: {rule['violation']}"}
-            for rule in plan.data["rules"]
-            if not rule["holds"]
-        ]
         stats = _stats(fabric_drift=drift)
         if drift:
             raise FabricError("\n".join(f"{each['kind']}: {each['message']}" for each in drift), drift=drift, **stats)
         notes = [each["message"] for each in plan.data["findings"] if not each["waived"]]
         count = len(plan.lead.live["ports"])
         summary = f"No drift: the files of {len(plan.views)} managers and the tables of {count} ports match git."
-        return self._shown({"drift": [], "ports_verified": count, "summary": summary, "warnings": notes, **stats})
+        return self._shown({"drift": [], "ports_verified": count, "summary": summary, "notices": notes, **stats})
 
     def adopt(self) -> Result:
         plan = self._live_plan()
@@ -231,7 +240,7 @@ class Steps:
             "digest": plan.data["digest"],
             "has_changes": plan.data["changed"],
             "consent_needed": plan.data["consent_needed"],
-            "warnings": [text for view in plan.views for text in view.live.get("warnings", ())],
+            "notices": [text for view in plan.views for text in view.live.get("warnings", ())],
             **_stats(fabric_plan_digest=plan.data["digest"], fabric_plan_summary=as_markdown(plan.data)),
         }
 

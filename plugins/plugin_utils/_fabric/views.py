@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from ...module_utils._model.members import ALL_VCAS
 from ...module_utils._model.option_facts import is_secret
 from ...module_utils._model.options import Build, spell_options
 from ...module_utils._model.tables import Table
+from ...module_utils._model.topology import EndPort
 from ...module_utils._opensm.topology_files import read_bytes
 from .spec import Spec
 
@@ -54,12 +55,16 @@ class View:
     def reading_after(self) -> Reading:
         return read(self.after, self.dialect)
 
-    def tables(self, spec: Spec, after: bool = True, port: int | None = None) -> dict[int, Table]:
+    def tables(
+        self, spec: Spec, after: bool = True, port: int | None = None, more_ports: Iterable[int] = ()
+    ) -> dict[int, Table]:
         reading, options = (
             (self.reading_after, self.options_after) if after else (self.reading_before, self.options_before)
         )
         own_port = port or next(iter(self.ports), 0)
-        return reading.predict(spec.topology.end_ports(), own_port, options.get("allow_both_pkeys") == "TRUE")
+        return reading.predict(
+            [*spec.topology.end_ports(), *map(EndPort, more_ports)], own_port, options.get("allow_both_pkeys") == "TRUE"
+        )
 
     def option_changes(self) -> list[dict[str, str]]:
         def shown(name: str, options: Mapping[str, str]) -> str:

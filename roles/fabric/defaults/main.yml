@@ -9,6 +9,7 @@ fabric_managed_pkeys: null
 fabric_partitions: null
 fabric_rules: null
 fabric_quarantine: null
+fabric_also_quarantine: null
 fabric_missing_hosts: error
 fabric_waive: null
 fabric_baseline: null

@@ -38,6 +38,9 @@ argument_specs:
       fabric_quarantine:
         description: Selectors of ports to take out of every partition, whatever else is said.
         type: raw
+      fabric_also_quarantine:
+        description: More of them, for one run. Giving O(fabric_quarantine) with C(-e) would replace the committed list.
+        type: raw
       fabric_missing_hosts:
         description: With V(warn), a name that the topology does not have is left out.
         type: raw

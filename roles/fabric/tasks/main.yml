@@ -10,6 +10,7 @@
       fabric_partitions: "{{ fabric_partitions }}"
       fabric_rules: "{{ fabric_rules }}"
       fabric_quarantine: "{{ fabric_quarantine }}"
+      fabric_also_quarantine: "{{ fabric_also_quarantine }}"
       fabric_missing_hosts: "{{ fabric_missing_hosts }}"
       fabric_waive: "{{ fabric_waive }}"
       fabric_baseline: "{{ fabric_baseline }}"
@@ -47,6 +48,7 @@
 - name: Read the managers and the fabric
   ibfabric.core.internal_fabric:
     step: "{{ 'walk' if fabric_action == 'discover' else 'read' }}"
+    action: "{{ fabric_action }}"
   ignore_unreachable: true
   when: fabric_action not in ['validate', 'rehearse'] and not (fabric_action == 'discover' and fabric_discover_from)
 
