@@ -57,6 +57,43 @@
       until: sweep is not failed
       delay: 1
 
+- name: The fabric role manages each of the host's subnets in a run of its own
+  hosts: ib_subnet_managers
+  gather_facts: false
+  serial: 1
+  vars:
+    unit: opensm@{{ port }}.service
+    opensm_port_guid: "{{ port }}"
+    fabric_managers_group: subnet_{{ inventory_hostname }}
+    fabric_dir: "{{ inventory_dir }}/{{ inventory_hostname }}-site"
+    fabric_managed_pkeys: [0x60]
+    fabric_partitions:
+      - {pkey: 0x60, members: {full: "{{ 'node[0002-0003]' if inventory_hostname == 'compute' else 'node[0004-0005]' }}"}}
+  tasks:
+    - name: Give the alias its group
+      ansible.builtin.group_by:
+        key: "{{ fabric_managers_group }}"
+
+    - name: Stop one of the daemons, which apply must then start
+      ansible.builtin.systemd_service:
+        name: "{{ unit }}"
+        state: stopped
+      when: inventory_hostname == 'compute'
+
+    - name: Discover, apply and verify
+      ansible.builtin.include_role:
+        name: ibfabric.core.fabric
+      loop: [discover, apply, verify]
+      loop_control:
+        loop_var: fabric_action
+
+    - name: Observe
+      ansible.builtin.import_tasks: tasks/observe.yml
+
+    - name: Check that each subnet got its own members
+      ansible.builtin.assert:
+        that: seen.table == {'compute':'0x7fff 0x8010 0x8060', 'storage':'0x7fff 0x8020'}[inventory_hostname]
+
 - name: A file that OpenSM rejects is undone, and a running daemon is adopted without a restart
   hosts: compute
   gather_facts: false

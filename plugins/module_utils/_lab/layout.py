@@ -28,13 +28,26 @@ exec {run} {python} "$@"
 _RESTART = """#!/bin/sh
 # Ends this manager's OpenSM, if it runs, and starts it again.
 cd {folder} || exit
-pid=$(cat opensm.pid 2>/dev/null)
-is_ours() {{ grep -qzxF {marker} "/proc/$pid/environ" 2>/dev/null; }}
-if is_ours; then kill "$pid"; kill -CONT "$pid" 2>/dev/null; fi
-while is_ours; do sleep 0.02; done
+pid_in() {{
+    pid=$(cat "$1/opensm.pid" 2>/dev/null) &&
+        grep -qzxF "OSM_CACHE_DIR=$1" "/proc/$pid/environ" 2>/dev/null && echo "$pid"
+}}
+if pid=$(pid_in "$PWD"); then kill "$pid"; kill -CONT "$pid" 2>/dev/null; fi
+while pid_in "$PWD" >/dev/null; do sleep 0.02; done
+
+# OpenSM drops queries until it has discovered its own port, and ibsim never times one out, so the manager that
+# asked would wait for ever. The others pause until this one answers.
+others=$(for folder in "${{PWD%/*}}"/sm?; do pid_in "$folder"; done)
+[ -z "$others" ] || kill -STOP $others
 : >opensm.out
-env {marker} setsid ./run opensm --config {config} </dev/null >>opensm.out 2>&1 &
+env "OSM_CACHE_DIR=$PWD" setsid ./run opensm --config {config} </dev/null >>opensm.out 2>&1 &
 echo $! >opensm.pid
+[ -n "$others" ] || exit 0
+for _try in $(seq 50); do
+    sleep 0.05
+    if ./run sminfo -t 50 -D 0 >/dev/null 2>&1 || ! pid_in "$PWD" >/dev/null; then break; fi
+done
+kill -CONT $others
 """
 
 
@@ -85,7 +98,6 @@ class Manager:
             "library": simulator_library(),
             "folder": self.folder,
             "config": self.config_file,
-            "marker": self.marker,
             "run": self.folder / "run",
             "python": python,
         }

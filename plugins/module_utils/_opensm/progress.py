@@ -10,6 +10,7 @@ from .._model.errors import FabricError
 from .daemons import Daemon
 
 _BUSY_CPU_SHARE = 0.2
+_STRAY_PACKETS = 2  # Its answers to standbys, which poll it now and then.
 _SHORTEST_SAMPLE = 0.1  # CPU time is counted in ticks of 10 ms.
 
 
@@ -48,8 +49,8 @@ class SweepWatch:
             if self._counter is not None:  # Its answer to our last query counts too.
                 sent = max(0, (self.manager.packets_sent - self._counter) % (1 << 32) - 1)
             self._counter = self.manager.packets_sent
-        self.packets_since_signal += sent
-        if sent > 2 or not self.manager:  # Standbys poll it now and then.
+        if sent > _STRAY_PACKETS or not self.manager:
+            self.packets_since_signal += sent
             self._busy_at = now
         if now - self._sampled_at >= _SHORTEST_SAMPLE:
             cpu_seconds = self._daemon.process.cpu_seconds

@@ -76,6 +76,7 @@ class Sweep:
             return self.signal_only()
 
         verification = self._verify_all()
+        was_open = verification.shows_open_fabric
         for share_of_time, quiet_seconds in zip((0.5, 1), _QUIET_SECONDS):
             watch.signal()
             self.result.signals_sent += 1
@@ -85,7 +86,7 @@ class Sweep:
             verification = self._confirm(verification)
             if watch.look() == "master" and has_swept and verification.is_clean:
                 return self._done()
-        return self._fail_with_cause(watch, verification, has_swept)
+        return self._fail_with_cause(watch, verification, has_swept, was_open)
 
     def _wait(self, watch: SweepWatch, tables: Verification, to_the_end: bool, quiet: float, seconds: float) -> bool:
         """Returns whether OpenSM was seen to sweep."""
@@ -115,9 +116,12 @@ class Sweep:
         self._note(verification)
         return verification
 
-    def _fail_with_cause(self, watch: SweepWatch, verification: Verification, has_swept: bool) -> NoReturn:
+    def _fail_with_cause(
+        self, watch: SweepWatch, verification: Verification, has_swept: bool, was_open: bool
+    ) -> NoReturn:
+        """Tables that were open before the signal prove no rejection: a stuck daemon leaves them so too."""
         error = self.log.partition_error()
-        if verification.shows_open_fabric and (error or has_swept):
+        if verification.shows_open_fabric and (error or not was_open):
             reason = f"Its log says: {error}" if error else f"Its log, {self.log.path}, may say why."
             self._fail("rejected", f"OpenSM rejected {self._file}: {RUNS_OPEN}. {reason}")
         if watch.state != "master" or not has_swept:
