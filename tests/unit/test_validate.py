@@ -166,6 +166,14 @@ def test_table_sizes(tmp_path, keys, expected):
     assert findings(site, *partitions).keys() == expected
 
 
+def test_long_lists_are_cut_before_the_verb(tmp_path):
+    (tmp_path / "baseline.conf").write_text(DEFAULT_RULE)
+    site = Site(tmp_path, topology=topology_of(200), fabric_baseline="baseline.conf", **tenants())
+    site.run("validate", fabric_partitions=[DEFAULT, partition(0x10, "odd", "node[0007-0199/2]")])
+    assert re.search(r"\n  \+ odd \(0x0010\): node\[0007,[\d,]{60,80} \.\.\. join as full\n", site.shown[-1])
+    assert "0197,0199] join as full" in site.output("plan.html")
+
+
 def test_names_stay_text_in_the_reports(site):
     name = "<script>alert(1)</script> ``` {{ 7*7 }}"
     site.run("validate", fabric_partitions=[DEFAULT, partition(0x10, name, "node[0002-0003]")])

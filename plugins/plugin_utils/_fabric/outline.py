@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...module_utils._model.errors import first_few
@@ -26,9 +26,12 @@ def headline(plan: Data) -> str:
     return f"The tables of {plan['ports']['changed']} of {plan['ports']['total']} ports change. {restart}"
 
 
-def outline(plan: Data, most_names: int) -> dict[str, list[Item]]:
+def outline(plan: Data, width: int) -> dict[str, list[Item]]:
+    """Lists of hosts are cut after about `width` characters."""
+
     def names(selectors: Sequence[str]) -> str:
-        return first_few(selectors, most_names)
+        text = ", ".join(selectors)
+        return text if len(text) <= width else text[:width].rpartition(",")[0] + ", ..."
 
     def reach(tone: str, verb: str, statements: Sequence[Data]) -> Iterator[Item]:
         for each in statements:
@@ -60,7 +63,7 @@ def outline(plan: Data, most_names: int) -> dict[str, list[Item]]:
         "Partitions": [
             Item(tone, f"{change['name']} ({change['pkey']}): {text}")
             for change in plan["partitions"]
-            for tone, text in _partition(change, most_names)
+            for tone, text in _partition(change, names)
         ],
         "Reach": [*reach("gain", "now", plan["reach"]["gained"]), *reach("loss", "no longer", plan["reach"]["lost"])],
         "Subnet managers": [item for manager in plan["managers"] for item in _manager(manager)],
@@ -69,7 +72,7 @@ def outline(plan: Data, most_names: int) -> dict[str, list[Item]]:
     return {title: items for title, items in sections.items() if items}
 
 
-def _partition(change: Data, most_names: int) -> Iterator[Item]:
+def _partition(change: Data, names: Callable[[Sequence[str]], str]) -> Iterator[Item]:
     if change["action"] == "remove":
         yield Item("loss", "removed")
     elif not change["members"] and not change["settings"]:
@@ -77,7 +80,7 @@ def _partition(change: Data, most_names: int) -> Iterator[Item]:
             "change", "created, with no port" if change["action"] == "add" else "rewritten, and no port joins or leaves"
         )
     for move in change["members"]:
-        ports = first_few(move["ports"], most_names)
+        ports = names(move["ports"])
         if move["before"] and move["after"]:
             yield Item("change", f"{ports} from {move['before']} to {move['after']}")
         else:

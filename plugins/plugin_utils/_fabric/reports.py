@@ -31,7 +31,7 @@ def report_files(plan: Plan) -> dict[str, bytes]:
 
 def as_text(plan: Data) -> str:
     lines = [f"Plan {plan['digest']}: {headline(plan)}"]
-    for title, items in outline(plan, most_names=6).items():
+    for title, items in outline(plan, width=80).items():
         lines += [f"{title}:", *(f"  {line}" for line in _lines(items, _LINES_IN_TERMINAL))]
     return "\n".join(lines)
 
@@ -39,8 +39,8 @@ def as_text(plan: Data) -> str:
 def as_markdown(plan: Data) -> str:
     """Each section is a diff block, which colours gains and losses, and in which nothing is markup."""
     parts = [f"## Fabric plan `{plan['digest']}`", headline(plan)]
-    for title, items in outline(plan, most_names=8).items():
-        body = "\n".join(line[:300] for line in _lines(items, _LINES_IN_MARKDOWN))
+    for title, items in outline(plan, width=120).items():
+        body = "\n".join(_lines(items, _LINES_IN_MARKDOWN))
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
         parts += [f"### {title}", f"{fence}diff\n{body}\n{fence}"]
     return "\n\n".join(parts) + "\n"
@@ -55,7 +55,7 @@ def as_html(plan: Data) -> str:
     return environment.get_template("plan.html.j2").render(
         plan=plan,
         headline=headline(plan),
-        sections=outline(plan, most_names=30),
+        sections=outline(plan, width=2000),
         marks=_MARKS,
         most_labelled=_MOST_LABELLED_ROWS,
         rows=[_row(index, classes, everyone) for index in everyone],
