@@ -71,6 +71,22 @@ INSTANCE_OPTIONS: Spec = {
 }
 
 
+def partition_module(own_options: Spec, **constraints: Any) -> AnsibleModule:
+    """The options that the modules of all three kinds of subnet manager share."""
+    return AnsibleModule(
+        argument_spec={
+            **PARTITION_FIELDS,
+            **PARTITION_LIST_OPTIONS,
+            "members_mode": {**PARTITION_FIELDS["members_mode"], "default": "exact"},
+            **own_options,
+        },
+        required_one_of=[("pkey", "partitions")],
+        mutually_exclusive=[("partitions", field) for field in PARTITION_FIELDS if field != "members_mode"],
+        supports_check_mode=True,
+        **constraints,
+    )
+
+
 def run(module: AnsibleModule, task: Task) -> None:
     parameters = dict(module.params)
     if parameters.get("options"):

@@ -131,29 +131,19 @@ line:
   type: int
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._module import DAEMON_OPTIONS, PARTITION_FIELDS, PARTITION_LIST_OPTIONS, WRITE_OPTIONS, run
+from ..module_utils._module import DAEMON_OPTIONS, WRITE_OPTIONS, partition_module, run
 from ..module_utils._opensm.tasks import edit_partitions_file
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            **DAEMON_OPTIONS,
-            **WRITE_OPTIONS,
-            **PARTITION_FIELDS,
-            **PARTITION_LIST_OPTIONS,
-            "members_mode": {**PARTITION_FIELDS["members_mode"], "default": "exact"},
-            "path": {"type": "path"},
-            "fragment": {"type": "bool", "default": False},
-            "if_checksum": {"type": "str"},
-        },
-        required_one_of=[("pkey", "partitions")],
-        mutually_exclusive=[("partitions", field) for field in PARTITION_FIELDS if field != "members_mode"],
-        supports_check_mode=True,
-    )
-    run(module, edit_partitions_file)
+    own_options = {
+        **DAEMON_OPTIONS,
+        **WRITE_OPTIONS,
+        "path": {"type": "path"},
+        "fragment": {"type": "bool", "default": False},
+        "if_checksum": {"type": "str"},
+    }
+    run(partition_module(own_options), edit_partitions_file)
 
 
 if __name__ == "__main__":

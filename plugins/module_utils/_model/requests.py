@@ -100,6 +100,12 @@ def parse_intent(
     return Intent(list(requests.values()), exclusive, managed)
 
 
+def intent_of_task(params: Mapping[str, Any]) -> Intent:
+    """From a module's options, which give one partition or a list."""
+    listed = [params] if params["partitions"] is None else params["partitions"]
+    return parse_intent(listed, params["members_mode"], params["exclusive"], params["managed_pkeys"])
+
+
 def _spelled_key(key: object) -> object:
     return format_pkey(key) if isinstance(key, int) else key
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._formats.attributes import Survey
+from .._formats.fabric_request import FabricRequest
 from .._formats.opensm_conf import meaning, read_options
 from .._formats.topology_file import render_topology_file
 from .._live.discovery import survey_fabric
@@ -15,7 +16,6 @@ from .._model.option_facts import is_secret
 from .._model.options import Build, spell_options
 from .._model.tables import Table
 from .._model.values import DEFAULT_PKEY, format_guid
-from .fabric_request import FabricRequest
 from .files import checksum
 from .host import Host, access_through
 from .role_plan import RolePlan, plan_role, survey_instance

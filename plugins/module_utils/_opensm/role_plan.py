@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .._formats.fabric_request import FabricRequest
 from .._formats.opensm_conf import edit_options, read_options
 from .._model.errors import FabricError, located
 from .._model.options import UNSET, spell_options
 from .._model.requests import Intent, parse_intent
 from .._model.values import format_guid, format_pkey
-from .fabric_request import FabricRequest
 from .files import FileChange, checksum, read_file, real_path
 from .host import Host
 from .instance import Instance, find_instance
@@ -192,7 +192,8 @@ def _plan_partitions(host: Host, plan: RolePlan, params: Mapping[str, Any], in_u
     if intent is None:
         require_accepted(source, content, host.dialect())
     elif params["fabric"]:
-        FabricRequest.from_json(params["fabric"]).require_as_planned(source, content, host.dialect())
+        request = FabricRequest.from_json(params["fabric"])
+        request.require_as_planned(source, request.digest_of_managed_keys(content, host.dialect()))
     readers = [running] if running else []
     partitions = plan_partitions_file(path, content, intent, host.dialect(), readers)
     plan.partitions, plan.needs_backup = partitions, partitions.needs_backup

@@ -13,7 +13,7 @@ from .._formats.partitions.reading import read
 from .._live.local_ports import local_ports
 from .._model.errors import FabricError, located
 from .._model.options import spell_options
-from .._model.requests import parse_intent
+from .._model.requests import intent_of_task
 from .._model.values import format_guid, format_pkey, parse_guid
 from .files import FileChange, checksum, commit, locked, read_file, real_path
 from .host import Host
@@ -26,8 +26,7 @@ Result = dict[str, Any]
 
 
 def edit_partitions_file(params: Parameters, check_mode: bool) -> Result:
-    listed = [params] if params["partitions"] is None else params["partitions"]
-    intent = parse_intent(listed, params["members_mode"], params["exclusive"], params["managed_pkeys"])
+    intent = intent_of_task(params)
     host = Host(params["executable"])
     path = _partitions_file(host, params)
     daemon_files = [state.daemon.config_file for state in host.daemons_reading(path)]

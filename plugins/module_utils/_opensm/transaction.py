@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .._formats.fabric_request import FabricRequest
 from .._formats.partitions.reading import read
 from .._model.errors import FabricError
 from .._model.values import format_guid
 from .build import find_executable
-from .fabric_request import FabricRequest
 from .files import FileChange, commit, locked, make_folders, read_file, real_path
 from .host import Host, bound_port
 from .plans import diff_of, note_coming_write

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._formats.fabric_request import FabricRequest
 from ...module_utils._model.errors import FabricError, located
 from ...module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
 from ...module_utils._model.topology import Topology
 from ...module_utils._model.values import DEFAULT_PKEY, as_list, parse_guid
-from ...module_utils._opensm.fabric_request import FabricRequest
 from ...module_utils._opensm.topology_files import load_topology
 from .consent import LINK_DOWN, Consent
 from .selectors import Selectors

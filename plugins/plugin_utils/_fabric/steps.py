@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
+from ...module_utils._formats.fabric_request import FabricRequest
 from ...module_utils._formats.topology_file import parse_topology_file
 from ...module_utils._model.errors import FabricError, first_few
-from ...module_utils._opensm.fabric_request import FabricRequest
 from ...module_utils._opensm.topology_files import load_topology
 from .adopt import adopt
 from .discover import discover

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from .._formats.partitions.reading import Dialect, read
 from .._model.edits import owned_state
 from .._model.errors import FabricError
+from .._model.partition import Partition
 from .._model.requests import Intent, parse_intent
-from .files import checksum
+from .partitions.reading import Dialect, read
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class FabricRequest:
     adapters: list[int] = field(default_factory=list)
     planned_states: list[str] | None = None  # The digests of the managed keys before and after the plan.
     mends_tables: bool = False
+    qos: dict[str, Any] | None = None  # With GUIDs and keywords only.
 
     @classmethod
     def from_json(cls, text: str) -> FabricRequest:
@@ -39,12 +41,13 @@ class FabricRequest:
 
     def digest_of_managed_keys(self, content: bytes | None, dialect: Dialect) -> str:
         reading = read(content, dialect)
-        if reading.error:
-            return checksum(content)
-        return checksum(json.dumps(owned_state(reading.partitions, self.intent() or Intent([]))).encode())
+        return hashlib.sha256(content or b"").hexdigest() if reading.error else self.digest_of(reading.partitions)
 
-    def require_as_planned(self, path: Path, content: bytes | None, dialect: Dialect) -> None:
-        if self.planned_states and self.digest_of_managed_keys(content, dialect) not in self.planned_states:
+    def digest_of(self, partitions: Mapping[int, Partition]) -> str:
+        return hashlib.sha256(json.dumps(owned_state(partitions, self.intent() or Intent([]))).encode()).hexdigest()
+
+    def require_as_planned(self, where: object, digest: str) -> None:
+        if self.planned_states and digest not in self.planned_states:
             raise FabricError(
-                f"a managed key in {path} has changed since it was planned. Nothing was written. Plan again."
+                f"a managed key in {where} has changed since it was planned. Nothing was written. Plan again."
             )
