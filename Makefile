@@ -1,5 +1,6 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
+unexport PYTHONDONTWRITEBYTECODE # Tests start thousands of Python processes.
 
 .PHONY: demo test lint sanity pytest molecule examples setup
 

@@ -61,11 +61,14 @@ class Site:
         text = (self.folder / ".plan" / name).read_text()
         return json.loads(text) if name.endswith(".json") else text
 
-    def play(self, action, *arguments, fails=False, **extra_variables):
+    def write_inventory(self):
         inventory = {GROUP: {"hosts": self.host_variables, "vars": self.variables}}
         inventory.update({name: {"hosts": dict.fromkeys(hosts)} for name, hosts in self.groups.items()})
         (self.folder / "hosts.json").write_text(json.dumps(inventory))
-        command = ["-i", self.folder / "hosts.json", f"ibfabric.core.{action}", "-e", json.dumps(extra_variables)]
+        return self.folder / "hosts.json"
+
+    def play(self, action, *arguments, fails=False, **extra_variables):
+        command = ["-i", self.write_inventory(), f"ibfabric.core.{action}", "-e", json.dumps(extra_variables)]
         return run_playbook(*command, *arguments, fails=fails)
 
     def run(self, action, unreachable=(), before_writing=None, **extra_variables):

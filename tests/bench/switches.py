@@ -1,0 +1,1 @@
+def compare(folder, options): yield ""
