@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
-from support.labs import host
+from support.labs import host, wait_until
 from support.modules import ROOT, corpus
 
 SIX_HOSTS = (ROOT / "tests" / "data" / "six-hosts.topo").read_text()
@@ -68,6 +68,14 @@ def test_managers_on_chosen_ports(start_lab):
         (host(4)[5:], "MASTER"),
         (host(2)[5:], "STANDBY"),
     ]
+
+
+def test_standby_that_polls_without_pause_takes_over(start_lab):
+    """Ended by a plain SIGTERM, the master drops one of these polls, and the standby waits for it for ever."""
+    master, standby = start_lab(managers=2, options={"sminfo_polling_timeout": 5, "polling_retry_number": 200}).managers
+    master.stop()
+    wait_until(lambda: standby.has_swept)
+    assert (master.state, standby.state) == (None, "master")
 
 
 def test_second_start_changes_nothing_and_stop_leaves_nothing(start_lab):

@@ -56,8 +56,7 @@ def test_new_partitions_path_takes_the_partitions_along(start_lab):
 
 def test_stopped_daemon_takes_its_partitions_along_too(start_lab):
     manager = start_lab(partitions=TENANT).master
-    os.kill(manager.pid, signal.SIGTERM)
-    wait_until(lambda: not Process.with_id(manager.pid))
+    manager.stop()
     manager.apply(partitions_file=manager.folder / "moved.conf")
     manager.restart()
     assert manager.tables(1, 2) == ["7fff 8010", "7fff"]
@@ -179,17 +178,16 @@ def test_nothing_is_written_while_unmanaged_partitions_are_rejected(start_lab):
 
 
 def test_editing_files_starts_no_daemon(manager):
-    os.kill(manager.pid, signal.SIGTERM)
-    wait_until(lambda: not Process.with_id(manager.pid))
+    manager.stop()
     assert manager.apply(partitions=[ISOLATING_DEFAULT], allow_restart=True)["sm_state"] == "stopped"
     assert manager.partitions.read_text() == DEFAULT_RULE
     assert manager.module("opensm_info")["daemons"] == []
 
 
 def test_standby_that_takes_over_keeps_the_tenants_apart(start_lab):
-    lab = start_lab(managers=2, options={"sminfo_polling_timeout": 100, "polling_retry_number": 1})
+    lab = start_lab(managers=2, options={"sminfo_polling_timeout": 100, "polling_retry_number": 10})
     states = [each.apply(partitions=[ISOLATING_DEFAULT, tenant(0x10, 2)])["sm_state"] for each in lab.managers[::-1]]
     assert states == ["standby", "master"]
-    os.kill(lab.master.pid, signal.SIGTERM)
+    lab.master.stop()
     wait_until(lambda: lab.managers[1].has_swept)
     assert lab.managers[1].tables(0, 1, 2, 3) == ["7fff", "ffff", "7fff 8010", "7fff"]

@@ -74,8 +74,19 @@ class Manager:
     def has_swept(self):
         return (self.folder / "opensm-subnet.lst").exists()
 
+    @property
+    def state(self):
+        """What the daemon says of itself, or None while it does not answer."""
+        answer = subprocess.run([self.folder / "run", "sminfo", "-D", "0"], capture_output=True, text=True, check=False)
+        state = re.search(r"SMINFO_(\w+)", answer.stdout)
+        return state and state[1].lower()
+
+    def stop(self):
+        """With a standby in the lab, a plain kill can lose its query, for which it then waits for ever."""
+        subprocess.run([self.folder / "stop"], check=True)
+
     def restart(self):
-        (self.folder / "opensm-subnet.lst").unlink()
+        (self.folder / "opensm-subnet.lst").unlink(missing_ok=True)
         subprocess.run([self.folder / "restart"], check=True)
         wait_until(lambda: self.has_swept)
 

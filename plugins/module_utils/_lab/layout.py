@@ -25,30 +25,54 @@ cd {folder} && exec "$@"
 _PYTHON = """#!/bin/sh
 exec {run} {python} "$@"
 """
-_RESTART = """#!/bin/sh
-# Ends this manager's OpenSM, if it runs, and starts it again.
+# OpenSM drops queries while it exits, and until it has discovered its own port. ibsim never times those out, so the
+# manager that asked would wait for ever. The others therefore pause while one comes or goes.
+_END_DAEMON = """
 cd {folder} || exit
+exec 9<.. && flock 9
 pid_in() {{
     pid=$(cat "$1/opensm.pid" 2>/dev/null) &&
         grep -qzxF "OSM_CACHE_DIR=$1" "/proc/$pid/environ" 2>/dev/null && echo "$pid"
 }}
-if pid=$(pid_in "$PWD"); then kill "$pid"; kill -CONT "$pid" 2>/dev/null; fi
-while pid_in "$PWD" >/dev/null; do sleep 0.02; done
+has_thread() {{ grep -qs "^State:.$1" "/proc/$2"/task/*/status; }}
+await_answer() {{
+    for _try in $(seq 100); do
+        if ./run sminfo -t 50 -D 0 >/dev/null 2>&1 || ! pid_in "$PWD" >/dev/null; then break; fi
+        sleep 0.05
+    done
+}}
 
-# OpenSM drops queries until it has discovered its own port, and ibsim never times one out, so the manager that
-# asked would wait for ever. The others pause until this one answers.
-others=$(for folder in "${{PWD%/*}}"/sm?; do pid_in "$folder"; done)
-[ -z "$others" ] || kill -STOP $others
-: >opensm.out
-env "OSM_CACHE_DIR=$PWD" setsid ./run opensm --config {config} </dev/null >>opensm.out 2>&1 &
-echo $! >opensm.pid
-[ -n "$others" ] || exit 0
-for _try in $(seq 50); do
-    sleep 0.05
-    if ./run sminfo -t 50 -D 0 >/dev/null 2>&1 || ! pid_in "$PWD" >/dev/null; then break; fi
+others=$(for folder in "${{PWD%/*}}"/sm?; do [ "$folder" = "$PWD" ] || pid_in "$folder"; done)
+trap '[ -z "$others" ] || kill -CONT $others' EXIT
+trap 'exit 1' HUP INT TERM
+for other in $others; do
+    while kill -STOP "$other" && has_thread '[RSD]' "$other"; do sleep 0.01; done
 done
-kill -CONT $others
+if [ -n "$others" ] && own=$(pid_in "$PWD"); then
+    # What they have already asked must be answered first.
+    kill -CONT "$own"
+    await_answer
+    for _try in $(seq 100); do has_thread R "$own" && sleep 0.01 || break; done
+fi
+while own=$(pid_in "$PWD"); do
+    kill "$own" 2>/dev/null && kill -CONT "$own" 2>/dev/null
+    sleep 0.02
+done
 """
+_STOP = "#!/bin/sh\n# Ends this manager's OpenSM, if it runs." + _END_DAEMON
+_RESTART = (
+    "#!/bin/sh\n# Ends this manager's OpenSM, if it runs, and starts it again."
+    + _END_DAEMON
+    + """
+: >opensm.out
+env "OSM_CACHE_DIR=$PWD" setsid ./run opensm --config {config} </dev/null >>opensm.out 2>&1 9<&- &
+started=$!
+echo "$started" >opensm.pid
+[ -n "$others" ] || exit 0
+until grep -qsx opensm "/proc/$started/comm" || ! has_thread '[RSD]' "$started"; do sleep 0.01; done
+await_answer
+"""
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +126,7 @@ class Manager:
             "python": python,
         }
         quoted = {name: shlex.quote(str(value)) for name, value in values.items()}
-        for name, template in (("run", _RUN), ("python", _PYTHON), ("restart", _RESTART)):
+        for name, template in (("run", _RUN), ("python", _PYTHON), ("stop", _STOP), ("restart", _RESTART)):
             (self.folder / name).write_text(template.format(**quoted))
             (self.folder / name).chmod(0o755)
 
