@@ -159,3 +159,16 @@ def test_every_query_carries_the_m_key(manager, tmp_path):
     assert len(queries) > 50
     assert all(r"\x11\x22\x33\x44\x55\x66\x77\x88" in line for line in queries)
     assert "1122334455667788" not in run.stdout + run.stderr
+
+
+def test_damaged_record_fails_no_task_and_is_replaced(start_lab):
+    ours, theirs = (start_lab(partitions=DEFAULT_RULE).master for _each in range(2))
+    theirs.module("ib_partition", **tenant(0x10, 1))
+    record = theirs.folder / ".ibfabric" / f"daemon-{theirs.pid}.json"
+    for damage in ("", "[]", record.read_text().replace("groups", "grapes")):
+        record.write_text(damage)
+        assert not ours.module("ib_partition", pkey=0x10, state="absent")["sweep_required"]
+
+    assert "could not be read and was replaced" in theirs.apply()["warnings"]
+    assert theirs.tables(1) == ["7fff 8010"]
+    assert not theirs.apply()["changed"]

@@ -20,12 +20,10 @@ def main(config_file: str, timeout: str) -> None:
         Sweep(host, state, int(timeout)).run()
     except FabricError as failure:
         error = str(failure)
-    access = access_through(bound_port(state).guid, state.daemon.config_file)
+    access = access_through(bound_port(state).guid, state.daemon.config_file, state)
     survey = survey_fabric(access)
     with open_channel(access) as channel:
-        tables = {
-            guid: channel.pkey_table(survey.routes[guid], port.pkey_capacity) for guid, port in survey.ports.items()
-        }
+        tables = channel.pkey_tables(survey)
     json.dump(
         {"error": error, "tables": [[guid, table and table.describe()] for guid, table in tables.items()]}, sys.stdout
     )

@@ -1,90 +1,136 @@
-"""Walks the fabric through libibnetdisc, which keeps many queries in flight."""
+"""Walks the fabric by directed route, one ring of nodes at a time."""
 
 from __future__ import annotations
 
-import ctypes
+import gc
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
-from .._formats.attributes import NodeReplies, PortReplies, Survey, survey_of
+from .._formats.attributes import NodeReplies, PortReplies, Route, Survey, physical_state, survey_of
 from .._model.topology import Socket
-from .libraries import Address, library
-from .mad import RETRIES, TIMEOUT_MS, Access
+from .mad import NODE_DESCRIPTION, NODE_INFO, PORT_INFO, SWITCH_INFO, Access, Channel, open_channel
+from .pipeline import MOST_HOPS
 
-_ATTRIBUTE = ctypes.c_uint8 * 64
-
-
-class _Node(ctypes.Structure):
-    """The start of ibnd_node_t, which is the same in all versions."""
-
-    _fields_ = (
-        ("next", ctypes.c_void_p),
-        ("address", Address),
-        ("lid", ctypes.c_uint16),
-        ("lmc", ctypes.c_uint8),
-        ("enhanced_port0", ctypes.c_int),
-        ("switch_info", _ATTRIBUTE),
-        ("guid", ctypes.c_uint64),
-        ("type", ctypes.c_int),
-        ("port_count", ctypes.c_int),
-        ("info", _ATTRIBUTE),
-        ("description", ctypes.c_char * 64),
-    )
+_LINK_UP, _SWITCH = 5, 2
+_KIND, _PORT_COUNT, _NODE_GUID, _PORT_GUID, _ARRIVAL_PORT = 2, 3, slice(12, 20), slice(20, 28), 36  # In NodeInfo.
 
 
-class _Port(ctypes.Structure):
-    """The start of ibnd_port_t."""
-
-    _fields_ = (
-        ("guid", ctypes.c_uint64),
-        ("number", ctypes.c_int),
-        ("external_number", ctypes.c_int),
-        ("node", ctypes.POINTER(_Node)),
-        ("far", ctypes.c_void_p),
-        ("lid", ctypes.c_uint16),
-        ("lmc", ctypes.c_uint8),
-        ("info", _ATTRIBUTE),
-    )
-
-
-class _Config(ctypes.Structure):
-    """ibnd_config_t"""
-
-    _fields_ = (
-        *((name, ctypes.c_uint) for name in ("in_flight", "progress", "hops", "debug", "timeout", "retries", "flags")),
-        ("m_key", ctypes.c_uint64),
-        ("padding", ctypes.c_uint8 * 44),
-    )
-
-
-_Visitor = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
-
-
-def survey_fabric(access: Access) -> Survey:
-    survey = survey_of(*collect_replies(access), access.port.guid)
+def survey_fabric(access: Access, patient_until: float = math.inf) -> Survey:
+    """Past `patient_until`, what does not answer is no longer waited for, and more may be reported as silent."""
+    with open_channel(access) as channel, _without_garbage_collection():
+        survey = survey_of(*_Walk(channel, False, patient_until).run(), access.port.guid)
     return survey if survey.ports else Survey(silent=[f"the local port {access.port}"])
 
 
 def collect_replies(access: Access) -> tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]:
-    discovery = library("libibnetdisc.so.5")
-    discovery.ibnd_discover_fabric.restype = ctypes.c_void_p
-    config = _Config(in_flight=4, timeout=TIMEOUT_MS, retries=RETRIES, m_key=access.m_key)
-    fabric = ctypes.c_void_p(
-        discovery.ibnd_discover_fabric(access.port.device.encode(), access.port.number, None, ctypes.byref(config))
-    )
-    nodes: dict[int, NodeReplies] = {}
-    ports: dict[Socket, PortReplies] = {}
-    if not fabric:
-        return nodes, ports
+    """Every port's own PortInfo, which is more than a survey needs."""
+    with open_channel(access) as channel, _without_garbage_collection():
+        return _Walk(channel, True, math.inf).run()
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A walk makes no cycles, and searching its many tuples for them would take a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        addresses: list[int] = []
-        discovery.ibnd_iter_ports(fabric, _Visitor(lambda port, _context: addresses.append(port)), None)
-        for port in map(_Port.from_address, addresses):
-            node = port.node.contents
-            if node.guid not in nodes:
-                route = tuple(node.address.path.ports[1 : node.address.path.hops + 1])
-                nodes[node.guid] = NodeReplies(bytes(node.info), bytes(node.switch_info), node.description, route)
-            far = _Port.from_address(port.far) if port.far else None
-            far_end = Socket(far.node.contents.guid, far.number) if far else None
-            ports[Socket(node.guid, port.number)] = PortReplies(port.guid, bytes(port.info), far_end)
+        yield
     finally:
-        discovery.ibnd_destroy_fabric(fabric)
-    return nodes, ports
+        if was_enabled:
+            gc.enable()
+
+
+class _Walk:
+    """A node or port that leaves a query unanswered is left out, so the survey reports its place as silent."""
+
+    def __init__(self, channel: Channel, asks_both_ends: bool, patient_until: float) -> None:
+        self._channel, self._asks_both_ends, self._patient_until = channel, asks_both_ends, patient_until
+        self._nodes: dict[int, NodeReplies] = {}
+        self._port_info: dict[Socket, bytes] = {}
+        self._port_guids: dict[Socket, int] = {}
+        self._cables: dict[Socket, Socket] = {}
+
+    def run(self) -> tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]:
+        exits: Mapping[Socket | None, Route] = {None: ()}
+        while exits:
+            exits = self._cross(exits)
+        ports = {
+            socket: PortReplies(self._port_guids[socket], info, self._cables.get(socket))
+            for socket, info in self._port_info.items()
+        }
+        answering = {socket.node for socket in ports}
+        return {guid: node for guid, node in self._nodes.items() if guid in answering}, ports
+
+    def _cross(self, exits: Mapping[Socket | None, Route]) -> dict[Socket | None, Route]:
+        """Learn what is behind these sockets, and return the sockets that lead further."""
+        arrivals = [
+            (near, route, Socket(int.from_bytes(info[_NODE_GUID], "big"), info[_ARRIVAL_PORT]), info)
+            for (near, route), info in zip(exits.items(), self._ask(NODE_INFO, [(way, 0) for way in exits.values()]))
+            if info
+        ]
+        new: dict[int, tuple[Route, bytes]] = {}
+        for _near, route, far, info in arrivals:
+            if far.node not in self._nodes:
+                new.setdefault(far.node, (route, info))
+        self._add_nodes(new)
+
+        adapter_ports: dict[Socket, Route] = {}
+        for _near, route, far, info in arrivals:
+            if far.node in self._nodes and info[_KIND] != _SWITCH:
+                adapter_ports[far], self._port_guids[far] = route, int.from_bytes(info[_PORT_GUID], "big")
+        self._read_ports(adapter_ports)
+
+        for near, _route, far, info in arrivals:
+            if near and far.node in self._nodes and (info[_KIND] == _SWITCH or far in self._port_info):
+                self._cables[near], self._cables[far] = far, near
+        onward = self._read_switch_ports([guid for guid in new if Socket(guid, 0) in self._port_info])
+        # Adapters pass nothing on, except the one that the walk starts from.
+        return self._unexplored({**onward, **adapter_ports} if None in exits else onward)
+
+    def _add_nodes(self, new: Mapping[int, tuple[Route, bytes]]) -> None:
+        descriptions = self._ask(NODE_DESCRIPTION, [(route, 0) for route, _info in new.values()])
+        switches = {guid: (route, 0) for guid, (route, info) in new.items() if info[_KIND] == _SWITCH}
+        switch_info = dict(zip(switches, self._ask(SWITCH_INFO, list(switches.values()))))
+        own_ports = dict(zip(switches, self._ask(PORT_INFO, list(switches.values()))))
+        for (guid, (route, info)), description in zip(new.items(), descriptions):
+            as_switch, own_port = switch_info.get(guid, bytes(64)), own_ports.get(guid)
+            if description and as_switch and (own_port or guid not in switches):
+                self._nodes[guid] = NodeReplies(info, as_switch, description.partition(b"\0")[0], route)
+                if own_port:
+                    self._port_info[Socket(guid, 0)] = own_port
+                    self._port_guids[Socket(guid, 0)] = int.from_bytes(info[_PORT_GUID], "big")
+
+    def _read_switch_ports(self, switches: Sequence[int]) -> dict[Socket, Route]:
+        """Both ends of a cable agree on its state, width and speed, and a survey reads no more between switches."""
+        asked: dict[Socket, Route] = {}
+        for guid in switches:
+            node, port_guid = self._nodes[guid], self._port_guids[Socket(guid, 0)]
+            for number in range(1, node.node_info[_PORT_COUNT] + 1):
+                socket = Socket(guid, number)
+                self._port_guids[socket] = port_guid
+                far = None if self._asks_both_ends else self._cables.get(socket)
+                if far and self._nodes[far.node].node_info[_KIND] == _SWITCH:
+                    self._port_info[socket] = self._port_info[far]
+                else:
+                    asked[socket] = node.route
+        self._read_ports(asked)
+        return asked
+
+    def _read_ports(self, routes: Mapping[Socket, Route]) -> None:
+        answers = self._ask(PORT_INFO, [(route, socket.number) for socket, route in routes.items()])
+        self._port_info.update((socket, info) for socket, info in zip(routes, answers) if info)
+
+    def _unexplored(self, routes: Mapping[Socket, Route]) -> dict[Socket | None, Route]:
+        return {
+            socket: (*route, socket.number)
+            for socket, route in routes.items()
+            if socket in self._port_info
+            and physical_state(self._port_info[socket]) == _LINK_UP
+            and socket not in self._cables
+            and len(route) < MOST_HOPS
+        }
+
+    def _ask(self, attribute: int, targets: Sequence[tuple[Route, int]]) -> list[bytes | None]:
+        queries = [(route, attribute, modifier) for route, modifier in targets]
+        return self._channel.get_many(queries, self._patient_until)

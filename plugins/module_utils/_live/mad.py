@@ -1,23 +1,24 @@
-"""Subnet management queries through libibmad. Directed routes work whatever state LIDs and routing are in."""
+"""Subnet management queries. Directed routes work whatever state LIDs and routing are in."""
 
 from __future__ import annotations
 
 import ctypes
+import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
-from .._formats.attributes import DISABLED, Route, as_disabling_request, physical_state
+from .._formats.attributes import DISABLED, Route, Survey, as_disabling_request, physical_state
 from .._model.errors import FabricError
 from .._model.tables import Table
 from .libraries import Address, library
 from .local_ports import LocalPort
+from .pipeline import DIRECTED_ROUTE_CLASS, RETRIES, TIMEOUT_MS, Pipeline, Query
 
-TIMEOUT_MS, RETRIES = 200, 3
-_DIRECTED_ROUTE_CLASS = 0x81
-_PORT_INFO, _PKEY_TABLE, _SM_INFO = 0x15, 0x16, 0x20
+NODE_DESCRIPTION, NODE_INFO, SWITCH_INFO, PORT_INFO, _PKEY_TABLE, _SM_INFO = 0x10, 0x11, 0x12, 0x15, 0x16, 0x20
 _KEYS_PER_BLOCK = 32
 _SM_STATES = ("inactive", "discovering", "standby", "master")
 
@@ -37,19 +38,23 @@ class ManagerInfo(NamedTuple):
 
 
 class Channel:
-    def __init__(self, handle: ctypes.c_void_p) -> None:
-        self._handle = handle
+    def __init__(self, handle: ctypes.c_void_p, pipeline: Pipeline) -> None:
+        self._handle, self._pipeline = handle, pipeline
 
     def get(self, route: Route, attribute: int, modifier: int = 0) -> bytes | None:
         """None when there is no answer."""
-        return self._call("smp_query_via", route, attribute, modifier, b"")
+        return self.get_many([(route, attribute, modifier)])[0]
+
+    def get_many(self, queries: Sequence[Query], patient_until: float = math.inf) -> list[bytes | None]:
+        """Several times faster than one by one. Past `patient_until`, a query without an answer ends them all."""
+        return self._pipeline.ask(queries, patient_until)
 
     def disable_switch_port(self, switch: Route, number: int) -> bool:
         """Returns whether the port then reports itself disabled."""
-        info = self.get(switch, _PORT_INFO, number)
+        info = self.get(switch, PORT_INFO, number)
         if info:
-            self._call("smp_set_via", switch, _PORT_INFO, number, as_disabling_request(info))
-            info = self.get(switch, _PORT_INFO, number)
+            self._call("smp_set_via", switch, PORT_INFO, number, as_disabling_request(info))
+            info = self.get(switch, PORT_INFO, number)
         return info is not None and physical_state(info) == DISABLED
 
     def _call(self, function: str, route: Route, attribute: int, modifier: int, payload: bytes) -> bytes | None:
@@ -63,13 +68,21 @@ class Channel:
         return buffer.raw if call(buffer, ctypes.byref(address), attribute, modifier, 0, self._handle) else None
 
     def pkey_table(self, route: Route, capacity: int) -> Table | None:
-        slots: list[int] = []
-        while len(slots) < max(capacity, 1):
-            block = self.get(route, _PKEY_TABLE, len(slots) // _KEYS_PER_BLOCK)
-            if block is None:
-                return None
-            slots += struct.unpack(f">{_KEYS_PER_BLOCK}H", block)
-        return Table.of_slots(slots[: max(capacity, 1)])
+        return _table(b"".join(block or b"" for block in self.get_many(_table_queries(route, capacity))), capacity)
+
+    def pkey_tables(
+        self, survey: Survey, ports: Iterable[int] | None = None, patient_until: float = math.inf
+    ) -> dict[int, Table | None]:
+        """The tables of these ports, by default of all. None stands for no answer."""
+        queries = {
+            guid: _table_queries(survey.routes[guid], survey.ports[guid].pkey_capacity)
+            for guid in (survey.ports if ports is None else ports)
+        }
+        blocks = iter(self.get_many([query for own in queries.values() for query in own], patient_until))
+        return {
+            guid: _table(b"".join([next(blocks) or b"" for _query in own]), survey.ports[guid].pkey_capacity)
+            for guid, own in queries.items()
+        }
 
     def manager(self, route: Route = ()) -> ManagerInfo | None:
         """The subnet manager at the end of the route, by default on this very port."""
@@ -84,7 +97,7 @@ class Channel:
 def open_channel(access: Access) -> Iterator[Channel]:
     mad = library("libibmad.so.5")
     mad.mad_rpc_open_port.restype = ctypes.c_void_p
-    classes = (ctypes.c_int * 1)(_DIRECTED_ROUTE_CLASS)
+    classes = (ctypes.c_int * 1)(DIRECTED_ROUTE_CLASS)
     handle = ctypes.c_void_p(mad.mad_rpc_open_port(access.port.device.encode(), access.port.number, classes, 1))
     if not handle:
         raise FabricError(f"cannot open {access.port} for management. That needs root and the ib_umad kernel module.")
@@ -92,6 +105,18 @@ def open_channel(access: Access) -> Iterator[Channel]:
         mad.smp_mkey_set(handle, ctypes.c_uint64(access.m_key))
         mad.mad_rpc_set_timeout(handle, TIMEOUT_MS)
         mad.mad_rpc_set_retries(handle, RETRIES)
-        yield Channel(handle)
+        agent = mad.mad_rpc_class_agent(handle, DIRECTED_ROUTE_CLASS)
+        yield Channel(handle, Pipeline(mad.mad_rpc_portid(handle), agent, access.m_key))
     finally:
         mad.mad_rpc_close_port(handle)
+
+
+def _table_queries(route: Route, capacity: int) -> list[Query]:
+    return [(route, _PKEY_TABLE, block) for block in range(math.ceil(max(capacity, 1) / _KEYS_PER_BLOCK))]
+
+
+@lru_cache(maxsize=1024)  # Most ports share their table with many others.
+def _table(blocks: bytes, capacity: int) -> Table | None:
+    """None when a block is missing."""
+    slots = max(capacity, 1)
+    return Table.of_slots(struct.unpack_from(f">{slots}H", blocks)) if len(blocks) >= 2 * slots else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -64,10 +65,10 @@ def locked(paths: Iterable[Path], timeout: float) -> Iterator[None]:
             except OSError as error:
                 raise FabricError(f"cannot open the folder {folder}: {error.strerror}.") from None
             held.callback(os.close, descriptor)
-            if not wait_for(partial(_try_lock, descriptor), timeout):
+            if not wait_for(partial(_try_lock, descriptor), timeout, what=partial(_describe_lock, folder)):
                 raise FabricError(
-                    f"another process has held the lock on {folder} for {timeout} s, and nothing was changed. "
-                    "`lslocks` shows which. Run again, or raise lock_timeout."
+                    f"{_holder(folder)} has held the lock on {folder} for {timeout} s, and nothing was changed. "
+                    "Run again, or raise lock_timeout."
                 )
         yield
 
@@ -118,6 +119,19 @@ def _try_lock(descriptor: int) -> bool:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return True
     return False
+
+
+def _describe_lock(folder: Path) -> str:
+    return f"the lock on {folder}, held by {_holder(folder)}"
+
+
+def _holder(folder: Path) -> str:
+    with suppress(OSError):
+        status = folder.stat()
+        inode = f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x}:{status.st_ino}"
+        if holder := re.search(rf"(?m)^\d+: FLOCK +\w+ +\w+ +(\d+) {inode} ", Path("/proc/locks").read_text()):
+            return f"process {holder[1]}"
+    return "another process"
 
 
 def _back_up(target: Path, content: bytes) -> Path:

@@ -101,9 +101,20 @@ def bound_port(state: RunningState) -> LocalPort:
     return port
 
 
-def access_through(port_guid: int, config_file: Path) -> Access:
-    port = next(port for port in local_ports() if port.guid == port_guid)
-    return Access(port, whole_number(read_options(read_file(config_file)).get("m_key", "")) or 0)
+def access_through(port_guid: int, config_file: Path, running: RunningState | None = None) -> Access:
+    """The M_Key is the one that the port's daemon gives out: its command line counts, a file it never read does not.
+
+    Without `running`, the daemon is looked for. Where none runs, the key is the options file's.
+    """
+    ports = local_ports()
+    port = first_connected([port for port in ports if port.guid == port_guid])
+    if not port:
+        raise FabricError(f"the port {format_guid(port_guid)} is not among this host's: {describe_ports(ports)}.")
+    running = running or next(
+        (each for each in Host().daemons(config_file) if each.port_guid in (None, port_guid)), None
+    )
+    m_key = running.now("m_key") if running else read_options(read_file(config_file)).get("m_key")
+    return Access(port, whole_number(m_key or "") or 0)
 
 
 def describe_ports(ports: Sequence[LocalPort]) -> str:

@@ -7,11 +7,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ansible.module_utils.common.warnings import warn
+
 from .._formats.c_numbers import whole_number
 from .._formats.opensm_conf import meaning, read_options
+from .._model.errors import FabricError
 from .._model.multicast import GroupsByKey, GroupSettings, groups_after_sweep
 from .._model.option_facts import is_reloaded
 from .._model.options import UNSET, Build
@@ -28,13 +32,26 @@ class RunningState:
     node_names: str | None = None  # The checksum of the node name map, which is read once.
     needs_sweep: bool = False
     partitions_copy: str | None = None  # Where the role mirrors its partitions until a restart moves it there.
+    has_lost_record: bool = False
 
     @classmethod
     def of(cls, daemon: Daemon) -> RunningState:
-        record = json.loads(read_file(_record_file(daemon)) or "{}")
-        if record.get("started") != daemon.process.started:
-            content = read_file(daemon.config_file)
-            return cls(daemon, None if content is None else read_options(content))
+        """A record that cannot be read fails no task. All that is then known is that a sweep may be owed."""
+        try:
+            recorded, is_lost = cls._from_record(daemon), False
+        except (FabricError, ValueError, LookupError, TypeError):
+            recorded, is_lost = None, True
+        if recorded:
+            return recorded
+        content = read_file(daemon.config_file)
+        options = None if content is None else read_options(content)
+        return cls(daemon, options, needs_sweep=is_lost, has_lost_record=is_lost)
+
+    @classmethod
+    def _from_record(cls, daemon: Daemon) -> RunningState | None:
+        content = read_file(_record_file(daemon))
+        if content is None or (record := json.loads(content))["started"] != daemon.process.started:
+            return None
         groups: GroupsByKey = {}
         for pkey, mgid, settings in record["groups"]:
             groups.setdefault(pkey, {})[mgid] = GroupSettings(**{**settings, "scope": frozenset(settings["scope"])})
@@ -53,9 +70,13 @@ class RunningState:
         }
         path = _record_file(self.daemon)
         write_own_file(path, json.dumps(record, default=sorted).encode())
+        if self.has_lost_record:
+            self.has_lost_record = False
+            warn(f"{path} could not be read and was replaced. A restart that was pending is no longer reported.")
         for other in path.parent.glob("daemon-[0-9]*.json"):
-            if not Process.with_id(int(other.stem.removeprefix("daemon-"))):
-                other.unlink()
+            with suppress(OSError, ValueError):
+                if not Process.with_id(int(other.stem.removeprefix("daemon-"))):
+                    other.unlink()
 
     def note_groups(self, configured: GroupsByKey) -> None:
         """Any link event starts a sweep, so the groups of a file that has been in place count as created."""

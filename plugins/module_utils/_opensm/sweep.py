@@ -7,12 +7,12 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from .._formats.c_numbers import whole_number
+from .._formats.attributes import Survey
 from .._formats.partitions.reading import RUNS_OPEN
 from .._live.mad import Access
 from .._model.errors import FabricError
 from .files import read_file
-from .host import Host, bound_port
+from .host import Host, access_through, bound_port
 from .log import LogTail
 from .plans import require_accepted
 from .progress import SweepWatch, require_alive
@@ -40,7 +40,9 @@ class SweepResult:
 class Sweep:
     """Failures carry a `cause`: rejected, died, timeout or mismatch."""
 
-    def __init__(self, host: Host, state: RunningState, timeout: float) -> None:
+    def __init__(self, host: Host, state: RunningState, timeout: float, survey: Survey | None = None) -> None:
+        """A `survey` just made through the daemon's port saves the walk, unless a port then turns out wrong."""
+        self._earlier_survey = survey
         self._state, self._daemon, self._timeout = state, state.daemon, timeout
         self._deadline = time.monotonic() + timeout
         self._file = host.partitions_of(state)
@@ -70,7 +72,12 @@ class Sweep:
         watch = SweepWatch(self._daemon, self._access())
         if watch.look() == "unknown" and self._state.now("m_key") != self._state.at_start("m_key"):
             watch.signal()  # Protected ports answer to a new M_Key only once a sweep has given it to them.
-        wait_for(lambda: watch.look() not in ("unknown", "discovering"), self._seconds_left, _POLL_SECONDS)
+        wait_for(
+            lambda: watch.look() not in ("unknown", "discovering"),
+            self._seconds_left,
+            _POLL_SECONDS,
+            lambda: f"OpenSM's {self._daemon} to {'end its discovery' if watch.manager else 'answer'}",
+        )
         self.result.sm_state = watch.state
         if watch.state in ("standby", "inactive"):
             return self.signal_only()
@@ -104,7 +111,11 @@ class Sweep:
                 return watch.quiet_seconds >= quiet
             return not is_last_signal and watch.quiet_seconds >= _LOST_SIGNAL_SECONDS
 
-        wait_for(is_over, seconds, _POLL_SECONDS)
+        def what() -> str:
+            ports = f"program {tables.wrong_ports()}" if tables_show_progress else "end its sweep"
+            return f"OpenSM's {self._daemon} to {ports}"
+
+        wait_for(is_over, seconds, _POLL_SECONDS, what)
         return has_swept() or (tables_show_progress and not tables.wrong)
 
     def _confirm(self, verification: Verification) -> Verification:
@@ -133,25 +144,33 @@ class Sweep:
             self._fail("timeout", f"waited {self._timeout} s for OpenSM's {self._daemon}, but {why}{ports}")
         summary = f"{verification.ports_verified} of {len(verification.expected)} ports match {self._file}"
         if self._seconds_left <= 0:
-            self._fail("timeout", f"after {self._timeout} s, {summary}. {verification.explain(self._reading)}")
+            waited = f"waited {self._timeout} s for OpenSM's {self._daemon} to program the ports"
+            self._fail("timeout", f"{waited}, and {summary}. {verification.explain(self._reading)}")
         self._fail("mismatch", f"after two sweeps, {summary}. {verification.explain(self._reading)}")
 
     def _access(self) -> Access:
         port = bound_port(self._state)
         if not port.is_infiniband:
             raise FabricError(f"OpenSM's {self._daemon} is bound to {port}. Give it the GUID of an InfiniBand port.")
-        return Access(port, whole_number(self._state.now("m_key") or "") or 0)
+        return access_through(port.guid, self._daemon.config_file, self._state)
 
     def _verify_all(self) -> Verification:
         allow_both_pkeys = self._state.at_start("allow_both_pkeys") == "TRUE"
-        return Verification.of_fabric(self._access(), self._reading, allow_both_pkeys, self._deadline)
+        survey, self._earlier_survey = self._earlier_survey, None
+        return Verification.of_fabric(self._access(), self._reading, allow_both_pkeys, self._deadline, survey)
 
     def _note(self, verification: Verification) -> None:
         self.result.ports_verified, self.result.mismatches = verification.ports_verified, verification.mismatches()
 
     def _wait_until_ready(self) -> None:
-        if not wait_for(lambda: self._daemon.is_ready or not self._daemon.process.is_alive, self._seconds_left):
-            self._fail("timeout", f"OpenSM's {self._daemon} is still starting. Does another one hold its port?")
+        daemon, what = self._daemon, f"OpenSM's {self._daemon}"
+        if not wait_for(
+            lambda: daemon.is_ready or not daemon.process.is_alive, self._seconds_left, what=lambda: f"{what} to start"
+        ):
+            self._fail(
+                "timeout",
+                f"waited {self._timeout} s for {what}, but it is still starting. Does another one hold its port?",
+            )
         require_alive(self._daemon)
 
     def _done(self) -> SweepResult:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +16,7 @@ from .._model.tables import OPEN_TABLE, Table
 from .._model.values import DEFAULT_PKEY, format_guid
 
 _MOST_MISMATCHES_LISTED = 1000
+_GRACE_SECONDS = 5
 
 
 @dataclass
@@ -27,8 +27,10 @@ class Verification:
     wrong: dict[int, Table | None] = field(default_factory=dict)  # What was read instead, or None for no answer.
 
     @classmethod
-    def of_fabric(cls, access: Access, reading: Reading, allow_both_pkeys: bool, deadline: float) -> Verification:
-        survey = survey_fabric(access)
+    def of_fabric(
+        cls, access: Access, reading: Reading, allow_both_pkeys: bool, deadline: float, survey: Survey | None = None
+    ) -> Verification:
+        survey = survey or survey_fabric(access, deadline + _GRACE_SECONDS)
         verification = cls(access, survey, reading.predict(survey.ports.values(), access.port.guid, allow_both_pkeys))
         verification.read(survey.ports, deadline)
         return verification
@@ -43,15 +45,13 @@ class Verification:
 
     def read(self, ports: Iterable[int], deadline: float) -> None:
         """Past the deadline, a port that does not answer ends the reading: each costs a timeout."""
-        is_late = False
         with open_channel(self.access) as channel:
-            for guid in list(ports):
-                table = None if is_late else channel.pkey_table(self.survey.routes[guid], self._capacity(guid))
-                is_late = table is None and time.monotonic() > deadline + 5
-                if table == self.expected[guid]:
-                    self.wrong.pop(guid, None)
-                else:
-                    self.wrong[guid] = table
+            tables = channel.pkey_tables(self.survey, ports, deadline + _GRACE_SECONDS)
+        for guid, table in tables.items():
+            if table == self.expected[guid]:
+                self.wrong.pop(guid, None)
+            else:
+                self.wrong[guid] = table
 
     def has_caught_up(self, deadline: float) -> bool:
         """Read the wrong ports again, but only until one is still wrong, to keep out of the sweep's way."""
