@@ -1,0 +1,111 @@
+"""Carries out an intent in partitions.conf.user_ext: write, merge, check and undo, under one lock."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._formats.partitions.findings import misreadings, rejection
+from .._formats.partitions.reading import read
+from .._model.errors import FabricError, located
+from .._model.requests import Intent
+from .._opensm.files import FileChange, commit, locked, own_file, read_file, write_own_file
+from .._opensm.plans import diff_of, summarised
+from .._opensm.ufm_guard import refuse_ufm_generated
+from .merging import WHOLE, Merge, plan_merge
+from .outcome import Outcome, Precondition
+from .sync_script import SyncScript
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """On disk from before a write until its merge is confirmed, so that the next run can finish or undo it."""
+
+    content: str  # The fragment to go back to, as Latin-1.
+    keys: list[int]  # Those that the fragment has had since, which the generated file may still hold.
+
+
+class FileRoute:
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.fragment = Path(params["user_ext_file"]).absolute()
+        self.generated = Path(params["generated_file"]).absolute()
+        self.script = SyncScript(params["sync_command"], params["timeout"])
+        self.record = own_file(self.fragment, f"{self.fragment.name}.unfinished")
+        self.backup, self.lock_timeout = params["backup"], params["lock_timeout"]
+
+    def run(self, intent: Intent | None, precondition: Precondition, only_reads: bool) -> Outcome:
+        with located(str(self.fragment)):
+            refuse_ufm_generated(self.fragment, self.generated)
+        with locked(() if only_reads else [self.fragment], self.lock_timeout):
+            generated = read_file(self.generated)
+            if generated is None:
+                raise FabricError(
+                    f"{self.generated} does not exist. Run this on UFM's host, or set ufm_generated_file."
+                )
+            reading = read(generated, WHOLE)
+            outcome = Outcome(reading.partitions, reading.partitions)
+            if finding := rejection(reading, generated):
+                outcome.warnings.append(f"{self.generated}: {finding}")
+            precondition(self.generated, outcome.before)
+            if intent is not None:
+                self._converge(intent, generated, outcome, only_reads)
+        return outcome
+
+    def _converge(self, intent: Intent, generated: bytes, outcome: Outcome, only_reads: bool) -> None:
+        content, unfinished = read_file(self.fragment), self._unfinished()
+        with located(str(self.fragment)):
+            merge = plan_merge(content, generated, intent, unfinished.keys if unfinished else ())
+        change = FileChange(self.fragment, content, merge.edit.content)
+        warnings = [*merge.edit.warnings, *summarised(misreadings(merge.edit.after))]
+        outcome.warnings += [f"{self.fragment}: {warning}" for warning in warnings]
+        if not (change or unfinished or merge.problem_with(generated)):
+            return
+
+        self.script.require_present()
+        outcome.commands = [f"write {self.fragment}"] * bool(change) + [f"run {self.script}"]
+        outcome.after, outcome.details["diff"] = merge.expected, diff_of(change)
+        if only_reads:
+            return
+        way_back = unfinished.content if unfinished else (content or b"").decode("latin-1")
+        write_own_file(self.record, json.dumps(vars(Unfinished(way_back, sorted(merge.keys)))).encode())
+        if change and (copy := commit(change, self.backup or merge.edit.discards_content)):
+            outcome.details["backup_file"] = str(copy)
+        try:
+            outcome.after = read(self._sync(merge), WHOLE).partitions
+        except FabricError as error:
+            undone = self._undo(FileChange(self.fragment, change.after, way_back.encode("latin-1")))
+            raise FabricError(f"{error} {undone}", changed=True, commands=outcome.commands) from None
+        self.record.unlink()
+
+    def _sync(self, merge: Merge) -> bytes | None:
+        self.script.run()
+        generated = read_file(self.generated)
+        if problem := merge.problem_with(generated):
+            raise FabricError(f"after {self.script}, {self.generated} is wrong: {problem}")
+        return generated
+
+    def _undo(self, undo: FileChange) -> str:
+        """Unless this succeeds the record stays, so that the next run merges again."""
+        try:
+            if undo:
+                commit(undo, backup=True)
+        except FabricError as error:
+            return f"The change COULD NOT BE UNDONE: {error}"
+        try:
+            self.script.run()
+            if read(read_file(self.generated), WHOLE).is_open:
+                raise FabricError(f"OpenSM rejects {self.generated}, so THE FABRIC RUNS OPEN.")
+        except FabricError as error:
+            return f"The previous {self.fragment} is back, but merging it failed too: {error}"
+        self.record.unlink()
+        return f"The previous {self.fragment} is back, and the script has run again."
+
+    def _unfinished(self) -> Unfinished | None:
+        record = read_file(self.record)
+        try:
+            return None if record is None else Unfinished(**json.loads(record))
+        except (TypeError, ValueError):
+            raise FabricError(f"{self.record} is damaged. Run {self.script}, and then remove that file.") from None
