@@ -1,0 +1,136 @@
+"""UFM's routes in front of real OpenSM, judged by the ports."""
+
+import json
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
+from ansible_collections.ibfabric.core.plugins.module_utils._model.edits import plan_partitions
+from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
+from support.labs import ISOLATING_DEFAULT, host, tenant, wait_until
+from support.modules import run_playbook
+from support.ufm.calls import failure, step
+from support.ufm.server import Fault
+
+DEFAULT = {**ISOLATING_DEFAULT, "name": "Default", "ipoib": True}
+PARTITIONS = [
+    DEFAULT,
+    tenant(0x10, 1, 2, name="blue", index0=True, ipoib=True, mtu=4096, rate_gbps=100),
+    tenant(0x20, 3, 4, name="green", index0=True),
+    {
+        "pkey": 0x30,
+        "name": "storage",
+        "members": {"full": [host(5)], "limited": [host(1), host(3)]},
+        "index0": [host(5)],
+    },
+    {"pkey": 0x40, "name": "vacant", "members": {"full": []}},
+]
+TABLES = ["ffff", "8010 0030 7fff", "8010 7fff", "8020 0030 7fff", "8020 7fff", "8030 7fff"]
+MANAGED = ["0x1-0xfff", "0x7fff"]
+
+
+@pytest.fixture
+def start_manager(start_lab):
+    """With these options, tables do not depend on which of the requests a sweep happened to see."""
+    return lambda: start_lab(options={"keep_pkey_indexes": False}).master
+
+
+def fabric(partitions, **fields):
+    return FabricRequest(partitions, MANAGED, **fields).to_json()
+
+
+def expect_tables(manager, tables):
+    wait_until(lambda: manager.tables(*range(len(tables))) == tables)
+
+
+def digest(described):
+    return FabricRequest(PARTITIONS, MANAGED).digest_of(plan_partitions({}, parse_intent(described)))
+
+
+@pytest.mark.parametrize("route", ["login", "files"])
+def test_one_list_gives_the_same_tables_as_on_opensm(start_manager, start_ufm, route):
+    plain, behind_ufm = start_manager(), start_manager()
+    ufm = start_ufm(behind_ufm)
+    route = getattr(ufm, route)
+    plain.apply(fabric=fabric(PARTITIONS), allow_restart=True)
+    expect_tables(plain, TABLES)
+
+    plan = step(route, step="plan", fabric=fabric(PARTITIONS))
+    assert not ufm.writes
+    approved = fabric(PARTITIONS, planned_states=[digest(plan["partitions_before"]), digest(plan["partitions_after"])])
+    done = step(route, fabric=approved)
+    assert (done["commands"], done["partitions_after"]) == (plan["commands"], plan["partitions_after"])
+    expect_tables(behind_ufm, TABLES)
+
+    writes, generated = len(ufm.writes), ufm.generated.stat().st_mtime_ns
+    assert not step(route, fabric=approved)["changed"]
+    assert (len(ufm.writes), ufm.generated.stat().st_mtime_ns) == (writes, generated)
+    step(route, [tenant(0x20, 3)])
+    assert "since it was planned" in str(failure(route, fabric=approved))
+
+
+def test_quarantine_reaches_other_owners_and_the_result_describes_the_fabric(start_manager, start_ufm):
+    plain, behind_ufm = start_manager(), start_manager()
+    ufm = start_ufm(behind_ufm)
+    step(ufm.login, [tenant(0x1000, 1, 2)])
+    result = step(ufm.login, fabric=fabric(PARTITIONS, quarantine=[int(host(1), 16)]))
+    tables = ["ffff", "7fff", "8010 7fff 9000", *TABLES[3:]]
+    expect_tables(behind_ufm, tables)
+    plain.apply(partitions=result["partitions_after"], exclusive=True, managed_pkeys="all", allow_restart=True)
+    expect_tables(plain, tables)
+
+
+def test_the_file_route_can_quarantine_in_and_close_an_open_default_partition(start_manager, start_ufm):
+    manager = start_manager()
+    ufm = start_ufm(manager, default_membership="full")
+    quarantine = FabricRequest(quarantine=[int(host(1), 16)]).to_json()
+    for request, tables in [(quarantine, ["ffff", "7fff", "ffff"]), (fabric([DEFAULT]), ["ffff", "7fff", "7fff"])]:
+        assert step(ufm.files, fabric=request)["changed"]
+        expect_tables(manager, tables)
+        assert not step(ufm.files, fabric=request)["changed"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (Fault(401), "HTTP 401. UFM does not accept the token"),
+        (Fault(500, "database is locked"), "HTTP 500. UFM said 'database is locked'"),
+        (Fault(takes_effect=True), "no answer in 3 s"),
+    ],
+    ids=["401", "500", "timeout"],
+)
+def test_a_failure_midway_is_clear_and_the_next_run_converges(start_manager, start_ufm, fault, words):
+    manager = start_manager()
+    ufm = start_ufm(manager)
+    step(ufm.login, [tenant(0x10, 1, 3, index0=True), tenant(0x20, 2, 4, index0=True)])
+    ufm.fail_write(2, fault)
+    error = failure(ufm.login, fabric=fabric(PARTITIONS), timeout=60 if fault.status else 3)
+    assert words in str(error)
+    assert "Run again" in str(error)
+    assert (error.result["changed"], error.result["commands"]) == (True, [f"DELETE 0x0010: remove {host(3)}"])
+    step(ufm.login, fabric=fabric(PARTITIONS))
+    expect_tables(manager, TABLES)
+    for access in ufm.history:
+        assert not {guid for key, guid in access if key == 0x10} & {guid for key, guid in access if key == 0x20}
+
+
+def test_the_role_and_its_step(start_manager, start_ufm, tmp_path):
+    manager = start_manager()
+    ufm = start_ufm(manager)
+    role = {"name": "ibfabric.core.ufm"}
+    by_file = {f"ufm_{name}": value for name, value in ufm.files.items()}
+    tasks = [
+        {"include_role": role, "vars": {"ufm_partitions": PARTITIONS[:3]}},
+        {"include_role": role, "vars": {"ufm_partitions": PARTITIONS[3:], **by_file}},
+        {
+            "include_role": {**role, "tasks_from": "step.yml"},
+            "vars": {"__ufm_step": "plan", "__ufm_fabric": fabric(PARTITIONS[:2])},
+        },
+        {"assert": {"that": "ufm_result.commands == ['DELETE 0x0020: delete the partition']"}},
+    ]
+    login = {"ufm_url": ufm.url, "ufm_ca_path": ufm.login["ca_path"], "ufm_username": ufm.username}
+    variables = {**login, "ufm_password": ufm.password, "ansible_python_interpreter": "{{ ansible_playbook_python }}"}
+    playbook = tmp_path / "play.json"
+    playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": tasks}]))
+    assert ufm.password not in run_playbook(playbook, "-vvv", "--diff", ANSIBLE_PIPELINING="1")
+    expect_tables(manager, TABLES)
