@@ -6,7 +6,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import locked
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.ufm_guard import refuse_ufm_generated
 from support.labs import ISOLATING_DEFAULT, host, tenant
-from support.modules import start_module
+from support.modules import corpus, start_module
 from support.ufm.calls import failure, step
 
 THEIRS = "# The scheduler's\nvlan1=0x1001, ipoib, defmember=full : ALL_CAS;\n"
@@ -82,6 +82,21 @@ def test_a_fragment_from_windows_that_opened_the_fabric_is_mended(ufm, text):
     result = step(ufm.files, [ISOLATING_DEFAULT, tenant(0x10, 1)])
     assert [each["members"]["full"] for each in result["partitions_before"]] == [["ALL", "SELF"]]
     assert [each["pkey"] for each in result["partitions_after"]] == ["0x7fff", "0x1001", "0x0010"]
+
+
+def test_a_rule_that_opensm_takes_for_a_comment_does_not_count(ufm):
+    ufm.user_ext.write_bytes(b"# open\rDefault=0x7fff : ALL=full;\n")
+    ufm.regenerate()
+    assert not step(ufm.files, [ISOLATING_DEFAULT])["changed"]
+
+
+@pytest.mark.parametrize("path", [each for each in corpus("partitions") if (each.id or "").startswith("ufm-")])
+def test_published_extension_files_keep_their_partitions(ufm, path):
+    ufm.user_ext.write_bytes(path.read_bytes())
+    ufm.regenerate()
+    result = step(ufm.files, [tenant(0x7000, 1)])
+    assert len(result["partitions_before"]) > 1
+    assert result["partitions_after"][:-1] == result["partitions_before"]
 
 
 def test_keys_that_ufm_defines_are_out_of_reach(ufm):

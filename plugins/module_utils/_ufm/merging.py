@@ -69,6 +69,8 @@ def plan_merge(fragment: bytes | None, generated: bytes, intent: Intent, unsettl
 
 def _as_meant(content: bytes, dialect: Dialect) -> Reading:
     """The rules up to any error, since a broken fragment breaks both files and must still be mendable."""
+    if not (reading := read(content, dialect)).error:
+        return reading
     text, _marks = without_editor_marks(content.decode("latin-1"))
     return replace(interpret(parse(text), dialect), error=None)
 
