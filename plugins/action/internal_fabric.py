@@ -11,7 +11,8 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._model.errors import FabricError
-from ..plugin_utils._fabric.steps import Steps
+from ..plugin_utils._fabric.run import Run
+from ..plugin_utils._fabric.steps import STEPS
 from ..plugin_utils._fabric.workspace import Workspace
 
 
@@ -23,9 +24,9 @@ class ActionModule(ActionBase):
             return dict(self._execute_module("ibfabric.core.internal_fabric", dict(arguments), task_vars=task_vars))
 
         workspace = Workspace(vars(constants)["DEFAULT_LOCAL_TMP"])
-        steps = Steps(workspace, self._task.args, task_vars or {}, self._task.check_mode, run_module, Display().display)
+        run = Run(workspace, self._task.args, task_vars or {}, self._task.check_mode, run_module, Display().display)
         try:
-            result: dict[str, Any] = getattr(steps, self._task.args["step"])()
+            result = STEPS[self._task.args["step"]](run)
         except FabricError as error:
             return {**error.result, "failed": True, "msg": str(error)}
         finally:

@@ -16,8 +16,10 @@ extends_documentation_fragment:
   - ibfabric.core._opensm
   - ibfabric.core._opensm.config_file
 options:
-  step: {description: What to do., type: str, choices: [read, walk, link_down], required: true}
+  step: {description: What to do., type: str, choices: [read, observe, walk, link_down], required: true}
   fabric: {description: The resolved intent., type: json}
+  adopts: {description: Whether to list what variables cannot say., type: bool, default: false}
+  is_observer: {description: Whether the host only looks at the fabric., type: bool, default: false}
   salt: {description: Salt for comparing keys between managers., type: str}
   ports: {description: The ports whose links go down., type: list, elements: int}
   port_guid: {description: The daemon's port., type: raw}
@@ -46,7 +48,9 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             **INSTANCE_OPTIONS,
-            "step": {"type": "str", "choices": ["read", "walk", "link_down"], "required": True},
+            "step": {"type": "str", "choices": ["read", "observe", "walk", "link_down"], "required": True},
+            "adopts": {"type": "bool", "default": False},
+            "is_observer": {"type": "bool", "default": False},
             "salt": {"type": "str", "no_log": True},
             "ports": {"type": "list", "elements": "int"},
         },

@@ -6,8 +6,9 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
 from bench.measuring import cost_of_playbook, in_turns, row, write_play
+
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
 from support.labs import Lab, wait_until
 from support.modules import COLLECTIONS, ROOT
 from support.sites import Site, topology_of

@@ -2,6 +2,8 @@
 
 import sys
 
+from bench.measuring import cost_of_playbook, in_turns, row, write_play
+
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import (
     ADAPTER,
     SWITCH,
@@ -11,7 +13,6 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.topology impo
     Socket,
     Topology,
 )
-from bench.measuring import cost_of_playbook, in_turns, row, write_play
 from support.labs import DEFAULT_RULE, host
 from support.sites import Site
 from support.tenancy import Tenancy

@@ -43,5 +43,7 @@ def write_play(path, *tasks, hosts="all"):
 
 def row(work, ours, other, unit="s", at_most=None, at_least=None):
     ratio = ours / other
-    target, is_met = (f"at most {at_most}", ratio <= at_most) if at_most else (f"at least {at_least}", ratio >= at_least)
+    target, is_met = (
+        (f"at most {at_most}", ratio <= at_most) if at_most else (f"at least {at_least}", ratio >= at_least)
+    )
     return f"{work}: {ratio:.2f} times ({ours:.2f} / {other:.2f} {unit}); {target}: {'met' if is_met else 'MISSED'}"

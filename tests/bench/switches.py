@@ -1,1 +1,2 @@
-def compare(folder, options): yield ""
+def compare(folder, options):
+    yield ""

@@ -186,7 +186,7 @@ def test_quarantine(site):
     site.run("apply", fabric_quarantine=["node0003"], fabric_max_change_percent=0, unreachable=["lab-sm2"])
     assert master.tables(2, 3) == ["8010 1001 7fff 9000", "7fff"]
     assert "node0003 can still reach node0000\n" in site.shown[-1]
-    assert not site.run("apply", fabric_quarantine=["node0003"])["runs"][-1]["changed"]
+    assert [phase["hosts"] for phase in site.run("apply", fabric_quarantine=["node0003"])["phases"]] == [["lab-sm2"]]
 
     site.run("apply")
     assert master.tables(3) == ["8010 7fff"]
@@ -224,7 +224,7 @@ def test_adopt_then_apply_changes_nothing(start_lab, tmp_path, original):
     site.variables = read_yaml(site.folder / "group_vars" / GROUP / "fabric.yml")
     site.run("apply")
     assert lab.master.tables(0, 1, 2) == before
-    assert not site.run("apply")["runs"][0]["changed"]
+    assert site.run("apply")["phases"] == []
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ import yaml
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.steps import Steps
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.run import Run
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.steps import STEPS
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.workspace import Workspace
 from support.labs import host
 from support.modules import ROOT, run_playbook
@@ -17,6 +18,7 @@ from support.modules import ROOT, run_playbook
 DEFAULT = {"pkey": 0x7FFF, "ipoib": True, "members": {"limited": ["ALL"], "full": ["SELF"]}}
 GROUP = "ib_subnet_managers"
 _DEFAULTS = yaml.safe_load((ROOT / "roles/fabric/defaults/main.yml").read_text())
+_GROUPS = {kind: _DEFAULTS[f"fabric_{kind}_group"] for kind in ("managers", "switches", "ufm", "observers")}
 _PER_MANAGER = ("options", "port_guid", "priority", "config_file", "partitions_file", "restart_command")
 
 
@@ -78,11 +80,14 @@ class Site:
             for name, given in self.host_variables.items():
                 own = {key: given.get(f"opensm_{key}") for key in _PER_MANAGER}
                 own["manage_service"] = given.get("opensm_manage_service", False)
-                self._step(folder, name, "collect", variables=variables, manager=own)
-            self._step(folder, names[0], "resolve", action=action, group=GROUP)
-            if action not in ("validate", "rehearse") and "fabric_discover_from" not in extra_variables:
-                for name in (name for name in names if name not in unreachable):
-                    self._step(folder, name, "walk" if action == "discover" else "read", action=action)
+                self._step(
+                    folder, name, "collect", variables=variables, opensm=own, kind="opensm", uses_whole_role=False
+                )
+            self._step(folder, names[0], "resolve", action=action, groups=_GROUPS)
+            if action not in ("validate", "rehearse"):
+                for step in ["walk"] if action == "discover" else ["read", "observe"]:
+                    for name in (name for name in names if name not in unreachable):
+                        self._step(folder, name, step, action=action)
             result = self._step(folder, names[0], action, hosts=None)
             if before_writing:
                 before_writing()
@@ -90,6 +95,8 @@ class Site:
                 self.managers[name].apply(
                     fabric=result["requests"][name], options=variables["fabric_opensm"], allow_restart=phase["restart"]
                 )
+                if phase["step"] == "write"
+                else self._step(folder, name, phase["step"], timeout=60)
                 for phase in result.get("phases", ())
                 for name in phase["hosts"]
             ]
@@ -103,7 +110,7 @@ class Site:
         def run_module(module_arguments):
             return self.managers[name].module("internal_fabric", **module_arguments)
 
-        return getattr(Steps(Workspace(folder), arguments, task_vars, False, run_module, self.shown.append), step)()
+        return STEPS[step](Run(Workspace(folder), arguments, task_vars, False, run_module, self.shown.append))
 
 
 def has_path(manager, a, b):

@@ -6,20 +6,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._formats.attributes import Survey
-from .._formats.fabric_request import FabricRequest
 from .._formats.opensm_conf import meaning, read_options
 from .._formats.topology_file import render_topology_file
 from .._live.discovery import survey_fabric
+from .._live.local_ports import local_ports
 from .._live.mad import Access, open_channel
-from .._model.errors import FabricError, first_few
+from .._live.observation import observe
+from .._model.errors import FabricError, first_few, located
 from .._model.option_facts import is_secret
 from .._model.options import Build, spell_options
-from .._model.tables import Table
-from .._model.values import DEFAULT_PKEY, format_guid
+from .._model.values import format_guid, parse_number
 from .files import checksum
 from .host import Host, access_through
-from .role_plan import RolePlan, plan_role, survey_instance
-from .verification import Verification
+from .instance import choose_port
+from .role_plan import plan_role, survey_instance
+from .tasks import optional_guid
+from .transaction import Transaction
 
 _ROLE_DEFAULTS = {"partitions": None, "files": None, "service_settings": None, "allow_restart": False}
 
@@ -28,12 +30,22 @@ def run_fabric_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, An
     host, params = Host(params["executable"]), {**_ROLE_DEFAULTS, **params}
     if params["step"] == "read":
         return {"changed": False, "manager": _read_manager(host, params) if host.is_installed else None}
-    instance = survey_instance(host, params).instance
-    access = access_through(instance.port_guid, instance.config_file)
+    access = _access(host, params)
+    if params["step"] == "observe":
+        return {"changed": False, "observation": observe(access)}
     survey = survey_fabric(access)
     if params["step"] == "walk":
         return {"changed": False, "topology": render_topology_file(survey.topology), "silent": survey.silent}
     return _disable_links(access, survey, params["ports"], check_mode)
+
+
+def _access(host: Host, params: Mapping[str, Any]) -> Access:
+    if params["is_observer"]:
+        port, _warnings = choose_port(local_ports(), optional_guid(params, "port_guid"), None, set())
+        with located("m_key"):
+            return Access(port, parse_number((params["options"] or {}).get("m_key") or 0, 0, 2**64 - 1))
+    instance = survey_instance(host, params).instance
+    return access_through(instance.running_port or instance.port_guid, instance.config_file)
 
 
 def _read_manager(host: Host, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,12 +72,14 @@ def _read_manager(host: Host, params: Mapping[str, Any]) -> dict[str, Any]:
         ],
         "extra_keywords": list(host.dialect().extra_keywords),
         "options": [_comparable(text, host.build, params["salt"]) for text in (options.before, options.after)],
-        "inexpressible_options": _inexpressible(options.before, host.build),
+        "inexpressible_options": _inexpressible(options.before, host.build) if params["adopts"] else [],
+        "allows_both_pkeys": bool(running and running.at_start("allow_both_pkeys") == "TRUE"),
+        "has_work": Transaction(host, plan, params).preview()["changed"],
         "restart_reasons": plan.restart_reasons,
         "new_restart_reasons": [reason for reason in plan.restart_reasons if reason not in already_pending],
         "restart_obstacle": plan.launcher.obstacle,
         "warnings": plan.warnings,
-        **_look_at_fabric(access, plan, FabricRequest.from_json(params["fabric"]), state == "master"),
+        **(observe(access) if state == "master" else {}),
     }
 
 
@@ -97,48 +111,6 @@ def _inexpressible(content: bytes | None, build: Build) -> list[str]:
         except FabricError as error:
             problems.append(f"line {len(lines) - lines[::-1].index([name])}: {error}")
     return problems
-
-
-def _look_at_fabric(access: Access, plan: RolePlan, request: FabricRequest, is_master: bool) -> dict[str, Any]:
-    survey = survey_fabric(access)
-    with open_channel(access) as channel:
-        answers = {port: channel.manager(survey.routes[port]) for port in survey.manager_ports if port in survey.routes}
-    running, intent = plan.instance.running, request.intent()
-    mismatches, other_tables = [], []
-    if is_master and running:
-        allow_both = running.at_start("allow_both_pkeys") == "TRUE"
-        tables = Verification(
-            access, survey, plan.partitions.after.predict(survey.ports.values(), access.port.guid, allow_both)
-        )
-        tables.read(survey.ports, deadline=float("inf"))
-        other_tables = [[port, sorted(table.keys)] for port, table in tables.wrong.items() if table]
-        owned = intent.managed_pkeys if intent and intent.managed_pkeys else None
-        for port, actual in list(tables.wrong.items()):
-            if (
-                actual
-                and owned
-                and port not in request.quarantine
-                and _owned_part(actual, owned) == _owned_part(tables.expected[port], owned)
-            ):
-                del tables.wrong[port]  # Another owner has written, and has yet to signal.
-        mismatches = sorted(tables.wrong)
-    return {
-        "managers": [
-            [port, answer.state, survey.ports[port].description] for port, answer in answers.items() if answer
-        ],
-        "ports": list(survey.ports) if is_master else [],
-        "silent": survey.silent,
-        "wrong_tables": mismatches,
-        "other_tables": other_tables,  # The keys of every port that differs from the file, whoever owns them.
-        "unenforced": [[port, sorted(directions)] for port, directions in survey.unenforced.items()],
-    }
-
-
-def _owned_part(table: Table, owned: frozenset[int]) -> tuple[int | None, set[int]]:
-    """The default key is in slot 0 only until someone claims that."""
-    pkey = table.index0 & DEFAULT_PKEY
-    first = table.index0 if pkey == 0 or (pkey in owned and pkey != DEFAULT_PKEY) else None
-    return first, {key for key in table.keys | table.overflow if key & DEFAULT_PKEY in owned}
 
 
 def _disable_links(access: Access, survey: Survey, ports: list[int], check_mode: bool) -> dict[str, Any]:

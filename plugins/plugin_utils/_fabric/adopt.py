@@ -19,6 +19,7 @@ from ...module_utils._model.tables import Rule, predict_tables
 from ...module_utils._model.values import DEFAULT_PKEY, format_guid
 from ...module_utils._opensm.files import read_file
 from .drift import is_per_manager
+from .inventory import OPENSM
 from .outputs import write_files
 from .plan import Plan
 from .spec import Spec
@@ -29,11 +30,12 @@ class _Code(str):
 
 
 def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
-    spec, master = plan.spec, plan.lead
-    problems = _inexpressible_rules(plan)
+    spec, master = plan.spec, plan.situation.lead
+    hosts = [view for view in plan.situation.views if view.kind == OPENSM]
+    problems = _inexpressible_rules(plan) if master.kind == OPENSM else []
     problems += [
         f"{view.live['config_file']} on {view.name}: {text}"
-        for view in plan.views
+        for view in hosts
         for text in view.live["inexpressible_options"]
     ]
     if problems:
@@ -41,8 +43,8 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
 
     shared = {
         name: value
-        for name, value in master.options_before.items()
-        if not is_per_manager(name) and all(view.options_before.get(name) == value for view in plan.views)
+        for name, value in (hosts[0].options_before if hosts else {}).items()
+        if not is_per_manager(name) and all(view.options_before.get(name) == value for view in hosts)
     }
     secrets: set[str] = set()
     errors = [each for each in plan.data["findings"] if each["severity"] == ERROR and each["id"] != "unlisted-manager"]
@@ -54,7 +56,7 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
     }
     folder = spec.inventory.path("fabric_adopt_dir")
     files = {folder / "group_vars" / spec.inventory.group / "fabric.yml": _as_yaml(fabric)}
-    for view in plan.views:
+    for view in hosts:
         own = {name: value for name, value in view.options_before.items() if name not in shared and name != "guid"}
         variables = {
             "opensm_port_guid": format_guid(view.ports[0]),
@@ -77,15 +79,15 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
     warnings = [f"Put {name} in Vault: its value stays on the manager." for name in sorted(secrets)]
     warnings += [
         f"The partitions of {view.name} differ from those of {master.name}. apply will bring them in line."
-        for view in plan.views
+        for view in plan.situation.views
         if view.reading_before.partitions != master.reading_before.partitions
     ]
-    warnings += [text for view in plan.views for text in view.live["warnings"]]
+    warnings += [text for view in hosts for text in view.live["warnings"]]
     return {**write_files(files, check_mode), "summary": "Wrote " + ", ".join(map(str, files)), "notices": warnings}
 
 
 def _inexpressible_rules(plan: Plan) -> list[str]:
-    master = plan.lead
+    master = plan.situation.lead
     reading, where = master.reading_before, f"{master.live['partitions_file']} on {master.name}"
     problems = [f"{where}: {finding}" for finding in misreadings(reading) if finding.id == "skipped-group"]
     as_variables = [

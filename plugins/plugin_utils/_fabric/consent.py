@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from ...module_utils._model.errors import FabricError, did_you_mean
 from ...module_utils._model.values import as_list
-from .selectors import split_outside_brackets
+from .selectors import expand_range, split_outside_brackets
 
-RESTART, MASS_CHANGE, UNREACHABLE_MANAGER, LINK_DOWN = "restart", "mass_change", "unreachable_manager", "link_down"
-_PLAIN, _WITH_TARGET = (RESTART, MASS_CHANGE, UNREACHABLE_MANAGER), ("switch_reset", LINK_DOWN)
+RESTART, MASS_CHANGE, UNREACHABLE_MANAGER = "restart", "mass_change", "unreachable_manager"
+LINK_DOWN, SWITCH_RESET = "link_down", "switch_reset"
+_PLAIN, _WITH_TARGET = (RESTART, MASS_CHANGE, UNREACHABLE_MANAGER), (SWITCH_RESET, LINK_DOWN)
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,16 @@ class Consent:
                 raise FabricError(
                     f"fabric_allow: {word!r} is not one of {', '.join(known)}.{did_you_mean(kind, known)}"
                 )
-        return cls(words)
+        return cls(frozenset(each for word in words for each in _one_for_each_target(word)))
 
     def __contains__(self, word: str) -> bool:
         return word in self.words
 
     def targets(self, kind: str) -> list[str]:
         return sorted(word.partition(":")[2] for word in self.words if word.startswith(f"{kind}:"))
+
+
+def _one_for_each_target(word: str) -> list[str]:
+    kind, _colon, target = word.partition(":")
+    hosts, colon, device = target.partition(":")
+    return [f"{kind}:{host}{colon}{device}" for host in expand_range(hosts)] if "[" in hosts else [word]

@@ -13,9 +13,9 @@ from ...module_utils._model.topology import PortName, Topology
 from ...module_utils._model.topology_update import update_topology
 from ...module_utils._model.values import as_list, parse_guid
 from ...module_utils._opensm.topology_files import load_topology, read_text
+from .inventory import Inventory
 from .outputs import write_files
 from .selectors import LOOKS_LIKE_GUID, Selectors, expand_range, split_outside_brackets
-from .spec import Inventory
 
 
 def discover(

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from ...module_utils._model.errors import first_few
 from ...module_utils._model.values import format_pkey
-from .plan import Plan, unlisted_managers
+from .inventory import OPENSM, UFM
+from .plan import Plan
 from .proofs import breaches_on_the_ports
 from .views import View
 
@@ -24,7 +25,9 @@ def is_per_manager(option: str) -> bool:
 def find_drift(plan: Plan) -> list[dict[str, str]]:
     found = [
         *_managers(plan),
-        *(item for view in plan.views for item in _files(plan, view)),
+        *(item for view in plan.situation.views for item in _files(plan, view)),
+        *(item for view in plan.situation.views for item in _standby(plan, view)),
+        *_appliances(plan),
         *_ports(plan),
         *_rules(plan),
     ]
@@ -35,14 +38,14 @@ def _managers(plan: Plan) -> Iterator[tuple[str, str]]:
     for manager in plan.data["managers"]:
         if manager["state"] not in ("master", "standby"):
             yield "manager-down", f"{manager['name']} is {manager['state']}."
-    if plan.lead.state != "master":
+    if plan.situation.lead.state != "master":
         yield "no-master", "no manager of the inventory is master."
-    for manager, state in unlisted_managers(plan.spec, plan.views).items():
+    for manager, state in plan.situation.unlisted_managers(plan.spec).items():
         yield "unlisted-manager", f"the subnet manager on {manager} is {state}, and is not in the inventory."
 
 
 def _files(plan: Plan, view: View) -> Iterator[tuple[str, str]]:
-    if not view.live:
+    if not view.live or view.kind != OPENSM:
         return
     if view.before != view.after:
         what = "is one that OpenSM rejects or misreads"
@@ -59,17 +62,35 @@ def _files(plan: Plan, view: View) -> Iterator[tuple[str, str]]:
     ]:
         yield "restart-pending", f"{view.name} awaits a restart, for {first_few(pending)}."
 
-    master = plan.lead
-    if view is not master and master.state == "master":
+
+def _appliances(plan: Plan) -> Iterator[tuple[str, str]]:
+    now = plan.situation
+    for name, report in now.switches.items():
+        if report["commands"]:
+            yield "switch", f"{name} differs from git, and needs: {first_few(report['commands'], 4)}."
+        elif report["sm"]["enabled"] and name not in plan.spec.inventory.managers:
+            yield "unlisted-manager", f"the subnet manager of {name} is enabled, and is not in the inventory."
+    for view in now.views:
+        if view.kind == UFM and view.changes:
+            yield "ufm", f"{view.name} differs from git, and needs: {first_few(view.live['commands'], 4)}."
+    for name, reason in now.failures.items():
+        yield "unreadable", f"{name} was not read: {reason}"
+
+
+def _standby(plan: Plan, view: View) -> Iterator[tuple[str, str]]:
+    """Switches and UFM spell partitions in their own ways, so each is compared with git alone."""
+    master = plan.situation.lead
+    if view.live and view is not master and master.state == "master" and view.kind == master.kind == OPENSM:
         keys = _differing_keys(view, master)
         # Keys of other owners are theirs to keep in step, unless that leaves a standby with no file at all.
-        intent = plan.spec.request.intent()
+        intent = plan.spec.intent
         if intent and intent.managed_pkeys and not view.reading_before.is_open:
             owned = {
                 *map(format_pkey, intent.managed_pkeys - {r.pkey for r in intent.requests if not r.members_managed})
             }
             keys = [key for key in keys if key in owned]
-        own = {name for each in (view, master) for name in plan.spec.inventory.managers[each.name]["options"] or ()}
+        members = plan.spec.inventory.members
+        own = {name for each in (view, master) for name in members[each.name].opensm["options"] or ()}
         options = [
             name
             for name in sorted({*view.options_before, *master.options_before} - own)
@@ -85,25 +106,26 @@ def _differing_keys(view: View, other: View, after: bool = False) -> list[str]:
 
 
 def _ports(plan: Plan) -> Iterator[tuple[str, str]]:
-    master, name = plan.lead, plan.spec.selectors.name
-    if master.state != "master":
+    master, sight, name = plan.situation.lead, plan.situation.sight, plan.spec.selectors.name
+    if master.state != "master" or not sight:
         return
-    if master.live["wrong_tables"]:
-        yield "tables", f"the P_Key tables of {name(master.live['wrong_tables'])} differ from git."
-    if master.live["silent"]:
-        yield "tables", f"no answer from {first_few(master.live['silent'])}."
+    if plan.differences.ours:
+        yield "tables", f"the P_Key tables of {name(plan.differences.ours)} differ from git."
+    if sight.silent:
+        yield "tables", f"no answer from {first_few(sight.silent)}."
     options = master.options_after
     wanted = (
         set()
         if options.get("no_partition_enforcement")
         else _DIRECTIONS.get(options.get("part_enforce", "both"), set())
     )
-    if unguarded := [port for port, directions in master.live["unenforced"] if wanted.intersection(directions)]:
+    if unguarded := [port for port, directions in sight.unenforced.items() if wanted.intersection(directions)]:
         yield "enforcement", f"the switch ports of {name(unguarded)} can enforce partitions, and do not."
 
 
 def _rules(plan: Plan) -> Iterator[tuple[str, str]]:
     broken = [f"{rule['name']}: {rule['violation']}" for rule in plan.data["rules"] if not rule["holds"]]
-    if not broken and plan.lead.live.get("other_tables"):
-        broken = breaches_on_the_ports(plan.spec, plan.lead, plan.after)
+    if not broken and plan.differences.tables:
+        seen = {port: table for port, table in plan.differences.tables.items() if table}
+        broken = breaches_on_the_ports(plan.spec, plan.situation.lead, {**plan.after, **seen})
     yield from (("rule", message) for message in broken)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...module_utils._model.errors import first_few
+from .inventory import OPENSM
 
 Data = Mapping[str, Any]
 
@@ -67,6 +68,7 @@ def outline(plan: Data, width: int) -> dict[str, list[Item]]:
         ],
         "Reach": [*reach("gain", "now", plan["reach"]["gained"]), *reach("loss", "no longer", plan["reach"]["lost"])],
         "Subnet managers": [item for manager in plan["managers"] for item in _manager(manager)],
+        "Switches": [item for switch in plan["switches"] for item in _switch(switch)],
         "Consent": [Item("warning", f"apply needs -e fabric_allow={consent}")] * bool(consent),
     }
     return {title: items for title, items in sections.items() if items}
@@ -94,9 +96,19 @@ def _manager(manager: Data) -> Iterator[Item]:
     if manager["state"] == "unreachable":
         yield Item("warning", f"{who}: keeps its old files")
         return
-    if manager["writes_partitions"] and manager["state"] != "unknown":
+    if manager["writes_partitions"] and manager["state"] != "unknown" and manager["kind"] == OPENSM:
         yield Item("change", f"{who}: partitions.conf is written")
+    yield from (Item("change", f"{who}: {request}") for request in manager["requests"])
     for option in manager["options"]:
         yield Item("change", f"{who}: {option['name']} from {option['before']} to {option['after']}")
     if manager["restart_reasons"]:
         yield Item("warning", f"{who}: needs a restart, for {', '.join(manager['restart_reasons'])}")
+
+
+def _switch(switch: Data) -> Iterator[Item]:
+    name = switch["name"]
+    if switch["needs_reset"]:
+        yield Item("warning", f"{name}: reboots, loses its configuration and renumbers its ports")
+    if switch["links_to_drop"]:
+        yield Item("warning", f"{name}: the live links on {first_few(switch['links_to_drop'])} go down")
+    yield from (Item("change", f"{name}: {command}") for command in switch["commands"])

@@ -26,7 +26,7 @@ _OPTIONS_THAT_SHAPE_TABLES = (
 
 
 def rehearse(plan: Plan) -> dict[str, Any]:
-    spec, view = plan.spec, plan.lead
+    spec, view = plan.spec, plan.situation.lead
     hosts = [port.guid for port in spec.topology.host_ports()]
     port = next(iter([*(port for port in view.ports if port in hosts), *hosts]), 0)
     asked = spec.inventory.options_of(view.name)

@@ -26,7 +26,10 @@ def report_files(plan: Plan) -> dict[str, bytes]:
         "plan.md": as_markdown(plan.data),
         "plan.html": as_html(plan.data),
     }
-    return {**{name: text.encode() for name, text in texts.items()}, "partitions.conf": plan.lead.after or b""}
+    return {
+        **{name: text.encode() for name, text in texts.items()},
+        "partitions.conf": plan.situation.lead.after or b"",
+    }
 
 
 def as_text(plan: Data) -> str:

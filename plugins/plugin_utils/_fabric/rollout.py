@@ -2,70 +2,112 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils._model.errors import FabricError
-from .consent import MASS_CHANGE, RESTART, UNREACHABLE_MANAGER
+from ...module_utils._model.errors import FabricError, first_few
+from .consent import LINK_DOWN, MASS_CHANGE, RESTART, SWITCH_RESET, UNREACHABLE_MANAGER
+from .inventory import OPENSM
 from .plan import Plan
+from .views import View
+
+Phase = dict[str, Any]
 
 
 def require_go_ahead(plan: Plan) -> None:
     plan.require_sound()
-    spec, data = plan.spec, plan.data
+    spec, data, now = plan.spec, plan.data, plan.situation
     expected = spec.inventory.variables.get("fabric_plan_digest")
     if expected and str(expected) != data["digest"]:
         raise FabricError(
             f"the plan is now {data['digest']}, not {expected}. Review the new plan. Nothing was written."
         )
-
-    unreachable = [manager["name"] for manager in data["managers"] if manager["state"] == "unreachable"]
-    reasons = {
-        RESTART: "OpenSM must restart for "
-        + ", ".join(sorted({r for view in plan.views for r in view.live.get("new_restart_reasons", ())})),
-        MASS_CHANGE: f"the tables of {data['ports']['changed']} of {data['ports']['total']} ports change",
-        UNREACHABLE_MANAGER: f"{', '.join(unreachable)} is unreachable, and would take over with its old files",
-    }
     if missing := [word for word in data["consent_needed"] if word not in spec.consent]:
-        because = "; ".join(reasons[word] for word in missing)
+        because = "; ".join(_why_needed(plan, word) for word in missing)
         raise FabricError(f"Nothing was written: {because}. To go on, add -e fabric_allow={','.join(missing)}")
 
-    for view in plan.views:
+    for view in now.views:
         if RESTART in spec.consent and view.live.get("new_restart_reasons") and view.live["restart_obstacle"]:
             raise FabricError(f"{view.name} needs a restart, but {view.live['restart_obstacle']} Nothing was written.")
-    will_start = any(
-        spec.inventory.managers[view.name]["manage_service"] for view in plan.views if view.state == "stopped"
-    )
-    if plan.lead.state != "master" and not will_start:
+    staying = [view for view in now.views if view.name not in now.retiring]
+    heirs = ("master", "standby") if now.retiring else ("master",)
+    if not any(view.state in heirs or view.will_start(spec) for view in staying):
         states = ", ".join(f"{manager['name']} is {manager['state']}" for manager in data["managers"])
-        raise FabricError(f"no manager is master, so nothing could be applied or verified: {states}.")
+        raise FabricError(f"no manager is master and stays so, so nothing could be applied or verified: {states}.")
+    if spec.links_down and not (now.sight and now.lead.state == "master"):
+        raise FabricError(f"{LINK_DOWN} needs a master, and a host or observer on the fabric. Nothing was written.")
 
 
-def phases(plan: Plan) -> list[dict[str, Any]]:
-    """Standbys get their files before the master. Then come starts and restarts, one at a time, the master last."""
-    managers = plan.spec.inventory.managers
-    to_start = [view for view in plan.views if view.state == "stopped" and managers[view.name]["manage_service"]]
-    masters = [view for view in plan.views if view.state == "master"]
-    standbys = [view for view in plan.views if view.state != "master" and view not in to_start]
+def phases(plan: Plan) -> list[Phase]:
+    """Standbys get their files before the master. Starts and restarts go one at a time, the master last.
+
+    The other switches come once every manager is in line, since disabling theirs may make one of those master.
+    """
+    spec, now = plan.spec, plan.situation
+    to_start = [view for view in now.views if view.will_start(spec)]
+    masters = [view for view in now.views if view.state == "master" and view.name not in now.retiring]
+    standbys = [view for view in now.views if view not in (*masters, *to_start) and view.name not in now.retiring]
     to_restart = [
-        view for view in (*standbys, *masters) if view.live.get("restart_reasons") and RESTART in plan.spec.consent
+        view for view in (*standbys, *masters) if view.live.get("restart_reasons") and RESTART in spec.consent
     ]
+    managers = {view.name for view in now.views}.difference(now.retiring)
+    switches = [name for name, report in now.switches.items() if report["commands"] and name not in managers]
+
     steps = [
-        (standbys, False),
-        (masters, False),
-        *(([view], False) for view in to_start),
-        *(([view], True) for view in to_restart),
+        *(_writing(plan, [view.name for view in views if _has_work(plan, view)]) for views in (standbys, masters)),
+        *(_writing(plan, [view.name]) for view in to_start),
+        *({**_writing(plan, [view.name]), "restart": True} for view in to_restart),
+        _writing(plan, switches),
     ]
-    return [{"hosts": [view.name for view in views], "restart": restart} for views, restart in steps if views]
+    is_unproved = now.retiring or any(
+        view.kind != OPENSM and (view.changes or plan.differences.ours) for view in (*masters, *to_start)
+    )
+    if now.sight and is_unproved:
+        steps.append({"hosts": [now.sight.witness], "step": "prove"})
+    if now.sight and spec.links_down:
+        steps.append({"hosts": [now.sight.witness], "step": "take_links_down"})
+    return [step for step in steps if step["hosts"]]
 
 
-def requests(plan: Plan) -> dict[str, str]:
+def requests(plan: Plan, steps: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     """A manager that could not be read has nothing planned to compare with."""
     return {
         view.name: replace(
             plan.spec.request,
-            planned_states=plan.states_of(view) if view.live else None,
-            mends_tables=bool(view.live.get("wrong_tables") or view.live.get("other_tables")),
+            planned_states=view.states(plan.spec) if view.live else None,
+            mends_tables=view is plan.situation.lead and bool(plan.differences.tables),
         ).to_json()
-        for view in plan.views
+        for view in plan.situation.views
+        if any(view.name in step["hosts"] for step in steps)
     }
+
+
+def _has_work(plan: Plan, view: View) -> bool:
+    if view.kind != OPENSM:
+        return view.changes
+    mends_tables = view is plan.situation.lead and bool(plan.differences.tables)
+    return view.live.get("has_work", True) or mends_tables or plan.spec.inventory.members[view.name].uses_whole_role
+
+
+def _writing(plan: Plan, hosts: list[str]) -> Phase:
+    def allowed(kind: str) -> list[str]:
+        return [host for host in hosts if f"{kind}:{host}" in plan.spec.consent]
+
+    consent = {"restart": False, "resets": allowed(SWITCH_RESET), "links_down": allowed(LINK_DOWN)}
+    return {"step": "write", "hosts": hosts, **consent}
+
+
+def _why_needed(plan: Plan, word: str) -> str:
+    now, ports = plan.situation, plan.data["ports"]
+    kind, _colon, target = word.partition(":")
+    if kind == SWITCH_RESET:
+        return f"{target} must become split-ready, which reboots it and wipes its configuration"
+    if kind == LINK_DOWN:
+        return f"the live links of {target} on {first_few(now.switches[target]['links_to_drop'])} would go down"
+    restart_reasons = sorted({reason for view in now.views for reason in view.live.get("new_restart_reasons", ())})
+    return {
+        RESTART: f"OpenSM must restart for {', '.join(restart_reasons)}",
+        MASS_CHANGE: f"the tables of {ports['changed']} of {ports['total']} ports change",
+        UNREACHABLE_MANAGER: f"{', '.join(now.unreachable)} is unreachable, and would take over with its old files",
+    }[kind]

@@ -2,39 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._formats.fabric_request import FabricRequest
-from ...module_utils._model.errors import FabricError, located
+from ...module_utils._model.errors import FabricError, did_you_mean, located
 from ...module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
+from ...module_utils._model.requests import Intent
 from ...module_utils._model.topology import Topology
 from ...module_utils._model.values import DEFAULT_PKEY, as_list, parse_guid
 from ...module_utils._opensm.topology_files import load_topology
-from .consent import LINK_DOWN, Consent
+from .consent import LINK_DOWN, SWITCH_RESET, Consent
+from .inventory import SWITCH, Inventory
 from .selectors import Selectors
-
-
-@dataclass(frozen=True)
-class Inventory:
-    """What the play knows."""
-
-    variables: Mapping[str, Any]  # The fabric_* values, which all managers share. Unset ones are missing.
-    managers: Mapping[str, Mapping[str, Any]]  # Each one's opensm_* values, less the prefix.
-    groups: Mapping[str, Sequence[str]]
-    group: str
-    salt: str = field(repr=False)
-
-    def path(self, variable: str) -> Path:
-        return Path(self.variables["fabric_dir"]).expanduser().absolute() / Path(self.variables[variable]).expanduser()
-
-    def options_of(self, manager: str) -> dict[str, Any]:
-        own = self.managers[manager]["options"] or {}
-        if not isinstance(own, dict):
-            raise FabricError(f"opensm_options of {manager} must be a mapping of OpenSM's options to values.")
-        return {**self.variables.get("fabric_opensm", {}), **own}
 
 
 @dataclass(frozen=True)
@@ -50,6 +32,7 @@ class Spec:
     inventory: Inventory
     selectors: Selectors
     request: FabricRequest
+    intent: Intent | None
     rules: Sequence[Rule]
     consent: Consent
     links_down: frozenset[int]
@@ -59,11 +42,17 @@ class Spec:
         return self.selectors.topology
 
     def possible_ports(self, manager: str) -> list[int]:
-        """Without asking the host: the port that the inventory gives, or those of the host of that name."""
-        given = self.inventory.managers[manager]["port_guid"]
+        """Without asking the host: the port that the inventory gives, or those of the node of that name."""
+        given = self.inventory.members[manager].opensm["port_guid"]
         with located(f"opensm_port_guid of {manager}"):
             if given:
                 return [parse_guid(given)]
+        if self.inventory.members[manager].kind == SWITCH:
+            described = re.compile(rf"(MF0;)?{re.escape(manager.split('.')[0])}(:.*)?")  # As in MF0;leaf1:MQM8700/U1
+            nodes = self.topology.nodes.values()
+            return [
+                node.port_guids[0] for node in nodes if 0 in node.port_guids and described.fullmatch(node.description)
+            ]
         devices = self.selectors.hosts.get(manager) or self.selectors.hosts.get(manager.split(".")[0], {})
         return sorted(guid for guids in devices.values() for guid in guids)
 
@@ -81,8 +70,11 @@ def resolve(inventory: Inventory) -> Spec:
             _quarantined_ports(Selectors(selectors.topology, inventory.groups), listed_now) if listed_now else set()
         )
     consent = Consent.parse(variables.get("fabric_allow"))
+    switches = [*inventory.of_kind(SWITCH), *inventory.left_out_switches]
+    for name in set(consent.targets(SWITCH_RESET)).difference(switches):
+        raise FabricError(f"fabric_allow: {name} is not among the inventory's switches.{did_you_mean(name, switches)}")
     with located(f"fabric_allow: {LINK_DOWN}"):
-        links_down = selectors.ports(consent.targets(LINK_DOWN))
+        links_down = selectors.ports([target for target in consent.targets(LINK_DOWN) if target not in switches])
         if links_down - quarantine:
             raise FabricError(f"{selectors.name(links_down - quarantine)} is not in fabric_quarantine.")
 
@@ -102,7 +94,7 @@ def resolve(inventory: Inventory) -> Spec:
                 "{pkey: 0x7fff, members: {limited: [ALL], full: [SELF]}}."
             )
     rules = [_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
-    return Spec(inventory, selectors, request, rules, consent, frozenset(links_down))
+    return Spec(inventory, selectors, request, intent, rules, consent, frozenset(links_down))
 
 
 def _quarantined_ports(strict: Selectors, listed: list[object]) -> set[int]:

@@ -13,9 +13,12 @@ from ...module_utils._model.errors import located
 from ...module_utils._model.members import ALL_VCAS
 from ...module_utils._model.option_facts import is_secret
 from ...module_utils._model.options import Build, spell_options
+from ...module_utils._model.requests import parse_intent
 from ...module_utils._model.tables import Table
 from ...module_utils._model.topology import EndPort
 from ...module_utils._opensm.topology_files import read_bytes
+from .inventory import OPENSM
+from .sight import Sight
 from .spec import Spec
 
 # The options that plans depend on. The others are checked on the managers, against their own builds.
@@ -34,7 +37,7 @@ _PLANNING_BUILD = Build(
 _WHEN_UNKNOWN = b"Default=0x7fff : ALL=limited, SELF=full;\n"
 
 
-@dataclass
+@dataclass(eq=False)
 class View:
     name: str
     ports: Sequence[int]  # The port that is SELF, or all that may be.
@@ -46,6 +49,7 @@ class View:
     state: str = "unknown"
     knows_before: bool = True
     live: Mapping[str, Any] = field(default_factory=dict)  # All that the manager reported.
+    kind: str = OPENSM
 
     @cached_property
     def reading_before(self) -> Reading:
@@ -53,7 +57,32 @@ class View:
 
     @cached_property
     def reading_after(self) -> Reading:
-        return read(self.after, self.dialect)
+        return self.reading_before if self.after == self.before else read(self.after, self.dialect)
+
+    @property
+    def changes(self) -> bool:
+        if self.kind != OPENSM:
+            return bool(self.live.get("commands"))
+        return self.knows_before and (self.before != self.after or bool(self.option_changes()))
+
+    @property
+    def allows_both_pkeys(self) -> bool:
+        """As it runs now."""
+        return bool(self.live.get("allows_both_pkeys"))
+
+    def will_start(self, spec: Spec) -> bool:
+        is_ours_to_start = self.live.get("sm", {}).get("enabled_after") or spec.inventory.manages_service_of(self.name)
+        return self.state == "stopped" and bool(is_ours_to_start)
+
+    def states(self, spec: Spec) -> list[str]:
+        """The digests of the managed keys before and after."""
+        if "states" in self.live:
+            return list(self.live["states"])
+        return [spec.request.digest_of_managed_keys(text, self.dialect) for text in (self.before, self.after)]
+
+    def substance(self, spec: Spec) -> list[object]:
+        """What the plan's digest covers."""
+        return [self.name, self.states(spec), self.option_changes()]
 
     def tables(
         self, spec: Spec, after: bool = True, port: int | None = None, more_ports: Iterable[int] = ()
@@ -87,16 +116,35 @@ def live_view(name: str, report: Mapping[str, Any]) -> View:
     )
 
 
+def appliance_view(spec: Spec, name: str, report: Mapping[str, Any], sight: Sight | None) -> View:
+    """A switch or UFM, as the partitions.conf that would give the same tables."""
+    dialect = Dialect(fragment=True)
+    before, after = (
+        edit_partitions(None, parse_intent(report[side], "exact", False, None), dialect).content
+        for side in ("partitions_before", "partitions_after")
+    )
+    ports, manager = spec.possible_ports(name), report.get("sm", {"running": True, "ha_role": None})
+    if sight:
+        ports = [port for port in ports if sight.state_on([port])] or ports
+        state = sight.state_on(ports) or ("unresponsive" if manager["running"] else "stopped")
+    else:
+        state = "stopped" if not manager["running"] else "standby" if manager["ha_role"] == "standby" else "master"
+    kind = spec.inventory.members[name].kind
+    return View(name, ports, before, after, Dialect(), {}, {}, state, live=report, kind=kind)
+
+
 def offline_view(spec: Spec, name: str, state: str = "unknown") -> View:
     """Without a baseline, other owners' keys are unknown, and the default partition is taken to be limited."""
     inventory, dialect = spec.inventory, Dialect((ALL_VCAS,))
     has_baseline = "fabric_baseline" in inventory.variables
     before = read_bytes(inventory.path("fabric_baseline")) if has_baseline else _WHEN_UNKNOWN
-    intent, ports = spec.request.intent(), spec.possible_ports(name)
+    intent, ports = spec.intent, spec.possible_ports(name)
     with located(str(inventory.path("fabric_baseline")) if has_baseline else "fabric_partitions"):
         after = edit_partitions(before, intent, dialect, ports).content if intent else before
+    kind = inventory.members[name].kind
     with located(f"the options of {name}"):
-        asked = {key: value for key, value in inventory.options_of(name).items() if key in _PLANNING_BUILD.defaults}
+        given = inventory.options_of(name) if kind == OPENSM else {}
+        asked = {key: value for key, value in given.items() if key in _PLANNING_BUILD.defaults}
         spelled = spell_options(asked, _PLANNING_BUILD)
     options = {key: value for key, value in spelled.items() if value != _PLANNING_BUILD.defaults[key]}
-    return View(name, ports, before, after, dialect, options, options, state, has_baseline)
+    return View(name, ports, before, after, dialect, options, options, state, has_baseline, kind=kind)

@@ -2,12 +2,17 @@
 # meta/argument_specs.yml describes these. Null leaves a thing unmanaged.
 fabric_action: plan
 fabric_managers_group: ib_subnet_managers
+fabric_switches_group: ib_switches
+fabric_ufm_group: ib_ufm
+fabric_observers_group: ib_observers
 fabric_dir: "{{ inventory_dir | default(playbook_dir, true) }}"
 fabric_topology: topology.yml
 fabric_opensm: null
 fabric_managed_pkeys: null
 fabric_partitions: null
 fabric_rules: null
+fabric_qos: null
+fabric_route_around: null
 fabric_quarantine: null
 fabric_also_quarantine: null
 fabric_missing_hosts: error

@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Plan, apply and verify a fabric that is described in git
     description:
-      - Run it on all subnet managers of one subnet, or use the playbooks of the same names as O(fabric_action).
+      - Run it on all subnet managers, switches and observers of one subnet, or use the playbooks of the same names as O(fabric_action).
       - It checks the variables itself, against C(files/fabric.schema.json), and registers C(fabric_result).
       - Each manager can also have the variables of the role C(ibfabric.core.opensm), except for its partitions.
     options:
@@ -16,6 +16,18 @@ argument_specs:
         description: The inventory group of this subnet's managers. For the playbooks, give it with C(-e).
         type: str
         default: ib_subnet_managers
+      fabric_switches_group:
+        description: The group of this subnet's managed switches, which get the role C(switch). Give it with C(-e).
+        type: str
+        default: ib_switches
+      fabric_ufm_group:
+        description: The group of this subnet's UFM servers, which get the role C(ufm). Give it with C(-e).
+        type: str
+        default: ib_ufm
+      fabric_observers_group:
+        description: The group of hosts that read the ports when a switch or UFM is master. Give it with C(-e).
+        type: str
+        default: ib_observers
       fabric_dir:
         description: The base of the relative paths below. By default the inventory's folder.
         type: raw
@@ -34,6 +46,12 @@ argument_specs:
         type: raw
       fabric_rules:
         description: Rules that every plan must keep, each with C(isolate) or C(connect).
+        type: raw
+      fabric_qos:
+        description: The QoS policy, as M(ibfabric.core.opensm_qos_policy) takes it, with selectors as ports.
+        type: raw
+      fabric_route_around:
+        description: All switches and links that are out of routing. Unset, routing is left alone.
         type: raw
       fabric_quarantine:
         description: Selectors of ports to take out of every partition, whatever else is said.

@@ -1,5 +1,5 @@
 ---
-- name: Collect each manager's variables
+- name: Collect each host's variables
   ibfabric.core.internal_fabric:
     step: collect
     variables:
@@ -9,6 +9,8 @@
       fabric_managed_pkeys: "{{ fabric_managed_pkeys }}"
       fabric_partitions: "{{ fabric_partitions }}"
       fabric_rules: "{{ fabric_rules }}"
+      fabric_qos: "{{ fabric_qos }}"
+      fabric_route_around: "{{ fabric_route_around }}"
       fabric_quarantine: "{{ fabric_quarantine }}"
       fabric_also_quarantine: "{{ fabric_also_quarantine }}"
       fabric_missing_hosts: "{{ fabric_missing_hosts }}"
@@ -23,7 +25,9 @@
       fabric_discover_accept: "{{ fabric_discover_accept }}"
       fabric_discover_prune: "{{ fabric_discover_prune }}"
       fabric_node_name_map: "{{ fabric_node_name_map }}"
-    manager:
+    kind: "{{ __fabric_kind }}"
+    uses_whole_role: "{{ __fabric_uses_whole_role }}"
+    opensm:
       options: "{{ opensm_options | default(none) }}"
       port_guid: "{{ opensm_port_guid | default(none) }}"
       priority: "{{ opensm_priority | default(none) }}"
@@ -38,19 +42,32 @@
   ibfabric.core.internal_fabric:
     step: resolve
     action: "{{ fabric_action }}"
-    group: "{{ fabric_managers_group }}"
+    groups:
+      managers: "{{ fabric_managers_group }}"
+      switches: "{{ fabric_switches_group }}"
+      ufm: "{{ fabric_ufm_group }}"
+      observers: "{{ fabric_observers_group }}"
   run_once: true
+  register: __fabric_resolved
 
-- name: Install OpenSM where that is ours to do
-  ansible.builtin.include_tasks: install.yml
-  when: fabric_action == 'apply' and opensm_manage_service | default(true) | bool
+- name: Prepare a host, or read a switch or UFM
+  ansible.builtin.include_tasks: read-{{ __fabric_kind }}.yml
+  when: >-
+    fabric_action == 'apply' and opensm_manage_service | default(true) | bool
+    if __fabric_kind == 'opensm' else __fabric_kind != 'observer' and __fabric_reads
 
 - name: Read the managers and the fabric
   ibfabric.core.internal_fabric:
     step: "{{ 'walk' if fabric_action == 'discover' else 'read' }}"
     action: "{{ fabric_action }}"
   ignore_unreachable: true
-  when: fabric_action not in ['validate', 'rehearse'] and not (fabric_action == 'discover' and fabric_discover_from)
+  when: __fabric_reads or fabric_action == 'discover'
+
+- name: Look at the fabric, if no host is master
+  ibfabric.core.internal_fabric:
+    step: observe
+  ignore_unreachable: true
+  when: __fabric_reads
 
 - name: Run the action {{ fabric_action }} # noqa: run-once[task]
   ibfabric.core.internal_fabric:
@@ -64,9 +81,4 @@
   loop: "{{ fabric_result.phases | default([]) }}"
   loop_control:
     loop_var: __fabric_phase
-
-- name: Take the links of quarantined ports down
-  ibfabric.core.internal_fabric:
-    step: take_links_down
-    master: "{{ fabric_result.master }}"
-  when: fabric_action == 'apply' and 'link_down' in fabric_allow | string
+    label: "{{ __fabric_phase.step }}"

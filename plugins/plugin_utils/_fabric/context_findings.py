@@ -1,0 +1,93 @@
+"""Findings that come from the inventory and the live fabric, and not from the partitions themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._model.errors import first_few
+from ...module_utils._model.members import ALL, ALL_CAS
+from ...module_utils._model.review import ERROR, WARNING, FabricFinding
+from ...module_utils._model.values import DEFAULT_PKEY, format_guid, format_pkey
+from .inventory import OPENSM
+from .situation import Situation
+from .spec import Spec
+
+
+def context_findings(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    for find in (_names, _quarantine, _managers, _switches, _ports):
+        yield from find(spec, now)
+
+
+def _names(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    for host in sorted(spec.selectors.missing_hosts):
+        yield FabricFinding("missing-host", WARNING, f"the topology has no {host}, which is left out.", host)
+    for view in now.views:
+        if spec.rules and not set(view.ports) & spec.selectors.keyword_ports[ALL]:
+            message = (
+                f"the port of {view.name} is not in the topology, so rules are proved without it. Set opensm_port_guid."
+            )
+            yield FabricFinding("unknown-manager-port", WARNING, message, view.name)
+
+
+def _quarantine(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    for view in now.views:
+        if len(view.ports) == 1 and view.ports[0] in spec.request.quarantine:
+            message = f"{view.name} is quarantined, but reaches every port whenever it is master. Stop its OpenSM."
+            yield FabricFinding("quarantined-manager", WARNING if view.state != "master" else ERROR, message, view.name)
+    for pkey, partition in now.lead.reading_before.partitions.items() if spec.request.quarantine else ():
+        if pkey != DEFAULT_PKEY and {ALL, ALL_CAS} & set(partition.members):
+            message = (
+                f"the keyword in {partition.label} gives way to a list of the topology's ports. Ports that it does "
+                "not have lose the key, and another owner must put the keyword back later."
+            )
+            yield FabricFinding("keyword-replaced", WARNING, message, format_pkey(pkey))
+
+
+def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    starts = [view.name for view in now.views if view.will_start(spec)]
+    nameless = [view.name for view in now.views if view.kind != OPENSM and not view.ports]
+    for manager, state in now.unlisted_managers(spec).items():
+        message = f"the subnet manager on {manager} is {state}, and is not in the inventory. List it, or stop it."
+        message += f" If it is {' or '.join(nameless)}, set opensm_port_guid there." * bool(nameless)
+        harm = " It would ignore this change." * (state == "master")
+        harm += f" {first_few(starts)} would compete with it." * bool(starts)
+        yield FabricFinding("unlisted-manager", ERROR if harm else WARNING, message + harm, manager.split()[0])
+
+    appliances = [view for view in now.views if view.kind != OPENSM]
+    leads = len(appliances) == len(now.views) or any(view.state == "master" for view in appliances)
+    for variable in ("fabric_opensm", "fabric_qos", "fabric_route_around") if appliances else ():
+        if spec.inventory.variables.get(variable):
+            message = f"{variable} has no effect on {first_few(view.name for view in appliances)}, only on hosts."
+            severity = ERROR if leads and variable != "fabric_opensm" else WARNING
+            yield FabricFinding("hosts-only", severity, message, variable)
+
+
+def _switches(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    """None of these holds up a quarantine, unless it could undo one."""
+    inventory = spec.inventory
+    for name, report in now.switches.items():
+        if report["sm"]["enabled_after"] and name not in inventory.managers:
+            message = (
+                f"the subnet manager of {name} is enabled, and could take over with its own partitions. Add the "
+                f"switch to {inventory.group}, or give it switch_sm: {{enabled: false}}."
+            )
+            yield FabricFinding("unlisted-manager", ERROR, message, name)
+    for name, reason in now.failures.items():
+        is_tolerable = name in inventory.managers or bool(spec.request.quarantine)  # A manager needs consent.
+        yield FabricFinding("unreadable", WARNING if is_tolerable else ERROR, f"{name} was not read: {reason}", name)
+    if inventory.left_out_switches:
+        message = f"this run leaves out {first_few(inventory.left_out_switches)}, which may run a subnet manager."
+        yield FabricFinding("switch-left-out", WARNING, message)
+
+
+def _ports(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    if not now.sight or now.lead.state != "master":
+        return
+    present, known, name = set(now.sight.tables), spec.selectors.keyword_ports[ALL], spec.selectors.name
+    for guid in sorted(set(spec.request.quarantine) - known - present):
+        message = f"the quarantined {format_guid(guid)} is neither in the topology nor on the fabric."
+        yield FabricFinding("unknown-guid", ERROR, message, format_guid(guid))
+    if known - present:
+        yield FabricFinding("port-off", WARNING, f"{name(known - present)} is off, and gets its keys when it returns.")
+    if present - known:
+        yield FabricFinding("new-port", WARNING, f"{name(present - known)} is on the fabric but not in the topology.")
