@@ -2,7 +2,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
 unexport PYTHONDONTWRITEBYTECODE # Tests start thousands of Python processes.
 
-.PHONY: demo test lint sanity pytest molecule examples setup
+.PHONY: demo test lint sanity pytest molecule examples galaxy reference bench soak setup
 
 demo:
 	@tools/setup
@@ -13,14 +13,16 @@ demo:
 
 # Two at a time, and each one's output in one piece.
 test:
-	@$(MAKE) --no-print-directory --jobs 2 --output-sync=target molecule lint sanity examples
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync=target molecule lint sanity examples galaxy
 	@$(MAKE) --no-print-directory pytest
 
 lint: setup
 	ruff check
 	ruff format --check
 	mypy
+	mypy tools/reference
 	antsibull-changelog lint
+	tools/reference --check
 	ansible-lint --offline
 
 sanity: setup
@@ -35,6 +37,18 @@ molecule: setup
 examples: setup
 	cd examples/university && molecule test
 	cd examples/gpu-cloud && molecule test
+
+galaxy: setup
+	tools/galaxy-import
+
+reference: setup
+	tools/reference
+
+bench: setup
+	PYTHONPATH=.cache/collections:tests python -m bench $(PARTS) $(if $(TOPOLOGY),--topology "$(TOPOLOGY)")
+
+soak: setup
+	SOAK=full pytest --capture=no --timeout 0 tests/soak
 
 setup:
 	@tools/setup test

@@ -1,0 +1,53 @@
+"""Imports point one way: plugins, controller code, outside systems, formats, the model."""
+
+import ast
+import sys
+from importlib.util import resolve_name
+
+from support.modules import ROOT
+
+PURE = {"_model", "_formats"}
+MAY_IMPORT = {
+    "_model": set(),
+    "_formats": {"_model"},
+    "_live": PURE,
+    "_mlnx_os": PURE,
+    "_opensm": {*PURE, "_live"},
+    "_ufm": {*PURE, "_opensm"},
+    "_lab": {*PURE, "_live", "_opensm"},
+    "_module": PURE,
+}
+WITH_EFFECTS = {"ansible", "ctypes", "fcntl", "os", "shutil", "signal", "socket", "subprocess", "time"}
+
+
+def imports_under(folder):
+    """(importer, imported) as dotted names from `plugins` on."""
+    for path in sorted((ROOT / "plugins" / folder).rglob("*.py")):
+        module = path.relative_to(ROOT).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((module, tuple(alias.name.split("."))) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), ".".join(module[:-1]))
+                yield from ((module, (*base.split("."), alias.name)) for alias in node.names)
+
+
+def is_allowed_on_targets(importer, imported):
+    layer = importer[2]
+    if imported[0] == "plugins":
+        return imported[1] == "module_utils" and imported[2] in {layer, *MAY_IMPORT[layer]}
+    if layer in PURE and imported[0] in WITH_EFFECTS:
+        return False
+    return imported[0] in sys.stdlib_module_names or imported[:2] == ("ansible", "module_utils")
+
+
+def test_code_for_targets_imports_only_lower_layers_and_the_standard_library():
+    found = list(imports_under("module_utils"))
+    assert {importer[2] for importer, _imported in found} == set(MAY_IMPORT)
+    assert [pair for pair in found if not is_allowed_on_targets(*pair)] == []
+
+
+def test_nothing_imports_a_plugin_and_modules_import_no_controller_code():
+    inside = [(importer, imported) for importer, imported in imports_under("") if imported[0] == "plugins"]
+    assert {imported[1] for _importer, imported in inside} == {"module_utils", "plugin_utils"}
+    assert {imported[1] for importer, imported in inside if importer[1] == "modules"} == {"module_utils"}
