@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -13,13 +13,14 @@ from .._formats.opensm_conf import MASK
 from .._model.errors import FabricError, first_few, located
 from .._model.requests import Intent, intent_of_task, parse_intent
 from .._model.values import format_pkey
-from .._module import Spec, Task, run
 from .api_route import through_api
 from .client import Client
 from .file_route import FileRoute
 from .outcome import Outcome, Partitions
 
-CONNECTION_OPTIONS: Spec = {
+Task = Callable[[Mapping[str, Any], bool], dict[str, Any]]
+
+CONNECTION_OPTIONS: dict[str, Any] = {
     "url": {"type": "str"},
     "username": {"type": "str"},
     "password": {"type": "str", "no_log": True},
@@ -32,7 +33,7 @@ CONNECTION_OPTIONS: Spec = {
 }
 
 
-def run_with_login(module: AnsibleModule, task: Task) -> None:
+def with_hidden_login(module: AnsibleModule, task: Task) -> Task:
     """Ansible would blank out a password like 0x10 in every key and GUID of the result. The client masks it instead."""
     hidden = ["password", "token", *["url"] * ("@" in (module.params["url"] or ""))]
     secrets = {name: module.params[name] for name in hidden if module.params[name]}
@@ -40,7 +41,7 @@ def run_with_login(module: AnsibleModule, task: Task) -> None:
     module.no_log_values.clear()
     if module.params["timeout"] < 1:
         module.fail_json(msg="timeout must be at least 1 second.")
-    run(module, lambda params, check_mode: task({**params, **secrets}, check_mode))
+    return lambda params, check_mode: task({**params, **secrets}, check_mode)
 
 
 def edit_ufm_partitions(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
