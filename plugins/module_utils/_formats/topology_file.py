@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ansible.module_utils.common.yaml import HAS_YAML, yaml_load
 
 from .._model.errors import FabricError, located
 from .._model.naming import name_in
-from .._model.topology import ADAPTER, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, PortName, Socket, Topology
+from .._model.topology import ADAPTER, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
 from .._model.values import format_guid, parse_guid, parse_number
+from .topology_layout import read_as_written
 
 FORMAT_VERSION = 1
 _HEADER = "# Written by ibfabric.core.discover. Partitions and rules get their names from this file.\n"
@@ -60,17 +62,11 @@ def render_topology_file(topology: Topology) -> str:
 
 
 def parse_topology_file(text: str) -> Topology:
-    if not HAS_YAML:
-        raise FabricError("reading a topology file needs PyYAML.")
-    try:
-        document = yaml_load(text)
-    except Exception as error:  # PyYAML's own class cannot be imported where it is missing.
-        raise FabricError(f"it is not valid YAML: {error}") from None
+    document = read_as_written(text) or _read_as_yaml(text)
     version = document.get("format_version") if isinstance(document, dict) else None
     if str(version) != str(FORMAT_VERSION):
         mend = "Upgrade ibfabric.core." if str(version).isdigit() else "Restore that line from git."
         raise FabricError(f"format_version is {version!r}, and this release reads {FORMAT_VERSION}. {mend}")
-    _require_distinct_keys(text)
 
     reader = _Reader()
     hosts = document.get("hosts") or {}
@@ -84,13 +80,28 @@ def parse_topology_file(text: str) -> Topology:
     ]
     for section, entries, host in sections:
         for position, entry in enumerate(entries if isinstance(entries, list) else [entries] * bool(entries)):
-            with located(f"{section}[{position}]"):
-                try:
-                    reader.read(section, entry, host)
-                except (KeyError, TypeError, AttributeError) as error:
-                    detail = f"it lacks {error}" if isinstance(error, KeyError) else "it is not a port, switch or cable"
-                    raise FabricError(f"{detail}. Restore the line from git, or run discover.") from None
+            try:
+                reader.read(section, entry, host)
+            except FabricError:
+                with located(f"{section}[{position}]"):
+                    raise
+            except (KeyError, TypeError, AttributeError) as error:
+                detail = f"it lacks {error}" if isinstance(error, KeyError) else "it is not a port, switch or cable"
+                raise FabricError(
+                    f"{section}[{position}]: {detail}. Restore the line from git, or run discover."
+                ) from None
     return reader.finished()
+
+
+def _read_as_yaml(text: str) -> Any:
+    if not HAS_YAML:
+        raise FabricError("reading a topology file needs PyYAML.")
+    try:
+        document = yaml_load(text)
+    except Exception as error:  # PyYAML's own class cannot be imported where it is missing.
+        raise FabricError(f"it is not valid YAML: {error}") from None
+    _require_distinct_keys(text)
+    return document
 
 
 def _require_distinct_keys(text: str) -> None:
@@ -108,54 +119,64 @@ class _Reader:
         self._topology = Topology()
         self._cables: dict[Socket, Link] = {}
         self._guids: set[int] = set()
+        # The same few values come up on line after line.
+        remembered = lru_cache(maxsize=None, typed=True)
+        self._node_guid, self._speed = remembered(parse_guid), remembered(_parse_speed)
+        self._port = remembered(lambda value: parse_number(value, 1, 254))
+        self._capacity = remembered(lambda value: UNKNOWN_CAPACITY if value is None else parse_number(value, 0, 0xFFFF))
 
     def read(self, section: str, entry: Mapping[str, Any], host: str | None) -> None:
         if section == "switch_links":
-            self._cable(parse_guid(entry["from"]), entry)
+            self._cable(Socket(self._node_guid(entry["from"]), self._port(entry["port"])), entry)
             return
         guid, description = parse_guid(entry["guid"]), str(entry.get("description", ""))
         if guid in self._guids:
             raise FabricError(f"{format_guid(guid)} is listed twice. Keep one entry.")
         self._guids.add(guid)
-        capacity, enforced = (
-            parse_number(entry.get(size, UNKNOWN_CAPACITY), 0, 0xFFFF) for size in ("pkeys", "enforced_pkeys")
-        )
+        capacity = self._capacity(entry.get("pkeys"))
         if section == "switches":
-            ports = parse_number(entry["ports"], 1, 254)
+            ports, enforced = self._port(entry["ports"]), self._capacity(entry.get("enforced_pkeys"))
             self._topology.nodes[guid] = Node(guid, SWITCH, description, ports, {0: guid}, capacity, enforced)
             return
         if host is not None:
             description = f"{host} {entry['device']}"
-            if name_in(description) != PortName(host, str(entry["device"])):
+            name = name_in(description)
+            if not name or name != (host, str(entry["device"])):
                 raise FabricError(f"{description!r} cannot be a name. Use letters, digits and . _ -")
-            self._topology.names[guid] = PortName(host, str(entry["device"]))
-        node_guid, number = parse_guid(entry["node"]), parse_number(entry["port"], 1, 254)
+            self._topology.names[guid] = name
+        node_guid, number = parse_guid(entry["node"]), self._port(entry["port"])
         kind = ROUTER if entry.get("kind") == ROUTER else ADAPTER
         node = self._topology.nodes.setdefault(node_guid, Node(node_guid, kind, description, number, {}, capacity))
         node.port_guids[number], node.port_count = guid, max(node.port_count, number)
         if "to" in entry:
-            self._cable(node_guid, entry)
+            self._cable(Socket(node_guid, number), entry)
 
-    def _cable(self, node: int, entry: Mapping[str, Any]) -> None:
-        near = Socket(node, parse_number(entry["port"], 1, 254))
-        far = Socket(parse_guid(entry["to"]), parse_number(entry["to_port"], 1, 254))
-        speed = str(entry.get("speed", ""))
-        if not re.fullmatch(r"(\d{1,2}x\w{3,5})?", speed):
-            raise FabricError(f"{speed!r} is not a speed like 4xHDR.")
-        link = Link(min(near, far), max(near, far), speed)
+    def _cable(self, near: Socket, entry: Mapping[str, Any]) -> None:
+        far = Socket(self._node_guid(entry["to"]), self._port(entry["to_port"]))
+        speed, cables = self._speed(entry.get("speed")), self._cables
+        link = Link(near, far, speed) if near < far else Link(far, near, speed)
+        if near not in cables and far not in cables:
+            cables[near] = cables[far] = link
+            self._topology.links.append(link)
+            return
         for end in (near, far):
-            if self._cables.setdefault(end, link)[:2] != link[:2]:
+            if cables.get(end, link)[:2] != link[:2]:
                 raise FabricError(f"port {end.number} of {format_guid(end.node)} already has a cable. Keep one.")
 
     def finished(self) -> Topology:
-        for end in self._cables:
-            node = self._topology.nodes.get(end.node)
-            if not node or (end.number > node.port_count if node.kind == SWITCH else end.number not in node.port_guids):
-                raise FabricError(
-                    f"a cable leads to port {end.number} of {format_guid(end.node)}, which is not listed."
-                )
-        self._topology.links = list(dict.fromkeys(self._cables.values()))
+        nodes = self._topology.nodes
+        for guid, number in self._cables:
+            node = nodes.get(guid)
+            if not node or (number > node.port_count if node.kind == SWITCH else number not in node.port_guids):
+                raise FabricError(f"a cable leads to port {number} of {format_guid(guid)}, which is not listed.")
         return self._topology
+
+
+def _parse_speed(value: object) -> str:
+    speed = "" if value is None else str(value)
+    if not re.fullmatch(r"(\d{1,2}x\w{3,5})?", speed):
+        raise FabricError(f"{speed!r} is not a speed like 4xHDR.")
+    return speed
 
 
 def _far_end(cable: Link) -> dict[str, Any]:

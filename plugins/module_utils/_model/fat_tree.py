@@ -5,9 +5,7 @@ from __future__ import annotations
 from .errors import FabricError
 from .topology import ADAPTER, SWITCH, Link, Node, Socket, Topology
 
-MOST_HOSTS = 16_000
-_RADIX = 40
-_HALF = _RADIX // 2
+MOST_HOSTS = 44_000  # With the switches, nearly all of a subnet's LIDs.
 _FIRST_HOST, _FIRST_LEAF, _FIRST_SPINE, _FIRST_CORE = (
     0x0002_C903_00A0_0000,
     0x0002_C902_00B0_0000,
@@ -17,21 +15,26 @@ _FIRST_HOST, _FIRST_LEAF, _FIRST_SPINE, _FIRST_CORE = (
 
 
 def fat_tree(hosts: int) -> Topology:
-    """Hosts node0000, node0001... on 40-port switches: two levels up to 400 hosts, three beyond."""
+    """Hosts node0000, node0001... on 40-port switches: two levels up to 400 hosts, three beyond.
+
+    Three levels of those end at 16,000 hosts, so larger trees have 64-port switches.
+    """
     if not 1 <= hosts <= MOST_HOSTS:
         raise FabricError(f"a generated fat tree has 1 to {MOST_HOSTS} hosts, not {hosts}.")
     topology = Topology()
+    radix = 40 if hosts <= 16_000 else 64
+    half = radix // 2
 
     def switch(first_guid: int, level: str, index: int) -> int:
         guid = first_guid + index
-        topology.nodes.setdefault(guid, Node(guid, SWITCH, f"{level}{index}", _RADIX, {0: guid}))
+        topology.nodes.setdefault(guid, Node(guid, SWITCH, f"{level}{index}", radix, {0: guid}))
         return guid
 
     def cable(a: int, a_port: int, b: int, b_port: int) -> None:
         topology.links.append(Link(Socket(a, a_port), Socket(b, b_port), "4xHDR"))
 
-    per_leaf = min(_HALF, max(2, _rounded_up(hosts, 4)))  # Small labs get several leaves too.
-    pods = _rounded_up(hosts, _HALF * _HALF)
+    per_leaf = min(half, max(2, _rounded_up(hosts, 4)))  # Small labs get several leaves too.
+    pods = _rounded_up(hosts, half * half)
     leaves_per_pod = _rounded_up(hosts, per_leaf * pods)  # The ftree engine wants all pods alike.
     leaves = pods * leaves_per_pod
     for leaf in range(leaves):
@@ -41,14 +44,14 @@ def fat_tree(hosts: int) -> Topology:
             topology.nodes[guid] = Node(guid, ADAPTER, f"node{host:04d} mlx5_0", 1, {1: guid + 1})
             cable(guid, 1, leaf_guid, port)
         for plane in range(per_leaf):
-            cable(leaf_guid, _HALF + 1 + plane, switch(_FIRST_SPINE, "spine", pod * _HALF + plane), place + 1)
+            cable(leaf_guid, half + 1 + plane, switch(_FIRST_SPINE, "spine", pod * half + plane), place + 1)
 
-    cores_per_plane = _rounded_up(_HALF * pods, _RADIX)
+    cores_per_plane = _rounded_up(half * pods, radix)
     for pod in range(pods if pods > 1 else 0):
-        for plane in range(_HALF):
+        for plane in range(half):
             for uplink in range(cores_per_plane):
                 core = switch(_FIRST_CORE, "core", plane * cores_per_plane + uplink)
-                cable(_FIRST_SPINE + pod * _HALF + plane, _HALF + 1 + uplink, core, pod + 1)
+                cable(_FIRST_SPINE + pod * half + plane, half + 1 + uplink, core, pod + 1)
     return topology
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Union
 
 from .errors import FabricError, did_you_mean
@@ -49,7 +49,13 @@ def narrowness(member: Member) -> int:
 
 def widest_first(members: Iterable[Member]) -> list[Member]:
     """The order in which OpenSM, where the last mention wins, gives the narrower member its way."""
-    return sorted(members, key=lambda member: (narrowness(member), member))
+    listed = list(members)
+    ports = sorted([member for member in listed if isinstance(member, int)])
+    if len(ports) == len(listed):
+        return [*ports]
+    keywords = sorted(member for member in listed if isinstance(member, str))  # ALL sorts first, and SELF last.
+    first_self = len(keywords) - keywords.count(SELF)
+    return [*keywords[:first_self], *ports, *keywords[first_self:]]
 
 
 def wider_keywords(member: Member) -> tuple[str, ...]:
@@ -59,9 +65,12 @@ def wider_keywords(member: Member) -> tuple[str, ...]:
     return (ALL_CAS, ALL) if isinstance(member, int) or member == SELF else (ALL,)
 
 
-def settle_mentions(mentions: Iterable[tuple[Member, Grant]]) -> dict[Member, Grant]:
+def settle_mentions(mentions: Sequence[tuple[Member, Grant]]) -> dict[Member, Grant]:
     """Turn "the last mention wins" into "the narrower member wins", by dropping what a later keyword overrides."""
-    grants: dict[Member, Grant] = {}
+    grants = dict(mentions)
+    if ALL not in grants and ALL_CAS not in grants:
+        return grants
+    grants = {}
     for member, grant in mentions:
         if member in (ALL, ALL_CAS):
             grants = {

@@ -11,12 +11,13 @@ from .topology import ADAPTER, PortName, Topology
 
 AGGREGATION_NODES = "AGGREGATION_NODES"
 WORD = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}"
+_NAME = re.compile(rf"\s*({WORD})(?:\s+({WORD}))?\s*")
 _NOT_A_HOST = re.compile(rf"localhost(\..*)?|mt\d+|0x.*|[0-9a-f]{{13,}}|{AGGREGATION_NODES}|{'|'.join(KEYWORDS)}", re.I)
 
 
 def name_in(description: str) -> PortName | None:
     """`host device` or `host`. Factory descriptions and anything odd give no name."""
-    match = re.fullmatch(rf"\s*({WORD})(?:\s+({WORD}))?\s*", description)
+    match = _NAME.fullmatch(description)
     if not match or _NOT_A_HOST.fullmatch(match[1]):
         return None
     return PortName(match[1], match[2] or "hca")

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from .members import MEMBERSHIPS, Grant, Member, format_member, widest_first
 from .multicast import GroupSettings
 from .values import MTU_BYTES, RATE_GBPS, format_mgid, format_pkey
+
+_GRANTS = {(membership, first): Grant(membership, first) for membership in MEMBERSHIPS for first in (False, True)}
 
 
 @dataclass(frozen=True)
@@ -37,23 +40,22 @@ class Partition:
             index0 = index0.intersection(self.members)
             if len(index0) in (0, len(self.members)):
                 index0 = bool(index0)
-        return replace(self, index0=index0)
+        return self if index0 is self.index0 else replace(self, index0=index0)
 
     def grants(self) -> dict[Member, Grant]:
         first = self.index0_members
-        return {member: Grant(membership, member in first) for member, membership in self.members.items()}
+        return {member: _GRANTS[membership, member in first] for member, membership in self.members.items()}
 
     def describe(self) -> dict[str, Any]:
         """The shape that modules return, and take."""
-        ordered = widest_first(self.members)
-        inherited = _describe_settings(self.settings.inherited())
+        members: dict[str, list[str]] = {membership: [] for membership in MEMBERSHIPS}
+        for member in widest_first(self.members):
+            members[self.members[member]].append(format_member(member))
+        inherited = _describe_settings(self.settings.inherited()) if self.groups else {}
         return {
             "pkey": format_pkey(self.pkey),
             "name": self.name,
-            "members": {
-                membership: [format_member(member) for member in ordered if self.members[member] == membership]
-                for membership in MEMBERSHIPS
-            },
+            "members": members,
             "ipoib": self.ipoib,
             "index0": self.index0
             if isinstance(self.index0, bool)
@@ -69,7 +71,8 @@ class Partition:
         }
 
 
-def _describe_settings(settings: GroupSettings) -> dict[str, Any]:
+@lru_cache
+def _describe_settings(settings: GroupSettings) -> Mapping[str, Any]:
     described = asdict(settings)
     scopes = sorted(settings.scope)
     described.update(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,8 +21,9 @@ class Pair(NamedTuple):
 def classes_of(ports: Iterable[int], *sides: Tables) -> list[list[int]]:
     """Ports that have the same keys on every side, in order of their tenants' keys."""
     classes: dict[tuple[frozenset[int], ...], list[int]] = {}
-    for port in sorted(ports):
-        classes.setdefault(tuple(side[port].keys for side in sides), []).append(port)
+    ordered = sorted(ports)
+    for port, keys in zip(ordered, zip(*([side[port].keys for port in ordered] for side in sides))):
+        classes.setdefault(keys, []).append(port)
 
     def order(keys: tuple[frozenset[int], ...]) -> list[list[int]]:
         return [sorted(key & DEFAULT_PKEY for key in side) for side in reversed(keys)]
@@ -53,7 +55,7 @@ def reach_masks(classes: Sequence[Sequence[int]], tables: Tables) -> list[int]:
 
 
 def indexes_in(mask: int) -> list[int]:
-    return [index for index, bit in enumerate(reversed(f"{mask:b}")) if bit == "1"]
+    return [bit.start() for bit in re.finditer("1", f"{mask:b}"[::-1])]
 
 
 def as_statements(classes: Sequence[Sequence[int]], masks: Sequence[int]) -> Iterator[tuple[list[int], list[int]]]:

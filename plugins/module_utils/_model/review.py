@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from .errors import first_few
 from .members import ALL, ALL_CAS, Member
 from .partition import Partition
 from .reach import Tables, classes_of, masks_by_key
-from .topology import ADAPTER, SWITCH, Topology
+from .topology import ADAPTER, SWITCH, Link, Topology
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, RATE_GBPS, format_guid, format_pkey
 
 ERROR, WARNING = "error", "warning"
@@ -35,10 +36,14 @@ class Review:
     options: Mapping[str, str]  # Those that differ from the defaults.
     name: Callable[[Iterable[int]], str]
 
+    @cached_property
+    def _cables(self) -> dict[int, Link]:
+        return self.topology.port_cables()
+
     def findings(self) -> list[FabricFinding]:
         members: dict[int, dict[int, int]] = {}  # By partition, each port's key.
         for port, table in self.tables.items():
-            for key in sorted(table.keys | table.overflow):
+            for key in sorted(table.keys | table.overflow if table.overflow else table.keys):
                 members.setdefault(key & DEFAULT_PKEY, {})[port] = key
         return [
             *self._strange_guids(),
@@ -51,23 +56,26 @@ class Review:
     def _strange_guids(self) -> Iterator[FabricFinding]:
         for partition in self.partitions.values():
             unknown = []
-            for guid in (member for member in partition.members if isinstance(member, int)):
+            for guid in [
+                member for member in partition.members if isinstance(member, int) and member not in self.tables
+            ]:
                 node = self.topology.nodes.get(guid)
-                if node and guid not in self.tables:
+                if node:
                     ports = " or ".join(
                         f"{format_guid(port)} ({self.name([port])})" for port in node.port_guids.values()
                     )
                     message = f"{partition.label} lists {format_guid(guid)}, a node GUID. Use {ports}."
                     yield FabricFinding("node-guid", ERROR, message, format_guid(guid))
-                elif guid not in self.tables:
+                else:
                     unknown.append(format_guid(guid))
             if unknown:
                 message = f"{partition.label} lists GUIDs that the topology does not have: {first_few(unknown)}."
                 yield FabricFinding("unknown-guid", WARNING, message, format_pkey(partition.pkey))
 
     def _partitions(self, members: Mapping[int, Mapping[int, int]]) -> Iterator[FabricFinding]:
-        cables = self.topology.cables()
-        speeds = {guid: cables[end].gbps for guid, end in self.topology.sockets().items() if end in cables}
+        cables = self._cables
+        gbps = {speed: cable.gbps for speed, cable in {cable.speed: cable for cable in cables.values()}.items()}
+        speeds = {port: gbps[cable.speed] for port, cable in cables.items()}
         for pkey, partition in self.partitions.items():
             keys, subject = members.get(pkey, {}), format_pkey(pkey)
             if keys and (len(keys) == 1 or not any(key & FULL_MEMBER_BIT for key in keys.values())):
@@ -76,7 +84,7 @@ class Review:
             groups = [*[partition.settings] * partition.ipoib, *partition.groups.values()]
             rate = max((RATE_GBPS.get(group.rate, 0) for group in groups), default=0)
             if slow := [port for port in keys if (speeds.get(port) or rate) < rate]:
-                links = first_few(sorted({cables[self.topology.sockets()[port]].speed for port in slow[:20]}))
+                links = first_few(sorted({cables[port].speed for port in slow[:20]}))
                 message = (
                     f"{self.name(slow)} cannot join the {rate} Gb/s multicast group of {partition.label} over a "
                     f"{links} link. Mend the link, or lower rate_gbps."
@@ -87,7 +95,8 @@ class Review:
                 yield FabricFinding("sl-without-qos", WARNING, message, subject)
 
     def _index0_conflicts(self) -> Iterator[FabricFinding]:
-        adapters = [port.guid for port in self.topology.end_ports() if port.kind == ADAPTER]
+        nodes = self.topology.nodes.values()
+        adapters = [port for node in nodes if node.kind == ADAPTER for port in node.port_guids.values()]
         claims: dict[int, Partition] = {}
         for partition in self.partitions.values():
             first: Collection[Member] = partition.index0_members
@@ -125,13 +134,12 @@ class Review:
         if full := [port for port, table in self.tables.items() if table.overflow]:
             message = f"{self.name(full)} would have more keys than their tables hold, and OpenSM drops the rest."
             yield FabricFinding("too-many-keys", ERROR, message)
-        cables, nodes = self.topology.cables(), self.topology.nodes
         unguarded = [
             port
-            for port, socket in self.topology.sockets().items()
-            if socket in cables
-            and (switch := nodes[cables[socket].b.node]).kind == SWITCH
-            and 0 < switch.enforced_pkey_capacity < len({key & DEFAULT_PKEY for key in self.tables[port].keys})
+            for port, cable in self._cables.items()
+            if (switch := self.topology.nodes[cable.b.node]).kind == SWITCH
+            and 0 < switch.enforced_pkey_capacity < len(self.tables[port].keys)
+            and switch.enforced_pkey_capacity < len({key & DEFAULT_PKEY for key in self.tables[port].keys})
         ]
         if unguarded:
             message = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from .members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, BOTH, FULL, LIMITED, SELF, Grant, Member
@@ -67,12 +68,13 @@ def predict_tables(
     claims: dict[int, int] = {}
 
     def apply(rule: Rule) -> None:
-        for member, grant in rule.mentions:
+        pkey = rule.pkey
+        for member, (membership, index0) in rule.mentions:
             for guid in named.get(member, ()):
-                held[guid][rule.pkey] = grant.membership
-                if grant.index0:
-                    claims[guid] = rule.pkey
-                elif claims.get(guid) == rule.pkey:
+                held[guid][pkey] = membership
+                if index0:
+                    claims[guid] = pkey
+                elif claims.get(guid) == pkey:
                     del claims[guid]
 
     apply(Rule(DEFAULT_PKEY, [(ALL, Grant(LIMITED)), (SELF, Grant(FULL))]))
@@ -81,10 +83,16 @@ def predict_tables(
     if fails_open:
         held = {guid: {} for guid in capacity}
         apply(Rule(DEFAULT_PKEY, [(ALL, Grant(FULL))]))
-    return {guid: _table(held[guid], claims.get(guid), capacity[guid], allow_both_pkeys) for guid in capacity}
+    shared_table = cache(_table)  # Most ports have the same keys as many others.
+    return {
+        guid: shared_table(tuple(keys.items()), claims.get(guid), capacity[guid], allow_both_pkeys)
+        for guid, keys in held.items()
+    }
 
 
-def _table(held: dict[int, str], claim: int | None, capacity: int, allow_both: bool) -> Table:
+def _table(memberships: Iterable[tuple[int, str]], claim: int | None, capacity: int, allow_both: bool) -> Table:
+    held = dict(memberships)
+
     def keys_of(pkey: int) -> list[int]:
         if held[pkey] == BOTH and allow_both:
             return [pkey, pkey | FULL_MEMBER_BIT]

@@ -75,6 +75,12 @@ class Topology:
         """Each cable from both of its ends, with that end as `a`."""
         return {end.a: end for link in self.links for end in (link, Link(link.b, link.a, link.speed))}
 
+    def port_cables(self) -> dict[int, Link]:
+        """The cable of each end port that has one, by port GUID, with the port as `a`."""
+        guids = {(node.guid, n): guid for node in self.nodes.values() for n, guid in node.port_guids.items()}
+        found = {guids[link.a]: link for link in self.links if link.a in guids}
+        return found | {guids[b]: Link(b, a, speed) for a, b, speed in self.links if b in guids}
+
     def end_ports(self) -> list[EndPort]:
         return [
             EndPort(guid, node.kind, node.pkey_capacity, node.description)

@@ -17,6 +17,7 @@ RATE_GBPS: dict[int, float] = {
 }  # fmt: skip
 
 _HEX = re.compile(r"(0x)?([0-9a-f]+)")
+_USUAL_GUID = re.compile(r"0x(?!0{16})[0-9a-f]{16}")
 _SHORTEST_BARE_GUID = 13  # Fewer digits without 0x could be a host name, such as c001.
 
 
@@ -30,6 +31,8 @@ def format_pkey(pkey: int) -> str:
 
 def parse_guid(value: object) -> int:
     """A GUID in any usual spelling. Numbers that YAML may have made from another spelling are refused."""
+    if isinstance(value, str) and _USUAL_GUID.fullmatch(value):
+        return int(value, 16)
     if isinstance(value, int) and not isinstance(value, bool):
         if value < 1 << 48 or len(str(value)) == 16 or value >> 64:
             raise FabricError(
@@ -92,7 +95,7 @@ def parse_pkey_set(value: object) -> frozenset[int]:
 def parse_number(value: object, lowest: int, highest: int) -> int:
     """A whole number, or its decimal or 0x spelling. The message omits the value, which may be a secret."""
     text = str(value).strip().lower()
-    if re.fullmatch(r"0[0-9]+", text) and int(text) > 7:
+    if re.fullmatch(r"0[0-9]+", text) and not re.fullmatch(r"0+[0-7]", text):
         raise FabricError("a leading zero could mean octal, decimal or hex. Drop it, or write 0x for hex.")
     if re.fullmatch(r"-?[0-9]{1,80}|0x[0-9a-f]+", text):
         number = int(text, 16 if text.startswith("0x") else 10)

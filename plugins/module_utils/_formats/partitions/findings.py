@@ -57,11 +57,11 @@ def misreadings(
         findings += _key_findings(rule)
         findings += _flag_findings([split_pair(token.text) for token in rule.text.header[1:]], rule.text.line)
         findings += _member_findings(rule, reading.partitions[rule.pkey].members, allow_both_pkeys)
-        findings += _group_findings(rule)
+        findings += () if rule.text.uncut else _group_findings(rule)
         if rule.settings.sl and not qos:
             findings.append(Finding("sl-without-qos", "sl has no effect while the option qos is off.", rule.text.line))
     for rules in reading.rules_by_key.values():
-        findings += _disagreements(rules)
+        findings += _disagreements(rules) if len(rules) > 1 else ()
     findings += _index0_conflicts(reading)
     default = reading.partitions.get(DEFAULT_PKEY)
     if default and not reading.dialect.fragment and not manager_is_full_member(default.members, manager_ports):
@@ -107,6 +107,8 @@ def _why_no_code(name: str, value: str | None) -> str:
 
 
 def _member_findings(rule: RuleMeaning, in_force: Mapping[Member, str], allow_both_pkeys: bool) -> Iterator[Finding]:
+    if rule.uncut and all(in_force.get(member) == grant.membership != BOTH for member, grant in rule.uncut):
+        return
     for member, grant, token in rule.mentions:
         word, value = split_pair(token.text)
         if value is not None and not (value and membership_named(value)):
@@ -162,14 +164,15 @@ def _disagreements(rules: Sequence[RuleMeaning]) -> Iterator[Finding]:
 def _index0_conflicts(reading: Reading) -> Iterator[Finding]:
     claims: dict[Member, int] = {}
     for rule in reading.rules:
-        for member, grant, token in rule.mentions:
+        for place, (member, grant) in enumerate(rule.grants if claims or rule.index0 else ()):
             earlier = claims.get(member)
             if grant.index0:
                 claims[member] = rule.pkey
                 if earlier not in (None, rule.pkey):
                     keys = f"{format_pkey(rule.pkey)} rather than {format_pkey(earlier or 0)}"
-                    yield Finding("two-index0-keys", f"{format_member(member)} gets {keys} at index 0.", token.line)
+                    message = f"{format_member(member)} gets {keys} at index 0."
+                    yield Finding("two-index0-keys", message, rule.mentions[place].token.line)
             elif earlier == rule.pkey:
                 del claims[member]
                 message = f"this mention of {format_member(member)} has no indx0, which cancels the earlier one."
-                yield Finding("overridden-member", message, token.line)
+                yield Finding("overridden-member", message, rule.mentions[place].token.line)

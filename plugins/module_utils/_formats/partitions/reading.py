@@ -62,7 +62,7 @@ class Reading:
         return predict_tables(self.model_rules(), ports, manager_port, allow_both_pkeys, self.is_open)
 
     def model_rules(self) -> list[Rule]:
-        return [Rule(rule.pkey, [(member, grant) for member, grant, _token in rule.mentions]) for rule in self.rules]
+        return [Rule(rule.pkey, rule.grants) for rule in self.rules]
 
     def multicast_groups(self) -> GroupsByKey:
         """The groups of a freshly started OpenSM. It deletes a partition that has no members, with its groups."""
@@ -104,12 +104,16 @@ def interpret(parsed: Parsed, dialect: Dialect) -> Reading:
 
 def deciding_rule(rules: Sequence[RuleMeaning]) -> RuleMeaning:
     """The rule whose flags are the partition's settings: the first that creates a group."""
-    return min(rules, key=lambda rule: (not rule.ipoib, not rule.ipoib and not rule.groups))
+    return (
+        rules[0]
+        if len(rules) == 1
+        else min(rules, key=lambda rule: (not rule.ipoib, not rule.ipoib and not rule.groups))
+    )
 
 
 def merge_rules(pkey: int, rules: Sequence[RuleMeaning], dialect: Dialect) -> Partition:
     """One partition from all the rules with its key."""
-    grants = settle_mentions((member, grant) for rule in rules for member, grant, _token in rule.mentions)
+    grants = settle_mentions([mention for rule in rules for mention in rule.grants])
     members = {member: grant.membership for member, grant in grants.items()}
     if pkey == DEFAULT_PKEY and not dialect.fragment:
         members = with_default_members(members)
@@ -117,22 +121,18 @@ def merge_rules(pkey: int, rules: Sequence[RuleMeaning], dialect: Dialect) -> Pa
         return Partition(pkey, "Default", members)
 
     settings = deciding_rule(rules).settings
-    if any(rule.settings.sl != settings.sl for rule in rules):
-        settings = replace(settings, sl=None)
     groups: dict[int, GroupSettings] = {}
+    ipoib = index0 = False
     for rule in rules:
+        ipoib, index0 = ipoib or rule.ipoib, index0 or rule.index0
+        if rule.settings.sl != settings.sl:
+            settings = replace(settings, sl=None)
         for group in rule.groups:
             groups.setdefault(group.mgid, group.settings)
-    partition = Partition(
-        pkey,
-        label_of(rules[0]),
-        members,
-        ipoib=any(rule.ipoib for rule in rules),
-        settings=settings,
-        groups=groups,
-    )
-    first = frozenset(member for member, grant in grants.items() if grant.index0)
-    return partition.with_index0(first if members else any(rule.index0 for rule in rules))
+    partition = Partition(pkey, label_of(rules[0]), members, index0, ipoib, settings, groups)
+    if index0 and members and (len(rules) > 1 or pkey == DEFAULT_PKEY):  # Only then can some members lack it.
+        return partition.with_index0(frozenset(member for member, grant in grants.items() if grant.index0))
+    return partition
 
 
 def label_of(rule: RuleMeaning) -> str:

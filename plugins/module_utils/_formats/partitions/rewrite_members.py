@@ -13,9 +13,9 @@ from .tree import Token, split_pair
 
 def set_members(draft: Draft, move_flags: bool) -> None:
     wanted = draft.wanted.grants()
-    had_members = [rule for rule in draft.rules[1:] if rule.mentions]
+    had_members = [rule for rule in draft.rules[1:] if rule.grants]
     flags_moved = (move_flags or not wanted) and _move_index0_flags(draft, wanted)
-    present = settle_mentions((member, grant) for member, grant, _token in _mentions(draft))
+    present = settle_mentions([mention for rule in draft.rules for mention in rule.grants])
     touched = {member for member in {*present, *wanted} if present.get(member) != wanted.get(member)}
     if flags_moved or touched & {ALL, ALL_CAS}:  # What they overrode would come back to life.
         touched |= {mention.member for mention in _mentions(draft) if mention.member not in wanted}
@@ -115,6 +115,8 @@ def _let_narrower_members_win(draft: Draft, touched: set[Member], wanted: Mappin
 
 
 def _widest_overridden(draft: Draft, touched: Collection[Member], wanted: Mapping[Member, Grant]) -> list[Member]:
+    if not any(isinstance(member, str) for member in wanted):  # Only a keyword is wider than a port.
+        return []
     later: dict[tuple[int, Grant], bool] = {}  # By narrowness and grant: whether one of them was touched.
     seen: set[Member] = set()
     overridden: dict[int, list[Member]] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..._model.members import (
@@ -24,6 +24,7 @@ from ..._model.members import (
 from ..._model.multicast import GroupSettings
 from ..._model.values import DEFAULT_PKEY
 from ..c_numbers import leading_number, whole_number
+from .plain import grants_in
 from .syntax import Problem, quoted
 from .tree import BLANKS, RuleText, Token, split_pair
 
@@ -65,9 +66,19 @@ class RuleMeaning:
     ipoib: bool = False
     index0: bool = False
     settings: GroupSettings = field(default_factory=GroupSettings)
-    mentions: list[Mention] = field(default_factory=list)
+    uncut: Sequence[tuple[Member, Grant]] = ()  # What a plain rule grants, until `mentions` is asked for.
     groups: list[Group] = field(default_factory=list)
     error: Problem | None = None  # The mentions stop there.
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        grants, self.uncut = self.uncut, ()
+        return [Mention(member, grant, token) for (member, grant), token in zip(grants, self.text.body)]
+
+    @property
+    def grants(self) -> Sequence[tuple[Member, Grant]]:
+        """The mentions without their tokens, which are costly."""
+        return self.uncut or [(member, grant) for member, grant, _token in self.mentions]
 
 
 def name_and_key(rule: RuleText) -> tuple[str, str | None]:
@@ -99,6 +110,7 @@ def assign_keys(rules: Iterable[RuleText]) -> Iterator[int | None]:
         yield pkey or None
 
 
+@lru_cache
 def flag_name(word: str) -> str | None:
     return INDEX0 if word == INDEX0 else _completed(word, (*SETTING_FLAGS, IPOIB, DEFMEMBER))
 
@@ -109,17 +121,13 @@ def membership_named(word: str) -> str | None:
 
 
 def read_rule(rule: RuleText, pkey: int, extra_keywords: Collection[str] = ()) -> RuleMeaning:
-    flags = [split_pair(token.text) for token in rule.header[1:]]
-    names = [flag_name(word) for word, _value in flags]
-    given = _with_flags(GroupSettings(scope=_UNSET_SCOPE), flags)
-    meaning = RuleMeaning(rule, pkey, IPOIB in names, INDEX0 in names, _with_default_scope(given))
+    ipoib, index0, usual, given, settings = _read_flags(tuple([token.text for token in rule.header[1:]]))
+    if rule.uncut:
+        return RuleMeaning(rule, pkey, ipoib, index0, settings, grants_in(rule.uncut, usual, index0))
 
-    usual = LIMITED
-    for name, (_word, value) in zip(names, flags):
-        if name == DEFMEMBER and value is not None:
-            usual = membership_named(value) or usual
-    grants = {membership: Grant(membership, meaning.index0) for membership in _MEMBERSHIPS}
-
+    meaning = RuleMeaning(rule, pkey, ipoib, index0, settings)
+    meaning.mentions = []
+    grants = {membership: Grant(membership, index0) for membership in _MEMBERSHIPS}
     for token in rule.body:
         if token.is_group:
             _read_group(meaning, token, given)
@@ -134,6 +142,19 @@ def read_rule(rule: RuleText, pkey: int, extra_keywords: Collection[str] = ()) -
         if meaning.error:
             break
     return meaning
+
+
+@lru_cache
+def _read_flags(texts: tuple[str, ...]) -> tuple[bool, bool, str, GroupSettings, GroupSettings]:
+    """ipoib, indx0, the usual membership, and the settings without and with the default scope."""
+    flags = [split_pair(text) for text in texts]
+    names = [flag_name(word) for word, _value in flags]
+    usual = LIMITED
+    for name, (_word, value) in zip(names, flags):
+        if name == DEFMEMBER and value is not None:
+            usual = membership_named(value) or usual
+    given = _with_flags(GroupSettings(scope=_UNSET_SCOPE), flags)
+    return IPOIB in names, INDEX0 in names, usual, given, _with_default_scope(given)
 
 
 def _read_group(meaning: RuleMeaning, token: Token, given: GroupSettings) -> None:

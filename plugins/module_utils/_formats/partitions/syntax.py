@@ -8,10 +8,10 @@ in its buffer, or into uninitialised memory. Such a file can load at one sweep a
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .plain import PLAIN_RULE
 from .tree import BLANKS, Document, RuleText, Token
 
 LONGEST_LINE = 4094
@@ -25,7 +25,8 @@ HAZARD_MENDS = {
 }
 
 _COMMENT_START = re.compile(r"[#\0]")
-_OVERLONG = re.compile(rf"^.{{{LONGEST_LINE + 1}}}", re.MULTILINE)
+_LINE = re.compile(r".*\n|.+")
+_CUT_LINE = re.compile(rf".{{0,{LONGEST_LINE - 1}}}\n|.{{1,{LONGEST_LINE}}}")
 
 
 class Problem(NamedTuple):
@@ -41,18 +42,14 @@ class Parsed:
 
 
 def parse(text: str, like_opensm: bool = False) -> Parsed:
-    parser = _Parser(like_opensm)
-    for number, line in _lines(text, like_opensm):
-        parser.read_line(number, line)
-        if parser.parsed.error:
-            break
-    parser.finish()
-    parser.parsed.hazards += [Problem(number, OVERLONG_LINE) for number in overlong_lines(text)]
-    return parser.parsed
+    overlong = overlong_lines(text)
+    parsed = _Parser(text, like_opensm).read(skims=not overlong)
+    parsed.hazards += [Problem(number, OVERLONG_LINE) for number in overlong]
+    return parsed
 
 
-def overlong_lines(text: str) -> Iterator[int]:
-    return (text.count("\n", 0, match.start()) + 1 for match in _OVERLONG.finditer(text))
+def overlong_lines(text: str) -> list[int]:
+    return [number for number, line in enumerate(text.split("\n"), 1) if len(line) > LONGEST_LINE]
 
 
 def split_comment(line: str) -> tuple[str, str]:
@@ -60,29 +57,34 @@ def split_comment(line: str) -> tuple[str, str]:
     return (line[: start.start()], line[start.start() :]) if start else (line, "")
 
 
-def _lines(text: str, cut_long: bool) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(re.findall(r".*\n|.+", text), 1):
-        if cut_long and len(line) > LONGEST_LINE:
-            yield from ((number, line[start : start + LONGEST_LINE]) for start in range(0, len(line), LONGEST_LINE))
-        else:
-            yield number, line
-
-
 class _Parser:
-    def __init__(self, like_opensm: bool) -> None:
+    def __init__(self, text: str, like_opensm: bool) -> None:
         self.parsed = Parsed()
-        self._like_opensm = like_opensm
+        self._text, self._like_opensm = text, like_opensm
         self._rule: RuleText | None = None
         self._between: list[str] = []  # Text since the last token.
-        self._number = 0
-        self._buffer: list[tuple[str, set[int]]] = []  # Lines not yet overwritten in full, with their headers' colons.
+        self._number, self._start, self._end = 1, 0, 0  # The line that is being read, and its place in the text.
+        self._colons: set[int] = set()  # Where headers end.
+        self._buffer: list[re.Match[str]] = []  # Lines not yet overwritten in full.
 
-    def read_line(self, number: int, line: str) -> None:
-        self._number = number
-        if self._like_opensm:
-            while self._buffer and len(self._buffer[-1][0]) <= len(line):
-                self._buffer.pop()
-            self._buffer.append((line, set()))
+    def read(self, skims: bool) -> Parsed:
+        lines = _CUT_LINE if self._like_opensm else _LINE
+        while not self.parsed.error and (match := lines.match(self._text, self._end)):
+            plain = PLAIN_RULE.match(self._text, self._end) if skims and not self._rule else None
+            self._start, self._end = (plain or match).span()
+            if plain:
+                rule = self._add_rule(plain["header"], 0)
+                rule.uncut, rule.tail, rule.remark = plain.group("body", "tail", "remark")
+                rule.closed = True
+            else:
+                self._read_line(match[0])
+            self._number += self._text.count("\n", self._start, self._end)
+        if self._rule:
+            self._rule.tail = self._take_between()
+        self.parsed.document.tail = self._take_between()
+        return self.parsed
+
+    def _read_line(self, line: str) -> None:
         code, comment = split_comment(line)
         rest = code
         while rest.strip(BLANKS) and not self.parsed.error:
@@ -101,11 +103,6 @@ class _Parser:
                     return
         self._between += (rest, comment)
 
-    def finish(self) -> None:
-        if self._rule:
-            self._rule.tail = self._take_between()
-        self.parsed.document.tail = self._take_between()
-
     def _open_rule(self, segment: str, start: int) -> RuleText | None:
         header, colon, _members = segment.partition(":")
         if not segment.strip(BLANKS):
@@ -114,8 +111,10 @@ class _Parser:
         if not colon:
             self.parsed.error = Problem(self._number, _why_no_header(segment))
             return None
-        if self._like_opensm:
-            self._buffer[-1][1].add(start + len(header))
+        return self._add_rule(header, start)
+
+    def _add_rule(self, header: str, start: int) -> RuleText:
+        self._colons.add(self._start + start + len(header))
         tokens = []
         for position, piece in enumerate(header.split(",")):
             self._between.append("," * (position > 0))
@@ -156,11 +155,17 @@ class _Parser:
 
     def _has_leftovers(self, offset: int) -> bool:
         """Whether OpenSM finds text at this place in its buffer. It has zeroed every separator that it passed."""
-        for line, colons in reversed(self._buffer):
-            if offset <= len(line):
+        if not self._like_opensm:
+            return False
+        for match in _CUT_LINE.finditer(self._text, self._buffer[-1].end() if self._buffer else 0, self._end):
+            while self._buffer and len(self._buffer[-1][0]) <= len(match[0]):
+                self._buffer.pop()
+            self._buffer.append(match)
+        for match in reversed(self._buffer):
+            if offset <= len(line := match[0]):
                 start = len(line) - len(line[offset:].lstrip(BLANKS))
                 code_length = len(split_comment(line)[0])
-                is_separator = start < code_length and (line[start] in ",;=" or start in colons)
+                is_separator = start < code_length and (line[start] in ",;=" or match.start() + start in self._colons)
                 return start not in (len(line), code_length) and not is_separator
         return False
 

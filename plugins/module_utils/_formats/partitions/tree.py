@@ -8,9 +8,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import starmap
 
 from ..._model.errors import FabricError
 from ..._model.values import parse_mgid
+from .plain import cut
 
 BLANKS = " \t\n"
 NEW_LINE = "\n    "
@@ -49,19 +52,23 @@ class RuleText:
 
     header: list[Token]
     colon: str = " :"
-    body: list[Token] = field(default_factory=list)
+    uncut: str = ""  # The members of a plain rule, until `body` is asked for.
     tail: str = ""  # Between the last token and the semicolon.
     closed: bool = True
     remark: str = "\n"  # The rest of the line after the semicolon, unless another rule follows there.
+
+    @cached_property
+    def body(self) -> list[Token]:
+        text, self.uncut = self.uncut, ""
+        return list(starmap(Token, cut(text, self.line)))
 
     @property
     def line(self) -> int:
         return self.header[0].line
 
     def render(self) -> str:
-        return "".join(
-            (_joined(self.header), self.colon, _joined(self.body), self.tail, ";" * self.closed, self.remark)
-        )
+        body = self.uncut or _joined(self.body)
+        return "".join((_joined(self.header), self.colon, body, self.tail, ";" * self.closed, self.remark))
 
     def close(self) -> None:
         """Put the semicolon where OpenSM reads it reliably: right after the last token."""
