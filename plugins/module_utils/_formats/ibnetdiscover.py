@@ -26,8 +26,9 @@ def parse_dump(text: str) -> Topology:
     """Prompts, warnings and other stray lines are passed over. A damaged node or cable is an error."""
     builder = _Builder()
     node = None
-    for number, raw_line in enumerate(re.split(r"\r*\n|\r", text), 1):
-        line = _TERMINAL_CODES.sub("", raw_line).strip()
+    lines = _TERMINAL_CODES.sub("", re.sub(r"\r+\n?", "\n", text)).split("\n")
+    for number, raw_line in enumerate(lines, 1):
+        line = raw_line.strip()
         try:
             if match := _NODE.match(line):
                 node = builder.node(match["kind"], match["guid"], match["description"], int(match["ports"]))
@@ -64,7 +65,9 @@ class _Builder:
 
     def node(self, kind: str, guid_digits: str, description: str | None, port_count: int = 1) -> Node:
         guid = int(guid_digits, 16)
-        node = self._topology.nodes.setdefault(guid, Node(guid, _KINDS[kind], description or "", port_count))
+        node = self._topology.nodes.get(guid)
+        if not node:
+            node = self._topology.nodes[guid] = Node(guid, _KINDS[kind], description or "", 1)
         if node.kind != _KINDS[kind]:
             raise FabricError(f"the GUID {guid:#x} belongs to a {node.kind} and to a {_KINDS[kind]}.")
         node.port_count = max(node.port_count, min(port_count, _MOST_PORTS))
@@ -82,14 +85,14 @@ class _Builder:
         return Socket(node.guid, number)
 
     def cable(self, a: Socket, b: Socket, speed: str) -> None:
-        is_new = a not in self._far_ends
+        if self._far_ends.get(a) == b:  # A dump lists each cable from both ends.
+            return
         for near, far in ((a, b), (b, a)):
             if self._far_ends.setdefault(near, far) != far:
                 raise FabricError(
                     f"port {near.number} of {near.node:#x} has two different cables. Does the file hold two dumps?"
                 )
-        if is_new:
-            self._topology.links.append(Link(a, b, speed))
+        self._topology.links.append(Link(a, b, speed))
 
     def finished(self) -> Topology:
         if not self._topology.links:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 # The part of YAML that becomes JSON once its keys are quoted.
@@ -22,24 +23,25 @@ def read_as_written(text: str) -> dict[str, Any] | None:
     match = _START.match(text)
     if not match:
         return None
-    hosts: dict[str, list[Any]] = {}
-    document: dict[str, Any] = {"format_version": int(match[1]), "hosts": hosts}
-    end = match.end()
+    document: dict[str, Any] = {"format_version": int(match[1])}
+    hosts, end = {}, match.end()
     while (match := _HOST.match(text, end)) and match[1] not in hosts:
-        hosts[match[1]], end = _entries(match[2]), match.end()
+        hosts[match[1]], end = match[2], match.end()
+    document["hosts"] = dict(zip(hosts, _lists(hosts.values())))
     while (match := _SECTION.match(text, end)) and match[1] not in document:
         entries, end = document.setdefault(match[1], []), match.end()
         while match := _SOME_ENTRIES.match(text, end):
-            entries += _entries(match[0])
+            entries += _lists([match[0]])[0]
             end = match.end()
     return None if text[end:].strip("\n") else document
 
 
-def _entries(lines: str) -> list[Any]:
+def _lists(blocks: Iterable[str]) -> list[list[Any]]:
+    lines = "\n".join([f"[{block[:-1]}]" for block in blocks])
     if "description" in lines:  # Escaped, its punctuation is safe from the replacements below.
         lines = re.sub(f"description: ({_TEXT})", lambda match: f"description: {_escaped(match[1])}", lines)
     quoted = lines.replace("- {", '{"').replace(", ", ', "').replace(": ", '": ')
-    return list(json.loads("[" + quoted[:-1].replace("\n", ",") + "]"))
+    return list(json.loads("[" + quoted.replace("\n", ",") + "]"))
 
 
 def _escaped(text: str) -> str:

@@ -23,7 +23,7 @@ def plan_partitions(
 ) -> dict[int, Partition]:
     """Carry out the intent on the model. In a `fragment`, the default partition is defined elsewhere."""
     listed = {request.pkey for request in intent.requests}
-    unwanted = set(intent.managed_pkeys or ()) - listed - {DEFAULT_PKEY} if intent.exclusive else set()
+    unwanted = (present.keys() & (intent.managed_pkeys or ())) - listed - {DEFAULT_PKEY} if intent.exclusive else set()
     planned = {pkey: partition for pkey, partition in present.items() if pkey not in unwanted}
 
     for request in intent.requests:

@@ -27,12 +27,12 @@ class Grant(NamedTuple):
 
 
 def parse_member(value: object) -> Member:
-    word = str(value).strip().upper()
-    if word in KEYWORDS:
-        return word
     try:
         return parse_guid(value)
     except FabricError as error:
+        word = str(value).strip().upper()
+        if word in KEYWORDS:
+            return word
         raise FabricError(f"{error}{did_you_mean(word, KEYWORDS)}") from None
 
 

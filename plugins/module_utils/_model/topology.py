@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ADAPTER, SWITCH, ROUTER = "adapter", "switch", "router"
 UNKNOWN_CAPACITY = 0x7FFF  # Room for every key: dumps do not say how large a table is.
@@ -66,6 +66,16 @@ class Topology:
     nodes: dict[int, Node] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
     names: dict[int, PortName] = field(default_factory=dict)  # By port GUID.
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Plain tuples pickle several times faster than named ones."""
+        links = [(*a, *b, speed) for a, b, speed in self.links]
+        return self.nodes, links, [(guid, *name) for guid, name in self.names.items()]
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.nodes, links, names = state
+        self.links = [Link(Socket(a, a_port), Socket(b, b_port), speed) for a, a_port, b, b_port, speed in links]
+        self.names = {guid: PortName(host, device) for guid, host, device in names}
 
     def sockets(self) -> dict[int, Socket]:
         """Where each port GUID is."""

@@ -21,9 +21,16 @@ def schema() -> dict[str, Any]:
 
 
 def check_variables(variables: Mapping[str, Any]) -> None:
-    problems = sorted(map(_explain, library("jsonschema").Draft7Validator(schema()).iter_errors(variables)))
+    problems = sorted(map(_explain, library("jsonschema").Draft7Validator(_inlined(schema())).iter_errors(variables)))
     if problems:
         raise FabricError("\n".join(problems[:_MOST_ERRORS]))
+
+
+def _inlined(part: Any) -> Any:
+    """The library would look each reference up again for every value."""
+    if isinstance(part, dict) and "$ref" in part:
+        return _inlined(schema()["definitions"][part["$ref"].removeprefix("#/definitions/")])
+    return {name: _inlined(value) for name, value in part.items()} if isinstance(part, dict) else part
 
 
 def _explain(error: Any) -> str:

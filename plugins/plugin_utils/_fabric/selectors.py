@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from ...module_utils._model.errors import FabricError, did_you_mean, first_few
 from ...module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, SELF, Member
@@ -13,6 +14,7 @@ from ...module_utils._model.values import as_list, format_guid, parse_guid
 from .libraries import library
 
 _LARGEST_RANGE = 100_000
+_NUMBERED = re.compile(r"([A-Za-z_.-]*)([0-9]{1,18})([A-Za-z_.-]*)")
 LOOKS_LIKE_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
 
 
@@ -20,13 +22,14 @@ def split_outside_brackets(text: str) -> list[str]:
     return [word.strip() for word in re.findall(r"(?:\[[^\]]*\]|[^,])+", text) if word.strip()]
 
 
-def expand_range(text: str) -> list[str]:
+@lru_cache(maxsize=4096)  # Rules repeat the ranges of the partitions.
+def expand_range(text: str) -> Sequence[str]:
     if not re.fullmatch(r"(?:[\w.-]|\[[\d,/ -]+\])+", text):
         raise FabricError(
             f"{text!r} is not a GUID, a keyword, a host, a range like gpu[001-064], host:device or @group."
         )
     if "[" not in text:
-        return [text]
+        return (text,)
     size = 1
     for bounds in re.findall(r"\[(.*?)\]", text):
         size *= sum(abs(int(last or first) - int(first)) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", bounds))
@@ -34,14 +37,27 @@ def expand_range(text: str) -> list[str]:
         raise FabricError(f"{text!r} names more than {_LARGEST_RANGE:,} hosts, the limit.")
     ranges = library("ClusterShell.NodeSet")
     try:
-        return list(ranges.NodeSet(text, resolver=ranges.RESOLVER_NOGROUP))
+        return tuple(ranges.NodeSet(text, resolver=ranges.RESOLVER_NOGROUP))
     except ranges.NodeSetError as error:
         raise FabricError(f"{text!r} is not a range: {error}.") from None
 
 
 def fold_hosts(hosts: Iterable[str]) -> list[str]:
     ranges = library("ClusterShell.NodeSet")
-    return split_outside_brackets(str(ranges.NodeSet.fromlist(sorted(hosts), resolver=ranges.RESOLVER_NOGROUP)))
+    return split_outside_brackets(str(ranges.NodeSet.fromlist(_runs(hosts), resolver=ranges.RESOLVER_NOGROUP)))
+
+
+def _runs(hosts: Iterable[str]) -> Iterator[str]:
+    """Consecutive hosts as one range, because the library takes as long for a range as for a name."""
+    series: dict[tuple[str, int, str], set[int]] = {}
+    for host in sorted(hosts):
+        if match := _NUMBERED.fullmatch(host):
+            series.setdefault((match[1], len(match[2]), match[3]), set()).add(int(match[2]))
+        else:
+            yield host
+    for (prefix, width, suffix), numbers in series.items():
+        firsts, lasts = (sorted(number for number in numbers if number + step not in numbers) for step in (-1, 1))
+        yield f"{prefix}[{','.join(f'{a:0{width}}-{b:0{width}}' for a, b in zip(firsts, lasts))}]{suffix}"
 
 
 class Selectors:
@@ -53,13 +69,15 @@ class Selectors:
         self.hosts: dict[str, dict[str, set[int]]] = {}
         for guid, name in topology.names.items():
             self.hosts.setdefault(name.host, {}).setdefault(name.device, set()).add(guid)
-        ports = topology.end_ports()
+        ports: dict[str, set[int]] = {ADAPTER: set(), SWITCH: set(), ROUTER: set()}
+        for node in topology.nodes.values():
+            ports[node.kind].update(node.port_guids.values())
         aggregators = [node for node in topology.nodes.values() if node.is_aggregation_node]
         self.keyword_ports = {
-            ALL: {port.guid for port in ports},
-            ALL_CAS: {port.guid for port in ports if port.kind == ADAPTER},
-            ALL_SWITCHES: {port.guid for port in ports if port.kind == SWITCH},
-            ALL_ROUTERS: {port.guid for port in ports if port.kind == ROUTER},
+            ALL: ports[ADAPTER] | ports[SWITCH] | ports[ROUTER],
+            ALL_CAS: ports[ADAPTER],
+            ALL_SWITCHES: ports[SWITCH],
+            ALL_ROUTERS: ports[ROUTER],
             AGGREGATION_NODES: {guid for node in aggregators for guid in node.port_guids.values()},
         }
 
@@ -73,7 +91,9 @@ class Selectors:
                 (left_out if is_negative else chosen).update(
                     self._one(str(selector)[1:].strip() if is_negative else selector)
                 )
-        if left_out and not any(not str(item).startswith("!") for item in as_list(selectors)):
+        if not left_out:
+            return chosen
+        if all(str(item).startswith("!") for item in as_list(selectors)):
             raise FabricError("! leaves ports out of the rest of the list, and there is no rest. Start with ALL_CAS.")
         if SELF in left_out - chosen:
             raise FabricError("!SELF cannot be said, because the master changes. Leave out the managers by name.")
@@ -94,22 +114,24 @@ class Selectors:
                 rest -= self.keyword_ports[keyword]
                 folded.append(keyword)
         by_suffix: dict[str, list[str]] = {}
-        for host in {self.topology.names[port].host for port in rest if port in self.topology.names}:
-            whole = {device: guids for device, guids in self.hosts[host].items() if guids <= rest}
-            for suffix in [""] if len(whole) == len(self.hosts[host]) else [f":{device}" for device in whole]:
+        names = self.topology.names
+        for host in {names[port].host for port in rest if port in names}:
+            devices = self.hosts[host]
+            whole = [device for device, guids in devices.items() if guids <= rest]
+            for suffix in [""] if len(whole) == len(devices) else [f":{device}" for device in whole]:
                 by_suffix.setdefault(suffix, []).append(host)
-            rest.difference_update(*whole.values())
+            for device in whole:
+                rest -= devices[device]
         named = [hosts + suffix for suffix in sorted(by_suffix) for hosts in fold_hosts(by_suffix[suffix])]
         return [*named, *folded, *map(format_guid, sorted(rest))]
 
     def name(self, ports: Iterable[int]) -> str:
         return first_few(self.fold(ports))
 
-    def _expanded(self, members: Iterable[Member]) -> set[int]:
-        ports: set[int] = set()
-        for member in members:
-            ports |= {member} if isinstance(member, int) else self.keyword_ports.get(member, set())
-        return ports
+    def _expanded(self, members: set[Member]) -> set[int]:
+        return {member for member in members if isinstance(member, int)}.union(
+            *(ports for keyword, ports in self.keyword_ports.items() if keyword in members)
+        )
 
     def _one(self, selector: object) -> Iterable[Member]:
         if not isinstance(selector, str) or LOOKS_LIKE_GUID.fullmatch(selector):
@@ -130,9 +152,13 @@ class Selectors:
         ports: set[int] = set()
         missing = []
         for host in hosts:
-            found = [guids for name, guids in self.hosts.get(host, {}).items() if device in ("", name)]
-            ports.update(*found)
-            missing += [host] * (not found)
+            devices = self.hosts.get(host)
+            if not devices or (device and device not in devices):
+                missing.append(host)
+            elif device:
+                ports |= devices[device]
+            else:
+                ports.update(*devices.values())
         names = [name + f":{device}" * bool(device) for name in fold_hosts(missing)] if missing else []
         if missing and not self._tolerates_missing:
             devices = self.hosts.get(missing[0])

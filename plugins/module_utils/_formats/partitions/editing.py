@@ -119,7 +119,8 @@ def _lets_hosts_talk(default: Partition) -> bool:
 def _rewritten(base: Reading, planned: Mapping[int, Partition]) -> str:
     document, present = base.parsed.document, base.partitions
     keys = {rule.text: rule.pkey for rule in base.rules}
-    changed = [pkey for pkey in {**planned, **present} if planned.get(pkey) != present.get(pkey)]
+    sides = {pkey: (present.get(pkey), planned.get(pkey)) for pkey in {**planned, **present}}
+    changed = [pkey for pkey, (old, new) in sides.items() if old is not new and old != new]
     if not base.dialect.fragment and planned.keys().isdisjoint(base.rules_by_key) and DEFAULT_PKEY not in changed:
         changed.insert(0, DEFAULT_PKEY)  # A file without a rule would open the fabric.
 
@@ -137,6 +138,8 @@ def _rewritten(base: Reading, planned: Mapping[int, Partition]) -> str:
 
 def _keep_generated_keys(document: Document, keys: Mapping[RuleText, int], partitions: Iterable[Partition]) -> None:
     """Write out each generated key that would otherwise move, at the next sweep or at the next start."""
+    if not any(has_generated_key(text) for text in document.rules):
+        return
     # A running OpenSM looks a keyless rule up by name among the partitions that it has, and else makes a new key.
     keys_by_name: dict[str, set[int]] = {"Default": {DEFAULT_PKEY}}
     for partition in partitions:

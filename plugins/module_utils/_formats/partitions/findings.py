@@ -53,9 +53,14 @@ def misreadings(
         Finding("fragile-syntax", f"OpenSM reads {cause} correctly only by luck. {HAZARD_MENDS[cause]}", line)
         for line, cause in reading.parsed.hazards
     ]
+    sound_flags: set[str] = set()  # Most rules repeat a few.
     for rule in reading.rules:
         findings += _key_findings(rule)
-        findings += _flag_findings([split_pair(token.text) for token in rule.text.header[1:]], rule.text.line)
+        for token in rule.text.header[1:]:
+            if token.text not in sound_flags:
+                found = list(_flag_findings([split_pair(token.text)], token.line))
+                findings += found
+                sound_flags.update(() if found else [token.text])
         findings += _member_findings(rule, reading.partitions[rule.pkey].members, allow_both_pkeys)
         findings += () if rule.text.uncut else _group_findings(rule)
         if rule.settings.sl and not qos:
@@ -72,6 +77,8 @@ def misreadings(
 
 def _key_findings(rule: RuleMeaning) -> Iterator[Finding]:
     key, actual = name_and_key(rule.text)[1] or "", format_pkey(rule.pkey)
+    if key == actual:
+        return
     if has_generated_key(rule.text):
         if rule.pkey != DEFAULT_PKEY:
             message = f"{label_of(rule)} has no key. It gets {actual} at a start, but that depends on the other rules."

@@ -69,12 +69,11 @@ class Reading:
         groups: GroupsByKey = {pkey: {} for pkey, partition in self.partitions.items() if partition.members}
         definitions = []
         for rule in self.rules:
-            definitions += [(rule.pkey, BROADCAST_MGID, rule.settings)] * rule.ipoib
-            definitions += [
-                (rule.pkey, mgid, settings)
-                for mgid, settings, _token in rule.groups
-                if not why_group_is_skipped(mgid, settings, rule.pkey, rule.settings)
-            ]
+            if rule.ipoib:
+                definitions.append((rule.pkey, BROADCAST_MGID, rule.settings))
+            for mgid, settings, _token in rule.groups:
+                if not why_group_is_skipped(mgid, settings, rule.pkey, rule.settings):
+                    definitions.append((rule.pkey, mgid, settings))
         definitions += [(DEFAULT_PKEY, BROADCAST_MGID, GroupSettings())] * self.is_open
         for pkey, mgid, settings in definitions:
             if pkey in groups:  # The first definition of a group decides.

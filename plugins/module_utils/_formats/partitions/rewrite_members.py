@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 
-from ..._model.members import ALL, ALL_CAS, Grant, Member, format_member, narrowness, settle_mentions, widest_first
+from ..._model.members import (
+    ALL,
+    ALL_CAS,
+    SELF,
+    Grant,
+    Member,
+    format_member,
+    narrowness,
+    settle_mentions,
+    widest_first,
+)
 from .draft import Draft, flag_of
 from .rules import DEFMEMBER, INDEX0, Mention, RuleMeaning
 from .tree import Token, split_pair
@@ -15,13 +25,17 @@ def set_members(draft: Draft, move_flags: bool) -> None:
     wanted = draft.wanted.grants()
     had_members = [rule for rule in draft.rules[1:] if rule.grants]
     flags_moved = (move_flags or not wanted) and _move_index0_flags(draft, wanted)
-    present = settle_mentions([mention for rule in draft.rules for mention in rule.grants])
-    touched = {member for member in {*present, *wanted} if present.get(member) != wanted.get(member)}
+    mentioned = [mention for rule in draft.rules for mention in rule.grants]
+    present = settle_mentions(mentioned)
+    touched = {member for member, grant in wanted.items() if present.get(member) != grant}
+    touched |= present.keys() - wanted.keys()
     if flags_moved or touched & {ALL, ALL_CAS}:  # What they overrode would come back to life.
-        touched |= {mention.member for mention in _mentions(draft) if mention.member not in wanted}
+        touched |= {member for member, _grant in mentioned if member not in wanted}
 
-    rewritten = _rewrite_in_place(draft, touched.intersection(present), wanted)
-    _remove_mentions(draft, touched, keep=set(rewritten.values()))
+    rewritten = {}
+    if any(member in touched for member, _grant in mentioned):
+        rewritten = _rewrite_in_place(draft, touched.intersection(present), wanted)
+        _remove_mentions(draft, touched, keep=set(rewritten.values()))
     _place(draft, [member for member in touched if member in wanted and member not in rewritten], wanted)
     _let_narrower_members_win(draft, set(wanted) if flags_moved else touched, wanted)
 
@@ -32,15 +46,11 @@ def set_members(draft: Draft, move_flags: bool) -> None:
             draft.rules.remove(rule)
 
 
-def _mentions(draft: Draft) -> list[Mention]:
-    return [mention for rule in draft.rules for mention in rule.mentions]
-
-
 def _move_index0_flags(draft: Draft, wanted: Mapping[Member, Grant]) -> bool:
     """Change a rule's flag, rather than move its members, when all of them need that."""
     moved = False
     for rule in draft.rules:
-        needs = {wanted[mention.member].index0 for mention in rule.mentions if mention.member in wanted}
+        needs = {wanted[member].index0 for member, _grant in rule.grants if member in wanted}
         if needs == {not rule.index0} or (not needs and draft.wanted.index0 is (not rule.index0)):
             draft.set_flag(rule, INDEX0, [INDEX0] * (not rule.index0))
             moved = True
@@ -75,7 +85,7 @@ def _place(draft: Draft, members: Iterable[Member], wanted: Mapping[Member, Gran
     """Write new mentions: keywords ahead of the ports, and ports in the last rule that suits them."""
     ports = []
     for member in widest_first(members):
-        if narrowness(member) > narrowness(ALL_CAS) or not _insert_keyword(draft, member, wanted[member]):
+        if isinstance(member, int) or member == SELF or not _insert_keyword(draft, member, wanted[member]):
             ports.append(member)
     for index0 in (draft.rules[-1].index0, not draft.rules[-1].index0):
         batch = [member for member in ports if wanted[member].index0 == index0]
@@ -98,9 +108,8 @@ def _insert_keyword(draft: Draft, keyword: Member, grant: Grant) -> bool:
 
 
 def _append(draft: Draft, rule: RuleMeaning, members: list[Member], wanted: Mapping[Member, Grant]) -> None:
-    rule.text.append([_mention_text(member, wanted[member]) for member in members])
-    tokens = rule.text.body[-len(members) :]
-    rule.mentions += [Mention(member, wanted[member], token) for member, token in zip(members, tokens)]
+    grants = [(member, wanted[member]) for member in members]
+    rule.extend(grants, [_mention_text(member, grant) for member, grant in grants])
 
 
 def _let_narrower_members_win(draft: Draft, touched: set[Member], wanted: Mapping[Member, Grant]) -> None:
@@ -120,7 +129,7 @@ def _widest_overridden(draft: Draft, touched: Collection[Member], wanted: Mappin
     later: dict[tuple[int, Grant], bool] = {}  # By narrowness and grant: whether one of them was touched.
     seen: set[Member] = set()
     overridden: dict[int, list[Member]] = {}
-    for member, grant, _token in reversed(_mentions(draft)):
+    for member, grant in reversed([mention for rule in draft.rules for mention in rule.grants]):
         if member in seen or member not in wanted:
             continue
         seen.add(member)

@@ -80,15 +80,32 @@ class RuleMeaning:
         """The mentions without their tokens, which are costly."""
         return self.uncut or [(member, grant) for member, grant, _token in self.mentions]
 
+    def extend(self, grants: Sequence[tuple[Member, Grant]], texts: Sequence[str]) -> None:
+        """Write more mentions at the end of the rule."""
+        if self.uncut:
+            self.text.append(texts)
+            self.uncut = (*self.uncut, *grants)
+        else:
+            mentions = self.mentions
+            self.text.append(texts)
+            mentions += [Mention(*pair, token) for pair, token in zip(grants, self.text.body[-len(texts) :])]
+
 
 def name_and_key(rule: RuleText) -> tuple[str, str | None]:
-    name, key = split_pair(rule.header[0].text)
-    return ("", name) if key is None and re.match("[0-9]", name) else (name, key)
+    return _read_start(rule.header[0].text)[:2]
 
 
 def has_generated_key(rule: RuleText) -> bool:
-    key = name_and_key(rule)[1]
-    return key is None or not leading_number(key)[0] & DEFAULT_PKEY
+    return not _read_start(rule.header[0].text)[2] & DEFAULT_PKEY
+
+
+@lru_cache(maxsize=DEFAULT_PKEY)
+def _read_start(text: str) -> tuple[str, str | None, int, str]:
+    """The name, the key as written, its number, and what follows that."""
+    name, key = split_pair(text)
+    if key is None and re.match("[0-9]", name):
+        name, key = "", name
+    return (name, key, *leading_number(key or ""))
 
 
 def assign_keys(rules: Iterable[RuleText]) -> Iterator[int | None]:
@@ -97,9 +114,8 @@ def assign_keys(rules: Iterable[RuleText]) -> Iterator[int | None]:
     by_name = {"Default": [DEFAULT_PKEY]}
     generated = 0
     for rule in rules:
-        name, key = name_and_key(rule)
-        number = 0 if key is None else whole_number(key)
-        pkey = None if number is None else number & DEFAULT_PKEY
+        name, key, number, rest = _read_start(rule.header[0].text)
+        pkey = None if rest or key == "" else number & DEFAULT_PKEY
         if pkey == 0 and name in by_name:
             pkey = min(by_name[name], key=lambda known: (known & 0xFF, known))
         elif pkey == 0:

@@ -115,10 +115,7 @@ class _Parser:
 
     def _add_rule(self, header: str, start: int) -> RuleText:
         self._colons.add(self._start + start + len(header))
-        tokens = []
-        for position, piece in enumerate(header.split(",")):
-            self._between.append("," * (position > 0))
-            tokens.append(self._token(piece))
+        tokens = [self._token(piece, "," * (place > 0)) for place, piece in enumerate(header.split(","))]
         rule = RuleText(tokens, self._take_between() + ":", closed=False, remark="")
         self.parsed.document.rules.append(rule)
         return rule
@@ -169,12 +166,11 @@ class _Parser:
                 return start not in (len(line), code_length) and not is_separator
         return False
 
-    def _token(self, piece: str) -> Token:
+    def _token(self, piece: str, comma: str = "") -> Token:
         text = piece.strip(BLANKS)
-        start = len(piece) - len(piece.lstrip(BLANKS))
-        token = Token(self._take_between() + piece[:start], text, self._number)
-        self._between.append(piece[start + len(text) :])
-        return token
+        before, _text, after = piece.partition(text) if text else (piece, "", "")
+        lead, self._between = "".join(self._between) + comma + before, [after]
+        return Token(lead, text, self._number)
 
     def _take_between(self) -> str:
         between = "".join(self._between)

@@ -77,7 +77,7 @@ class RuleText:
             ends_line = self.remark.endswith("\n") and not self.remark.strip(BLANKS)
             self.remark = between[: between.rfind("\n") + 1] if ends_line else between + self.remark
             self.tail, self.closed = "", True
-        if self.body and self.body[-1].is_bare_group:
+        if not self.uncut and self.body and self.body[-1].is_bare_group:
             self.body[-1].text += ","
 
     def remove(self, doomed: Collection[Token]) -> None:
@@ -99,21 +99,31 @@ class RuleText:
     def append(self, texts: Sequence[str]) -> None:
         """Add tokens at the end: on the same line while the whole rule fits on one, otherwise one a line."""
         self.close()
-        tokens = [Token(", ", text) for text in texts]
+        if self.uncut.count("\n") > 1 and not any(text.startswith("mgid") for text in texts):
+            self._append_uncut(texts)
+            return
         rule = self.render()[len(self.header[0].lead) :].removesuffix(self.remark)
-        fits = "\n" not in rule and len(rule) + len(_joined(tokens)) <= _WIDTH
-        own_line = next((token.lead for token in reversed(self.body) if "\n" in token.lead), NEW_LINE)
-        previous = self.body[-1] if self.body else None
-        for token in tokens:
-            after_group = previous is not None and previous.is_group
-            comma = "," * (previous is not None and not after_group)
-            if fits and not after_group and not token.is_group:
-                token.lead = comma + " "
-            else:
-                token.lead = comma + self._take_comment() + own_line[own_line.rfind("\n") :].replace(",", " ")
-            previous = token
+        fits = "\n" not in rule and len(rule) + len(", ".join(["", *texts])) <= _WIDTH
+        indent = _indent(next((token.lead for token in reversed(self.body) if "\n" in token.lead), NEW_LINE))
         self.tail = self.tail if self.body else ""
-        self.body += tokens
+        needs_comma = bool(self.body) and not self.body[-1].is_group
+        after_group = bool(self.body) and not needs_comma
+        comment = None
+        for text in texts:
+            token = Token("," * needs_comma, text)
+            is_group = token.is_group
+            if fits and not after_group and not is_group:
+                token.lead += " "
+            else:
+                comment = self._take_comment() if comment is None else ""
+                token.lead += comment + indent
+            self.body.append(token)
+            needs_comma, after_group = not is_group, is_group
+
+    def _append_uncut(self, members: Sequence[str]) -> None:
+        """The same for a plain rule of many lines, which may be too large to cut."""
+        gap = "," + _indent(self.uncut)
+        self.uncut += "," + self._take_comment() + gap[1:] + gap.join(members)
 
     def insert(self, position: int, text: str) -> None:
         """Add a member before the token at this position."""
@@ -122,8 +132,7 @@ class RuleText:
             return
         follower = self.body[position]
         self.body.insert(position, Token(follower.lead, text))
-        indent = follower.lead[follower.lead.rfind("\n") :].replace(",", " ") if "\n" in follower.lead else " "
-        follower.lead = "," + indent
+        follower.lead = "," + (_indent(follower.lead) if "\n" in follower.lead else " ")
 
     def comments(self) -> str:
         """What is left when the rule is deleted."""
@@ -182,6 +191,12 @@ def split_pair(text: str) -> tuple[str, str | None]:
 
 def _joined(tokens: Sequence[Token]) -> str:
     return "".join([token.lead + token.text for token in tokens])
+
+
+def _indent(text: str) -> str:
+    """A line break, and as much space as the text's last line starts with."""
+    line = text[text.rfind("\n") :].replace(",", " ")
+    return line[: len(line) - len(line.lstrip(BLANKS))]
 
 
 def _without_commas(between: str) -> str:
