@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.topology import ADAPTER, ROUTER, SWITCH, Link, Node, Socket, Topology
 
@@ -24,6 +25,7 @@ _PORT_ROW = re.compile(rf"{_END}\s+(\S+)\s+(\S+)\s+-\s+{_END}\s+\(\s*'(.*)'\s+-\
 
 def parse_dump(text: str) -> Topology:
     """Prompts, warnings and other stray lines are passed over. A damaged node or cable is an error."""
+    limits.LINES.check(text.count("\n"))
     builder = _Builder()
     node = None
     lines = _TERMINAL_CODES.sub("", re.sub(r"\r+\n?", "\n", text)).split("\n")
@@ -47,7 +49,7 @@ def parse_dump(text: str) -> Topology:
                 builder.cable(
                     builder.socket(builder.node(kind, guid, name), port, guid),
                     builder.socket(builder.node(far_kind, far_guid, far_name), far_port, far_guid),
-                    width + rate,
+                    width + rate if _SPEED.fullmatch(width + rate) else "",
                 )
             elif _STARTS_LIKE_DATA.match(line):
                 raise FabricError(f"{line[:70]!r} is cut short or damaged. Save the output of ibnetdiscover again.")
@@ -68,6 +70,7 @@ class _Builder:
         node = self._topology.nodes.get(guid)
         if not node:
             node = self._topology.nodes[guid] = Node(guid, _KINDS[kind], description or "", 1)
+            limits.TOPOLOGY_NODES.check(len(self._topology.nodes))
         if node.kind != _KINDS[kind]:
             raise FabricError(f"the GUID {guid:#x} belongs to a {node.kind} and to a {_KINDS[kind]}.")
         node.port_count = max(node.port_count, min(port_count, _MOST_PORTS))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
+from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.values import parse_guid
 
 
 def parse_node_name_map(text: str) -> dict[int, str]:
+    limits.LINES.check(text.count("\n"))
     names = {}
     for number, line in enumerate(text.splitlines(), 1):
         if line.partition("#")[0].strip():

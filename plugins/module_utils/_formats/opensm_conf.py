@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
+from .._model import limits
 from .._model.errors import FabricError, did_you_mean, first_few
 from .._model.option_facts import CHOICES, ROUTING_ENGINES, SECRET_NAME, is_per_service_level, is_secret, range_of
 from .._model.options import UNSET, Build
@@ -114,6 +115,7 @@ def _decoded(content: bytes) -> str:
 
 
 def _settings(content: bytes | None) -> Iterator[tuple[int, str, str]]:
+    limits.OPTIONS_FILE_BYTES.check(len(content or b""))
     if content and b"\0" in content:
         raise FabricError("the options file is not plain text. If it is saved as UTF-16, save it as UTF-8.")
     if content and re.search(rb"\r[^\r\n]", content):

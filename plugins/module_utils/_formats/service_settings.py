@@ -8,12 +8,14 @@ from .._model.values import format_guid
 from .c_numbers import whole_number
 
 _BEGIN, _END = "# BEGIN ibfabric.core.opensm\n", "# END ibfabric.core.opensm\n"
-_PORTS = re.compile(r"""(?m)^[ \t]*PORTS=(?:"([^"]*)"|'([^']*)'|(\S*))""")
+# A block never spans another's start: what follows a marker that has lost its partner is the operator's.
+_BLOCK = re.compile(rf"(?ms)^{_BEGIN[:-1]}\s*?\n(?:(?!{_BEGIN[:-1]}).)*?{_END[:-1]}\s*?(?:\n|\Z)")
+_PORTS = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?PORTS=(?:"([^"]*)"|'([^']*)'|([^\s;]*))""")
 
 
 def with_block(text: str, block: str) -> str:
     """Our block comes last, so that its assignments win."""
-    rest = re.sub(f"(?s){_BEGIN}.*?{_END}", "", text)
+    rest = _BLOCK.sub("", text)
     return rest + "\n" * (bool(rest) and not rest.endswith("\n")) + _BEGIN + block + _END
 
 

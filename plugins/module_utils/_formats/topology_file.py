@@ -10,6 +10,7 @@ from typing import Any
 
 from ansible.module_utils.common.yaml import HAS_YAML, yaml_load
 
+from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.naming import name_in
 from .._model.topology import ADAPTER, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
@@ -62,6 +63,7 @@ def render_topology_file(topology: Topology) -> str:
 
 
 def parse_topology_file(text: str) -> Topology:
+    limits.TOPOLOGY_FILE_LINES.check(text.count("\n"))
     document = read_as_written(text) or _read_as_yaml(text)
     version = document.get("format_version") if isinstance(document, dict) else None
     if str(version) != str(FORMAT_VERSION):
@@ -165,6 +167,7 @@ class _Reader:
 
     def finished(self) -> Topology:
         nodes = self._topology.nodes
+        limits.TOPOLOGY_NODES.check(len(nodes))
         for guid, number in self._cables:
             node = nodes.get(guid)
             if not node or (number > node.port_count if node.kind == SWITCH else number not in node.port_guids):

@@ -70,16 +70,14 @@ def settle_mentions(mentions: Sequence[tuple[Member, Grant]]) -> dict[Member, Gr
     grants = dict(mentions)
     if ALL not in grants and ALL_CAS not in grants:
         return grants
-    grants = {}
-    for member, grant in mentions:
-        if member in (ALL, ALL_CAS):
-            grants = {
-                earlier: held
-                for earlier, held in grants.items()
-                if held == grant or member not in wider_keywords(earlier)
-            }
-        grants[member] = grant
-    return grants
+    later: dict[Member, set[Grant]] = {ALL: set(), ALL_CAS: set()}
+    stands: dict[Member, bool] = {}
+    for member, grant in reversed(mentions):
+        if member not in stands:
+            stands[member] = all(later[keyword] <= {grant} for keyword in wider_keywords(member))
+        if member in later:
+            later[member].add(grant)
+    return {member: grant for member, grant in grants.items() if stands[member]}
 
 
 def with_default_members(members: Mapping[Member, str]) -> dict[Member, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from . import limits
 from .members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, BOTH, FULL, LIMITED, SELF, Grant, Member
 from .topology import ADAPTER, ROUTER, SWITCH, EndPort
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, format_pkey
@@ -45,7 +46,7 @@ OPEN_TABLE = Table(_FULL_DEFAULT, frozenset({_FULL_DEFAULT}))
 
 
 def predict_tables(
-    rules: Iterable[Rule],
+    rules: Sequence[Rule],
     ports: Iterable[EndPort],
     manager_port: int,
     allow_both_pkeys: bool = False,
@@ -63,6 +64,7 @@ def predict_tables(
         named[port.guid] = [port.guid]
         named.setdefault(_KEYWORD_OF_KIND[port.kind], []).append(port.guid)
     named[ALL], named[SELF] = list(capacity), named.get(manager_port, [])
+    limits.MEMBERSHIPS.check(sum(len(named.get(member, ())) for rule in rules for member, _grant in rule.mentions))
 
     held: dict[int, dict[int, str]] = {guid: {} for guid in capacity}
     claims: dict[int, int] = {}

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from ...module_utils._model.errors import FabricError, did_you_mean, first_few
+from ...module_utils._model import limits
+from ...module_utils._model.errors import FabricError, did_you_mean, first_few, located
 from ...module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, SELF, Member
 from ...module_utils._model.naming import AGGREGATION_NODES
 from ...module_utils._model.topology import ADAPTER, ROUTER, SWITCH, Topology
 from ...module_utils._model.values import as_list, format_guid, parse_guid
 from .libraries import library
 
-_LARGEST_RANGE = 100_000
 _NUMBERED = re.compile(r"([A-Za-z_.-]*)([0-9]{1,18})([A-Za-z_.-]*)")
 LOOKS_LIKE_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
 
@@ -33,8 +33,8 @@ def expand_range(text: str) -> Sequence[str]:
     size = 1
     for bounds in re.findall(r"\[(.*?)\]", text):
         size *= sum(abs(int(last or first) - int(first)) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", bounds))
-    if size > _LARGEST_RANGE:
-        raise FabricError(f"{text!r} names more than {_LARGEST_RANGE:,} hosts, the limit.")
+    with located(repr(text)):
+        limits.HOSTS_IN_RANGE.check(size)
     ranges = library("ClusterShell.NodeSet")
     try:
         return tuple(ranges.NodeSet(text, resolver=ranges.RESOLVER_NOGROUP))

@@ -11,6 +11,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._model import limits
 from .plain import PLAIN_RULE
 from .tree import BLANKS, Document, RuleText, Token
 
@@ -41,9 +42,13 @@ class Parsed:
     hazards: list[Problem] = field(default_factory=list)
 
 
-def parse(text: str, like_opensm: bool = False) -> Parsed:
+def parse(text: str, like_opensm: bool = False, skims: bool = True) -> Parsed:
+    """`skims` reads plain rules in one piece, which changes nothing but the speed."""
+    limits.LINES.check(text.count("\n"))
+    limits.PARTITION_COMMAS.check(text.count(","))
+    limits.PARTITION_SEMICOLONS.check(text.count(";"))
     overlong = overlong_lines(text)
-    parsed = _Parser(text, like_opensm).read(skims=not overlong)
+    parsed = _Parser(text, like_opensm).read(skims and not overlong)
     parsed.hazards += [Problem(number, OVERLONG_LINE) for number in overlong]
     return parsed
 

@@ -1,0 +1,29 @@
+"""Sizes beyond any real fabric. Past them, input is refused before work starts. docs/limits.md lists them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .errors import FabricError
+
+LARGEST_FILE = 64 << 20
+
+
+class Limit(NamedTuple):
+    most: int
+    what: str
+    mend: str = "Is it the right file?"
+
+    def check(self, count: int) -> None:
+        if count > self.most:
+            raise FabricError(f"there are more than {self.most:,} {self.what}, the limit. {self.mend}")
+
+
+LINES = Limit(2_000_000, "lines")
+OPTIONS_FILE_BYTES = Limit(1 << 20, "bytes in the options file")
+PARTITION_COMMAS = Limit(2_000_000, "commas in the partitions file", "Name large sets of ports with ALL_CAS.")
+PARTITION_SEMICOLONS = Limit(200_000, "semicolons in the partitions file", "Join the rules that have the same key.")
+TOPOLOGY_FILE_LINES = Limit(500_000, "lines in the topology file")
+TOPOLOGY_NODES = Limit(100_000, "nodes in the topology", "A subnet has 49,151 addresses. Give one subnet.")
+MEMBERSHIPS = Limit(20_000_000, "memberships of ports in partitions", "Use ALL and ALL_CAS in fewer rules.")
+HOSTS_IN_RANGE = Limit(100_000, "hosts in this range", "Check its bounds.")
