@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
+from . import limits
 from .members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, BOTH, FULL, LIMITED, SELF, Grant, Member
 from .topology import ADAPTER, ROUTER, SWITCH, EndPort
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, format_pkey
@@ -44,7 +46,7 @@ OPEN_TABLE = Table(_FULL_DEFAULT, frozenset({_FULL_DEFAULT}))
 
 
 def predict_tables(
-    rules: Iterable[Rule],
+    rules: Sequence[Rule],
     ports: Iterable[EndPort],
     manager_port: int,
     allow_both_pkeys: bool = False,
@@ -62,17 +64,19 @@ def predict_tables(
         named[port.guid] = [port.guid]
         named.setdefault(_KEYWORD_OF_KIND[port.kind], []).append(port.guid)
     named[ALL], named[SELF] = list(capacity), named.get(manager_port, [])
+    limits.MEMBERSHIPS.check(sum(len(named.get(member, ())) for rule in rules for member, _grant in rule.mentions))
 
     held: dict[int, dict[int, str]] = {guid: {} for guid in capacity}
     claims: dict[int, int] = {}
 
     def apply(rule: Rule) -> None:
-        for member, grant in rule.mentions:
+        pkey = rule.pkey
+        for member, (membership, index0) in rule.mentions:
             for guid in named.get(member, ()):
-                held[guid][rule.pkey] = grant.membership
-                if grant.index0:
-                    claims[guid] = rule.pkey
-                elif claims.get(guid) == rule.pkey:
+                held[guid][pkey] = membership
+                if index0:
+                    claims[guid] = pkey
+                elif claims.get(guid) == pkey:
                     del claims[guid]
 
     apply(Rule(DEFAULT_PKEY, [(ALL, Grant(LIMITED)), (SELF, Grant(FULL))]))
@@ -81,10 +85,16 @@ def predict_tables(
     if fails_open:
         held = {guid: {} for guid in capacity}
         apply(Rule(DEFAULT_PKEY, [(ALL, Grant(FULL))]))
-    return {guid: _table(held[guid], claims.get(guid), capacity[guid], allow_both_pkeys) for guid in capacity}
+    shared_table = cache(_table)  # Most ports have the same keys as many others.
+    return {
+        guid: shared_table(tuple(keys.items()), claims.get(guid), capacity[guid], allow_both_pkeys)
+        for guid, keys in held.items()
+    }
 
 
-def _table(held: dict[int, str], claim: int | None, capacity: int, allow_both: bool) -> Table:
+def _table(memberships: Iterable[tuple[int, str]], claim: int | None, capacity: int, allow_both: bool) -> Table:
+    held = dict(memberships)
+
     def keys_of(pkey: int) -> list[int]:
         if held[pkey] == BOTH and allow_both:
             return [pkey, pkey | FULL_MEMBER_BIT]

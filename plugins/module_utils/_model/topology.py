@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ADAPTER, SWITCH, ROUTER = "adapter", "switch", "router"
 UNKNOWN_CAPACITY = 0x7FFF  # Room for every key: dumps do not say how large a table is.
@@ -67,6 +67,16 @@ class Topology:
     links: list[Link] = field(default_factory=list)
     names: dict[int, PortName] = field(default_factory=dict)  # By port GUID.
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Plain tuples pickle several times faster than named ones."""
+        links = [(*a, *b, speed) for a, b, speed in self.links]
+        return self.nodes, links, [(guid, *name) for guid, name in self.names.items()]
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.nodes, links, names = state
+        self.links = [Link(Socket(a, a_port), Socket(b, b_port), speed) for a, a_port, b, b_port, speed in links]
+        self.names = {guid: PortName(host, device) for guid, host, device in names}
+
     def sockets(self) -> dict[int, Socket]:
         """Where each port GUID is."""
         return {guid: Socket(node.guid, n) for node in self.nodes.values() for n, guid in node.port_guids.items()}
@@ -74,6 +84,12 @@ class Topology:
     def cables(self) -> dict[Socket, Link]:
         """Each cable from both of its ends, with that end as `a`."""
         return {end.a: end for link in self.links for end in (link, Link(link.b, link.a, link.speed))}
+
+    def port_cables(self) -> dict[int, Link]:
+        """The cable of each end port that has one, by port GUID, with the port as `a`."""
+        guids = {(node.guid, n): guid for node in self.nodes.values() for n, guid in node.port_guids.items()}
+        found = {guids[link.a]: link for link in self.links if link.a in guids}
+        return found | {guids[b]: Link(b, a, speed) for a, b, speed in self.links if b in guids}
 
     def end_ports(self) -> list[EndPort]:
         return [
