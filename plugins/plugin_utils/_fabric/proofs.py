@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._model.reach import Tables, pair_that_cannot_talk, pair_that_meets
-from ...module_utils._model.tables import Table
 from ...module_utils._model.values import format_guid, format_pkey
 from .spec import Rule, Spec
 from .views import View
@@ -26,9 +25,8 @@ def prove_rules(spec: Spec, views: Sequence[View]) -> list[dict[str, Any]]:
     ]
 
 
-def breaches_on_the_ports(spec: Spec, master: View, predicted: Tables) -> list[str]:
+def breaches_on_the_ports(spec: Spec, master: View, tables: Tables) -> list[str]:
     """A key that has left the file stays on the ports until a sweep, and that may be another owner's."""
-    tables = {**predicted, **{port: Table(0, frozenset(keys)) for port, keys in master.live["other_tables"]}}
     found = [(rule, _violation(spec, rule, master, master.ports[0], tables)) for rule in spec.rules if rule.isolates]
     return [f"{rule.name}: by the ports' tables, {violation}." for rule, violation in found if violation]
 
