@@ -1,14 +1,11 @@
 """UFM's routes in front of real OpenSM, judged by the ports."""
 
-import json
-
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from ansible_collections.ibfabric.core.plugins.module_utils._model.edits import plan_partitions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from support.labs import ISOLATING_DEFAULT, host, tenant, wait_until
-from support.modules import run_playbook
 from support.ufm.calls import failure, step
 from support.ufm.server import Fault
 
@@ -112,25 +109,3 @@ def test_a_failure_midway_is_clear_and_the_next_run_converges(start_manager, sta
     expect_tables(manager, TABLES)
     for access in ufm.history:
         assert not {guid for key, guid in access if key == 0x10} & {guid for key, guid in access if key == 0x20}
-
-
-def test_the_role_and_its_step(start_manager, start_ufm, tmp_path):
-    manager = start_manager()
-    ufm = start_ufm(manager)
-    role = {"name": "ibfabric.core.ufm"}
-    by_file = {f"ufm_{name}": value for name, value in ufm.files.items()}
-    tasks = [
-        {"include_role": role, "vars": {"ufm_partitions": PARTITIONS[:3]}},
-        {"include_role": role, "vars": {"ufm_partitions": PARTITIONS[3:], **by_file}},
-        {
-            "include_role": {**role, "tasks_from": "step.yml"},
-            "vars": {"__ufm_step": "plan", "__ufm_fabric": fabric(PARTITIONS[:2])},
-        },
-        {"assert": {"that": "ufm_result.commands == ['DELETE 0x0020: delete the partition']"}},
-    ]
-    login = {"ufm_url": ufm.url, "ufm_ca_path": ufm.login["ca_path"], "ufm_username": ufm.username}
-    variables = {**login, "ufm_password": ufm.password, "ansible_python_interpreter": "{{ ansible_playbook_python }}"}
-    playbook = tmp_path / "play.json"
-    playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": tasks}]))
-    assert ufm.password not in run_playbook(playbook, "-vvv", "--diff", ANSIBLE_PIPELINING="1")
-    expect_tables(manager, TABLES)

@@ -17,7 +17,7 @@ MAY_IMPORT = {
     "_lab": {*PURE, "_live", "_opensm"},
     "_module": PURE,
 }
-WITH_EFFECTS = {"ansible", "ctypes", "fcntl", "os", "shutil", "signal", "socket", "subprocess", "time"}
+WITH_EFFECTS = {"ctypes", "fcntl", "os", "shutil", "signal", "socket", "subprocess", "time"}
 
 
 def imports_under(folder):

@@ -71,6 +71,7 @@ def run_ufm_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         "step": params["step"],
         "partitions_before": _described(outcome.before),
         "partitions_after": _described(outcome.after),
+        "planned_states": [request.digest_of(outcome.before), request.digest_of(outcome.after)],
     }
 
 

@@ -109,5 +109,5 @@ def _why_needed(plan: Plan, word: str) -> str:
     return {
         RESTART: f"OpenSM must restart for {', '.join(restart_reasons)}",
         MASS_CHANGE: f"the tables of {ports['changed']} of {ports['total']} ports change",
-        UNREACHABLE_MANAGER: f"{', '.join(now.unreachable)} is unreachable, and would take over with its old files",
+        UNREACHABLE_MANAGER: f"{', '.join(now.unreachable)} could not be read, and would take over with its old files",
     }[kind]

@@ -58,9 +58,8 @@ def live_situation(spec: Spec, reports: Reports, observations: Reports, failures
     inventory = spec.inventory
     reached = [name for name in inventory.managers if name in reports]
     if not reached:
-        raise FabricError(
-            " ".join(["no subnet manager is reachable.", *(f"{n}: {why}" for n, why in failures.items())])
-        )
+        reasons = [f"{name}: {failures[name]}" for name in inventory.managers if name in failures]
+        raise FabricError("\n".join(reasons) or "no subnet manager is reachable.")
     sights = [Sight.of(name, observation) for name, observation in observations.items()]
     sight = max(sights, key=lambda each: len(each.ports), default=None)
 

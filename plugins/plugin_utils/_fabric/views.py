@@ -76,8 +76,8 @@ class View:
 
     def states(self, spec: Spec) -> list[str]:
         """The digests of the managed keys before and after."""
-        if "states" in self.live:
-            return list(self.live["states"])
+        if "planned_states" in self.live:
+            return list(self.live["planned_states"])
         return [spec.request.digest_of_managed_keys(text, self.dialect) for text in (self.before, self.after)]
 
     def substance(self, spec: Spec) -> list[object]:
