@@ -1,0 +1,72 @@
+"""Reads LIDs and forwarding tables by directed route, which works whatever the tables say."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable
+
+from .._formats.attributes import Route, Survey
+from .._model.routes import Forwarding
+from .._model.topology import SWITCH
+from .mad import Channel
+
+FIRST_MULTICAST_LID = 0xC000
+_SWITCH_INFO, _PORT_INFO, _LINEAR_TABLE, _MULTICAST_TABLE = 0x12, 0x15, 0x19, 0x1B
+_LIDS_PER_BLOCK, _GROUPS_PER_BLOCK, _PORTS_PER_MASK = 64, 32, 16
+
+
+def read_forwarding(channel: Channel, survey: Survey) -> Forwarding:
+    """All LIDs and linear tables. What does not answer is left out."""
+    tables = {guid: linear_table(channel, route) for guid, route in switch_routes(survey).items()}
+    answered = {guid: table for guid, table in tables.items() if table is not None}
+    return Forwarding(survey.topology, port_lids(channel, survey), answered)
+
+
+def switch_routes(survey: Survey) -> dict[int, Route]:
+    """By node GUID, which need not be that of port 0."""
+    nodes = survey.topology.nodes.values()
+    return {node.guid: survey.routes[node.port_guids[0]] for node in nodes if node.kind == SWITCH}
+
+
+def port_lids(channel: Channel, survey: Survey, ports: Iterable[int] | None = None) -> dict[int, range]:
+    """By port GUID. The range is empty for a port that has no LID yet, and absent for one that does not answer."""
+    sockets, lids = survey.topology.sockets(), {}
+    for guid in survey.routes if ports is None else ports:
+        if info := channel.get(survey.routes[guid], _PORT_INFO, sockets[guid].number):
+            base, lmc = int.from_bytes(info[16:18], "big"), info[34] & 7
+            lids[guid] = range(base, base + (1 << lmc)) if 0 < base < FIRST_MULTICAST_LID else range(0)
+    return lids
+
+
+def linear_table(channel: Channel, switch: Route) -> bytes | None:
+    """For each LID from 0 to the switch's highest, the port to leave by, or NO_PORT. None when there is no answer."""
+    info = channel.get(switch, _SWITCH_INFO)
+    if info is None:
+        return None
+    size, blocks = min(int.from_bytes(info[6:8], "big") + 1, FIRST_MULTICAST_LID), []
+    for first in range(0, size, _LIDS_PER_BLOCK):
+        block = channel.get(switch, _LINEAR_TABLE, first // _LIDS_PER_BLOCK)
+        if block is None:
+            return None
+        blocks.append(block)
+    return b"".join(blocks)[:size]
+
+
+def multicast_table(channel: Channel, switch: Route, port_count: int) -> dict[int, list[int]] | None:
+    """For each multicast LID in use, the ports that get a copy. None when there is no answer."""
+    info = channel.get(switch, _SWITCH_INFO)
+    if info is None:
+        return None
+    capacity, top = struct.unpack_from(">H12xH", info, 4)
+    size = min(capacity, top + 1 - FIRST_MULTICAST_LID) if top else capacity  # Not every switch keeps a top.
+    groups: dict[int, list[int]] = {}
+    for first in range(0, size, _GROUPS_PER_BLOCK):
+        for position in range(port_count // _PORTS_PER_MASK + 1):
+            block = channel.get(switch, _MULTICAST_TABLE, position << 28 | first // _GROUPS_PER_BLOCK)
+            if block is None:
+                return None
+            for group, mask in zip(range(first, size), struct.unpack(f">{_GROUPS_PER_BLOCK}H", block)):
+                if mask:
+                    ports = [position * _PORTS_PER_MASK + bit for bit in range(_PORTS_PER_MASK) if mask >> bit & 1]
+                    groups.setdefault(FIRST_MULTICAST_LID + group, []).extend(ports)
+    return dict(sorted(groups.items()))
