@@ -1,0 +1,143 @@
+"""Carries a plan out under the caller's lock: write, sweep, and prove it from the forwarding tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from ..._formats.hop_weights import with_targets
+from ..._live.discovery import survey_fabric
+from ..._model.errors import FabricError, first_few, located
+from ..._model.route_targets import Target
+from ..files import FileChange, commit
+from ..plans import note_coming_write
+from ..sweep import Sweep
+from . import links
+from .census import Census, name_ports
+from .plan import names
+from .report import Report
+
+_MOST_SWEEPS = 3  # OpenSM shows no end of its routing, but a later sweep starts only after it.
+
+
+class Change:
+    def __init__(self, report: Report, timeout: float, backup: bool) -> None:
+        self._report, self._plan, self._timeout, self._backup = report, report.plan, timeout, backup
+        self._content, self._targets = report.plan.content, report.plan.targets
+
+    def run(self) -> dict[str, Any]:
+        plan, report = self._plan, self._report
+        try:
+            # Before their record goes, so that an interrupted run leaves no port disabled and forgotten.
+            self._enable(plan.put_back)
+            self._write(plan.targets)
+            if report.before:
+                self._prove(report.before)
+            elif plan.change:
+                self._sweep().signal_only()
+        except FabricError as error:
+            error.result = {**report.result(), **error.result}
+            raise
+        return report.result()
+
+    def _prove(self, before: Census) -> None:
+        plan = self._plan
+
+        def is_done(census: Census) -> bool:
+            return not census.in_use(plan.asked) and census.lost_routes <= before.lost_routes
+
+        census = before
+        if plan.change or before.silent or not is_done(before):
+            census = self._reroute(is_done, _MOST_SWEEPS - 1 if plan.why_weights_fail else _MOST_SWEEPS)
+        stubborn = census.in_use(plan.asked)
+        allowed = list(filter(plan.request.may_disable, stubborn))
+        if allowed and census.lost_routes <= before.lost_routes:
+            plan.refuse_cut_off(allowed)
+            self._disable(census, allowed)
+            census = self._reroute(is_done)
+        if census.lost_routes > before.lost_routes and (plan.new or allowed):
+            self._undo(census)
+        if stubborn := census.in_use(plan.asked):
+            self._fail_with_routes_left(census, stubborn)
+        self._restore_use(census)
+
+    def _reroute(self, is_done: Callable[[Census], bool], most_sweeps: int = _MOST_SWEEPS) -> Census:
+        for _sweep in range(most_sweeps):
+            with located(f"{self._plan.path} is written, but the routes are not proved"):
+                self._sweep().run(to_the_end=True)
+            census = self._report.now = Census.take(self._plan.access, survey_fabric(self._plan.access))
+            if is_done(census) and not census.silent:
+                break
+        census.require_complete()
+        return census
+
+    def _disable(self, census: Census, targets: Sequence[Target]) -> None:
+        for target in targets:
+            ports = links.handles(census.survey, target, self._plan.targets)
+            noted = replace(target, disabled=tuple(dict.fromkeys([*target.disabled, *ports])))
+            self._write([noted if each.is_same(target) else each for each in self._targets])
+            self._report.changed |= bool(ports)
+            links.disable(self._plan.access, census.survey, ports, self._timeout)
+
+    def _enable(self, targets: Sequence[Target]) -> None:
+        ports = [socket for target in targets for socket in target.disabled]
+        self._report.warnings += links.enable(self._plan.access, ports, self._timeout)
+
+    def _restore_use(self, census: Census) -> None:
+        """OpenSM keeps every route that is still shortest, until it sees a link come up. One such link is enough."""
+        plan, report = self._plan, self._report
+        idle = report.idle_links(census, filter(plan.request.may_restart_link, report.unused(census)))
+        for socket, route in list(idle.items())[:1]:
+            report.changed, report.restarted_link = True, plan.switches.port_name(socket)
+            if not links.restart(plan.access, socket, route, self._timeout):
+                raise FabricError(f"the link of {report.restarted_link} has not come up again.", cause="timeout")
+            self._reroute(lambda now: not report.unused(now) and now.lost_routes <= census.lost_routes)
+
+    def _undo(self, census: Census) -> NoReturn:
+        """The cables allow a way, but engines such as ftree and updn do not take every way."""
+        plan = self._plan
+        earlier = {socket for target in plan.earlier for socket in target.disabled}
+        ports = [socket for target in self._targets for socket in target.disabled if socket not in earlier]
+        self._report.warnings += links.enable(plan.access, ports, self._timeout)
+        self._write([target for target in plan.targets if target not in plan.new])
+        after = self._reroute(lambda now: not now.lost_routes)
+        outcome = f"{after.lost_routes} routes are still lost" if after.lost_routes else "all hosts are reachable again"
+        raise FabricError(
+            f"without {names(plan.asked)}, {plan.engine} left {census.lost_routes} routes that do not arrive, to "
+            f"{name_ports(census.survey, census.usage.unreachable)}. That was undone, and {outcome}.",
+            cause="unreachable",
+            drained=[],
+            rolled_back=True,
+        )
+
+    def _fail_with_routes_left(self, census: Census, targets: Sequence[Target]) -> NoReturn:
+        plan = self._plan
+        left = first_few(f"{target.name} ({census.routes(target)})" for target in targets)
+        why = plan.why_weights_fail or f"OpenSM did not move them. Other weights in {plan.path} may bar the detours"
+        try:
+            plan.refuse_cut_off(targets)
+        except FabricError as error:
+            raise FabricError(f"host-to-host routes are left on {left}: {error}", **error.result) from None
+        offer = (
+            "Their links were disabled as far as they could be reached."
+            if all(map(plan.request.may_disable, targets))
+            else "Disabling the ports takes them off, and drops the packets that are on the way. To allow that, "
+            + plan.request.how_to_consent(targets)
+        )
+        raise FabricError(
+            f"host-to-host routes are left on {left}: {why}. The weights stay in the file. {offer}", cause="routes_left"
+        )
+
+    def _write(self, targets: Sequence[Target]) -> None:
+        change = FileChange(self._plan.path, self._content, with_targets(self._content, targets))
+        if change:
+            note_coming_write([self._plan.state])
+            if backup_file := commit(change, self._backup and self._content == self._plan.content):
+                self._report.backup_file = str(backup_file)
+            self._report.changed = True
+        self._content, self._targets = change.after, list(targets)
+        self._report.content, self._report.targets = self._content, self._targets
+
+    def _sweep(self) -> Sweep:
+        return Sweep(self._plan.host, self._plan.state, self._timeout)

@@ -1,0 +1,82 @@
+"""Disables, enables and restarts the links of targets, from the side that stays in service."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from ..._formats.attributes import Route, Survey
+from ..._live.discovery import survey_fabric
+from ..._live.forwarding import switch_routes
+from ..._live.mad import Access, open_channel
+from ..._live.switch_ports import SwitchPort
+from ..._model.detours import Remainder
+from ..._model.errors import FabricError
+from ..._model.route_targets import Switches, Target
+from ..._model.topology import SWITCH, Socket
+from ..waiting import wait_for
+
+_TRAINING_SECONDS = 60  # The fastest links take the longest to come up.
+
+
+def handles(survey: Survey, target: Target, drained: Iterable[Target]) -> dict[Socket, Route]:
+    """One end of each of the target's links to other switches, and a way there that no drained target is on."""
+    routes, cables, nodes = switch_routes(survey), survey.topology.cables(), survey.topology.nodes
+    first = min(routes, key=lambda switch: len(routes[switch]))
+    paths, found = Remainder(survey.topology, [target, *drained]).paths_from(first), {}
+    for end in target.ends[:1] if target.port else target.ends:
+        if end in cables and nodes[cables[end].b.node].kind == SWITCH:
+            for handle in [each for each in (end, cables[end].b) if each.node in paths][:1]:
+                found[handle] = (*routes[first], *paths[handle.node])
+    return found
+
+
+def disable(access: Access, survey: Survey, ports: dict[Socket, Route], seconds: float) -> None:
+    with open_channel(access) as channel:
+        for socket, route in ports.items():
+            port = SwitchPort(channel, route, socket.number)
+            port.disable()
+            if not wait_for(port.is_disabled, min(seconds, _TRAINING_SECONDS)):
+                name = Switches(survey.topology).port_name(socket)
+                raise FabricError(f"{name} did not report itself disabled and down.", cause="mismatch")
+
+
+def enable(access: Access, sockets: Sequence[Socket], seconds: float) -> list[str]:
+    """Returns warnings. A switch may come into reach only through the ports that were enabled before."""
+    pending, warnings = list(dict.fromkeys(sockets)), list[str]()
+    while pending:
+        survey = survey_fabric(access)
+        routes, name = switch_routes(survey), Switches(survey.topology).port_name
+        reachable = [socket for socket in pending if socket.node in routes]
+        if not reachable:
+            return warnings + [
+                f"{name(socket)} was not enabled, because its switch is off. If the port is still disabled "
+                "later, enable it with ibportstate."
+                for socket in pending
+            ]
+        with open_channel(access) as channel:
+            ports = {socket: SwitchPort(channel, routes[socket.node], socket.number) for socket in reachable}
+            for socket, port in ports.items():
+                port.enable()
+                if not port.is_enabled():
+                    raise FabricError(f"{name(socket)} did not report itself enabled.", cause="mismatch")
+            wait_for(partial(_have_links, ports.values()), min(seconds, _TRAINING_SECONDS), pause=0.1)
+            warnings += [
+                f"{name(socket)} is enabled, but has no link yet. Check the cable, and that its far end is on."
+                for socket, port in ports.items()
+                if not port.has_link()
+            ]
+        pending = [socket for socket in pending if socket not in ports]
+    return warnings
+
+
+def restart(access: Access, socket: Socket, route: Route, seconds: float) -> bool:
+    """Returns whether the link came up again."""
+    with open_channel(access) as channel:
+        port = SwitchPort(channel, route, socket.number)
+        port.restart_link()
+        return wait_for(port.has_link, min(seconds, _TRAINING_SECONDS), pause=0.1)
+
+
+def _have_links(ports: Iterable[SwitchPort]) -> bool:
+    return all(port.has_link() for port in ports)

@@ -1,0 +1,168 @@
+"""What a request would change in a daemon's hop weights file. Nothing here writes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from ..._formats.c_numbers import whole_number
+from ..._formats.hop_weights import read_targets, with_targets
+from ..._live.discovery import survey_fabric
+from ..._live.mad import Access, open_channel
+from ..._model.detours import refuse_cut_off
+from ..._model.errors import FabricError, first_few, located
+from ..._model.options import UNSET
+from ..._model.route_targets import Mention, Switches, Target, UnknownSwitchError
+from ..files import FileChange, read_file, real_path
+from ..host import Host, bound_port
+from ..running_state import RunningState
+from .census import name_ports
+
+_OPTION = "hop_weights_file"
+_ENGINES_WITH_WEIGHTS = ("minhop", "dor")
+
+
+@dataclass(frozen=True)
+class Request:
+    """Targets come as mentions, to be looked for on the fabric, or resolved from a committed topology."""
+
+    drain: Sequence[Mention | Target] = ()
+    put_back: Sequence[Mention] = ()
+    exclusive: bool = False
+    may_disable: Callable[[Target], bool] = lambda _target: False
+    may_restart_link: Callable[[Target], bool] = lambda _target: False
+    how_to_consent: Callable[[Sequence[Target]], str] = lambda _targets: "set allow_link_down."
+
+
+def weights_file(state: RunningState) -> Path:
+    path = state.path_at_start(_OPTION)
+    if path:
+        return path
+    if state.now(_OPTION) in (None, UNSET):
+        suggestion = state.daemon.config_file.with_name("hop-weights.conf")
+        mend = f"Set {_OPTION} to {suggestion} in {state.daemon.config_file}, and restart OpenSM once."
+    else:
+        mend = f"{state.daemon.config_file} has it now, so restart OpenSM once."
+    raise FabricError(
+        f"OpenSM's {state.daemon} runs without a {_OPTION}, and takes that option only when it starts. {mend}",
+        cause="no_weights_file",
+    )
+
+
+class Plan:
+    def __init__(self, host: Host, state: RunningState, request: Request) -> None:
+        self.host, self.state, self.request, self.path = host, state, request, weights_file(state)
+        self.access = Access(bound_port(state), whole_number(state.now("m_key") or "") or 0)
+        with open_channel(self.access) as channel:
+            manager = channel.manager()
+        self.sm_state = manager.state if manager else "unknown"
+        self.survey = survey_fabric(self.access)
+        self.switches = Switches(self.survey.topology)
+        self.warnings: list[str] = []
+        self.content = read_file(self.path)
+        self.earlier = read_targets(self.content)
+
+        self.asked = _distinct(map(self._to_drain, request.drain))
+        self.named_to_put_back = _distinct(target for each in request.put_back for target in self._to_put_back(each))
+        others = [target for target in self.earlier if not any(map(target.is_same, self.asked))]
+        self.put_back = [target for target in others if self._goes_back(target)]
+        self.targets = [*self.asked, *(target for target in others if target not in self.put_back)]
+        self.new = [target for target in self.asked if not any(map(target.is_same, self.earlier))]
+
+    @cached_property
+    def change(self) -> FileChange:
+        with located(str(self.path)):
+            return FileChange(self.path, self.content, with_targets(self.content, self.targets))
+
+    @property
+    def engine(self) -> str:
+        """The first choice. If it does not suit the fabric, OpenSM falls back to the next, and in the end to minhop."""
+        engines = self.state.at_start("routing_engine") or self.host.build.defaults.get("routing_engine", UNSET)
+        return "minhop" if engines == UNSET else engines.replace(",", " ").split()[0]
+
+    @property
+    def why_weights_fail(self) -> str | None:
+        if self.engine not in _ENGINES_WITH_WEIGHTS:
+            return f"the routing engine {self.engine} cannot drain, because it ignores hop weights"
+        if self.state.at_start("use_ucast_cache") == "TRUE":
+            return "OpenSM cannot drain under use_ucast_cache, because it keeps its routes until a restart"
+        return None
+
+    def refuse_harm(self) -> None:
+        if self.sm_state not in ("master", "standby", "inactive"):
+            why = "is still discovering the fabric" if self.sm_state == "discovering" else "does not answer"
+            raise FabricError(f"OpenSM's {self.state.daemon} {why}. Nothing was changed.", cause="timeout")
+        if self.change and not real_path(self.path).parent.is_dir():
+            raise FabricError(f"the folder of {self.path} does not exist.")
+        self.refuse_cut_off(self.new)
+        hidden = {target.switch: target for target in self.targets if target.disabled and target.port is None}
+        for target in self.put_back:
+            for end in target.disabled:
+                if end.node in hidden and end.node not in self.survey.topology.nodes:
+                    raise FabricError(
+                        f"a port that was disabled for {target.name} is on {hidden[end.node].name}, whose own links "
+                        "are disabled. Put that back too."
+                    )
+
+    def refuse_cut_off(self, targets: Sequence[Target]) -> None:
+        earlier = [target for target in self.targets if target not in targets]
+        managers = {self.access.port.guid, *self.survey.manager_ports}
+        refuse_cut_off(self.survey.topology, targets, earlier, managers, partial(name_ports, self.survey))
+
+    def _to_drain(self, wish: Mention | Target) -> Target:
+        """The cabling is taken from the fabric, and from the file or the request for what is off."""
+        mention = Mention(wish.switch, wish.port)
+        known = [*filter(mention.means, self.earlier), *([wish] if isinstance(wish, Target) else [])]
+        try:
+            found = self.switches.target(mention)
+        except UnknownSwitchError:
+            if not known:
+                raise
+            found = known[0]
+        earlier = next(filter(found.is_same, self.earlier), None)
+        if found.port and len(found.ends) == 1 and found.ends[0] not in self.switches.cables:
+            found = max([found, *filter(None, [earlier]), *known], key=lambda target: len(target.ends))
+            if len(found.ends) == 1:
+                self.warnings.append(f"{found.name} has no link. Run again once it has, to drain the far end too.")
+        if earlier and set(earlier.ends) == set(found.ends):
+            found = earlier
+        name = wish.name if isinstance(wish, Target) and wish.address == found.address else found.name
+        return replace(found, name=name, disabled=earlier.disabled if earlier else ())
+
+    def _to_put_back(self, mention: Mention) -> list[Target]:
+        """By its name in the file too, since a switch that was replaced has another GUID."""
+        listed = list(filter(mention.means, self.earlier))
+        try:
+            found = self.switches.target(mention)
+        except UnknownSwitchError:
+            if listed or isinstance(mention.switch, int):
+                return listed
+            raise
+        return [*listed, *filter(found.is_same, self.earlier), found]
+
+    def _goes_back(self, target: Target) -> bool:
+        if not self.request.exclusive:
+            return any(map(target.is_same, self.named_to_put_back))
+        if target.switch not in self.survey.topology.nodes and self._shares_file:
+            self.warnings.append(f"{target.name} stays in {self.path}: it may be on the subnet of another daemon.")
+            return False
+        return True
+
+    @cached_property
+    def _shares_file(self) -> bool:
+        paths = [state.path_at_start(_OPTION) for state in self.host.daemons()]
+        return sum(real_path(path) == real_path(self.path) for path in paths if path) > 1
+
+
+def names(targets: Iterable[Target]) -> str:
+    return first_few(target.name for target in targets)
+
+
+def _distinct(targets: Iterable[Target]) -> list[Target]:
+    distinct: list[Target] = []
+    for target in targets:
+        if not any(map(target.is_same, distinct)):
+            distinct.append(target)
+    return distinct
