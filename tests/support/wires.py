@@ -38,14 +38,14 @@ class Wires:
             thread.join()
 
     def _watch(self, stop):
-        while not stop.wait(0.02):
+        while not stop.wait(0.05):
             for port in self._ports:
                 self._follow(port)
 
     def _follow(self, port):
         switch, path, number = port
         state = port_state(self._lab.master, path, number)
-        if state == ("Active", "Disabled"):
+        if state[0] != "Down" and state[1] == "Disabled":  # OpenSM may have set it back to Initialize by now.
             switch_console(self._lab, "Unlink", switch, number)
             self._lab.master.tool("ibportstate", "-D", path, str(number), "disable")  # Unlink has reset that.
             self._dark.add(port)
