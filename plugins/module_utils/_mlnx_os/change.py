@@ -1,0 +1,128 @@
+"""Everything that one task changes on one switch, in a safe order."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._model.errors import FabricError, first_few
+from .._model.requests import Intent
+from .manager import ManagerChange, require_master
+from .output import read_has_unsaved_changes
+from .partition_plan import require_supported
+from .partitioning import PartitionChange
+from .reset import NEEDS_CONSENT, RESET_COMMAND, reset_switch
+from .shell import WIZARD_ANSWERED, Shell
+from .splitting import SplitChange
+from .writer import Writer
+
+_SAVE_COMMAND = "configuration write"
+
+
+@dataclass(frozen=True)
+class Request:
+    split_ports: Sequence[object] = ()
+    unsplit_ports: Sequence[object] = ()
+    manager: Mapping[str, Any] | None = None  # Empty reads the manager's state, and leaves it alone.
+    partitions: Intent | None = None
+    save: bool = False
+    allow_link_down: bool = False
+    allow_reset: bool = False
+    backup_path: str | None = None
+    reset_timeout: float = 0
+    manager_timeout: float = 0
+
+
+class SwitchChange:
+    """Making one only reads. With `may_write` and consent to a reset, it also answers the first-login questions."""
+
+    def __init__(self, shell: Shell, request: Request, may_write: bool) -> None:
+        self._shell, self._request, self._writer = shell, request, Writer(shell)
+        intent = request.partitions
+        if intent:
+            require_supported(intent)
+        self._writer.warnings += shell.open(may_write and request.allow_reset)
+        self._writer.has_changed = WIZARD_ANSWERED in self._writer.warnings
+
+        self.ports = self.manager = self.partitions = None
+        with self._writer.reporting():
+            if request.split_ports or request.unsplit_ports:
+                self.ports = SplitChange(shell, request.split_ports, request.unsplit_ports)
+            self.needs_reset = bool(self.ports and self.ports.needs_reset)
+            self.links_to_drop = self.ports.links_to_drop if self.ports else []
+
+            # A task that manages the manager puts it back after a reset, and never with the factory's open partition.
+            self.restores_manager = self.needs_reset and bool(request.manager or intent)
+            if request.manager is not None:
+                self.manager = ManagerChange(shell, request.manager, self.restores_manager)
+            if intent or self.restores_manager:
+                self.partitions = PartitionChange(shell, intent or Intent([]), self.restores_manager)
+                self._writer.warnings += self.partitions.warnings
+            self._saves = request.save and (
+                bool(self._changes()) or read_has_unsaved_changes(shell.show("show configuration files"))
+            )
+
+    def require_consent(self) -> None:
+        request, faults = self._request, []
+        if self.needs_reset and not (request.allow_reset and request.backup_path):
+            faults.append(NEEDS_CONSENT)
+        elif self.needs_reset and (reason := self._shell.about()["why_no_reset"]):
+            faults.append(f"the switch needs a reset, which would lock this connection out: {reason}.")
+        if self.links_to_drop and not request.allow_link_down:
+            faults.append(
+                f"the live links on {first_few(self.links_to_drop)} would go down. To accept that, set allow_link_down."
+            )
+        with self._writer.reporting():
+            if faults:
+                raise FabricError(
+                    " Also, ".join(faults), needs_reset=self.needs_reset, links_to_drop=self.links_to_drop
+                )
+            configures_manager = self.manager and (self.manager.first_commands() or self.manager.last_commands())
+            if configures_manager or (self.partitions and self.partitions.commands):
+                require_master(self._shell)
+
+    def predicted(self) -> dict[str, Any]:
+        commands = self._changes() + [_SAVE_COMMAND] * self._saves
+        return {**self._result(), "changed": bool(commands), "commands": commands}
+
+    def carry_out(self) -> dict[str, Any]:
+        """Partitions precede ports, so that hosts on new links find the fabric already closed."""
+        writer, request = self._writer, self._request
+        with writer.reporting():
+            if self.ports and self.needs_reset:
+                reset_switch(writer, str(request.backup_path), request.reset_timeout)
+                self.ports.read_after_reset()
+                if self.partitions:
+                    self.partitions.read_after_reset()
+            if self.manager:
+                writer.send(self.manager.first_commands())
+            if self.partitions:
+                self.partitions.carry_out(writer)
+            if self.ports:
+                self.ports.carry_out(writer)
+            if self.manager:
+                writer.send(self.manager.last_commands())
+                self.manager.verify(writer, request.manager_timeout)
+            if self._saves or (request.save and writer.commands):
+                writer.send([_SAVE_COMMAND])
+        return self._result()
+
+    def _changes(self) -> list[str]:
+        return [
+            *([RESET_COMMAND] if self.needs_reset else []),
+            *(self.manager.first_commands() if self.manager else []),
+            *(self.partitions.commands if self.partitions else []),
+            *(self.ports.commands() if self.ports else []),
+            *(self.manager.last_commands() if self.manager else []),
+        ]
+
+    def _result(self) -> dict[str, Any]:
+        diff: dict[str, dict[str, Any]] = {"before": {}, "after": {}}
+        for part in (self.ports, self.manager, self.partitions):
+            for side, state in zip(diff.values(), part.states() if part else ()):
+                side.update(state)
+        result = {**self._writer.result(), "diff": diff}
+        if self.ports:
+            result.update(self.ports.result(), warnings=result["warnings"] + self.ports.warnings())
+        return result

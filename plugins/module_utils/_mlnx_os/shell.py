@@ -1,0 +1,88 @@
+"""A switch's command shell as tasks see it, and the way to the one that the connection plugin keeps."""
+
+from __future__ import annotations
+
+import json
+import socket
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from .._model.errors import FabricError
+
+WIZARD_ANSWERED = (
+    "The first-login questions were answered: admin has the inventory's password, monitor has a random one, and "
+    "password hardening is off."
+)
+
+
+class RefusedError(FabricError):
+    """The switch answered with a `%` line. The session goes on."""
+
+
+class Shell(Protocol):
+    def open(self, first_login: bool = False) -> list[str]: ...
+
+    def about(self) -> dict[str, Any]: ...
+
+    def show(self, command: str) -> str: ...
+
+    def configure(self, command: str) -> str: ...
+
+    def reset(self, command: str, timeout: float) -> list[str]: ...
+
+
+SwitchTask = Callable[[Shell, Mapping[str, Any], bool], dict[str, Any]]  # (shell, parameters, check mode) -> result
+
+
+class RemoteShell:
+    """One line of JSON each way. The session belongs to this client until it leaves."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._replies = self._socket.makefile("rb")
+
+    def __enter__(self) -> RemoteShell:
+        if self._socket.connect_ex(self._path):
+            self.__exit__()
+            raise FabricError("the process that keeps the switch's session has ended. Run again.")
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._replies.close()
+        self._socket.close()
+
+    def call(self, method: str, *arguments: object) -> Any:
+        try:
+            self._socket.sendall(json.dumps([method, *arguments]).encode() + b"\n")
+            reply = json.loads(self._replies.readline())
+        except (OSError, ValueError):
+            raise FabricError("the process that keeps the switch's session has ended. Run again.") from None
+        if "error" in reply:
+            raise (RefusedError if reply["refused"] else FabricError)(reply["error"], **reply["result"])
+        return reply["value"]
+
+    def open(self, first_login: bool = False) -> list[str]:
+        return list(self.call("open", first_login))
+
+    def about(self) -> dict[str, Any]:
+        return dict(self.call("about"))
+
+    def show(self, command: str) -> str:
+        return str(self.call("show", command))
+
+    def configure(self, command: str) -> str:
+        return str(self.call("configure", command))
+
+    def reset(self, command: str, timeout: float) -> list[str]:
+        return list(self.call("reset", command, timeout))
+
+
+def through_socket(path: str | None, task: SwitchTask) -> Callable[[Mapping[str, Any], bool], dict[str, Any]]:
+    def connected(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+        if not path:
+            raise FabricError("a switch needs `ansible_connection: ibfabric.core.mlnx_os` in the inventory.")
+        with RemoteShell(path) as shell:
+            return task(shell, params, check_mode)
+
+    return connected

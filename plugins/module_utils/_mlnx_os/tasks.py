@@ -1,0 +1,138 @@
+"""What each switch module does."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._formats.fabric_request import FabricRequest
+from .._model.errors import FabricError, first_few, located
+from .._model.requests import intent_of_task, parse_intent
+from .._model.values import format_guid
+from .change import Request, SwitchChange
+from .manager import ha_state, is_running, parse_settings, read_settings
+from .output import read_interfaces, read_model, read_own_ports, read_profile, read_version
+from .partition_plan import meaning_of, with_self
+from .partition_text import read_partitions
+from .partitioning import describe
+from .ports import family_of, group_ports
+from .shell import Shell
+
+Params = Mapping[str, Any]
+Result = dict[str, Any]
+_SPLIT_OPTIONS = ("save", "allow_link_down", "allow_reset", "backup_path", "reset_timeout")
+
+
+def split_ports(shell: Shell, params: Params, check_mode: bool) -> Result:
+    options = {f"{params['state']}_ports": params["ports"], **{name: params[name] for name in _SPLIT_OPTIONS}}
+    change = SwitchChange(shell, Request(**options), may_write=not check_mode)
+    return {"ports": [], "reset": change.needs_reset, **_finish(change, check_mode)}
+
+
+def configure_manager(shell: Shell, params: Params, check_mode: bool) -> Result:
+    request = Request(manager=parse_settings(params), manager_timeout=params["timeout"], save=params["save"])
+    change = SwitchChange(shell, request, may_write=not check_mode)
+    result = _finish(change, check_mode)
+    assert change.manager
+    settings = {**read_settings(shell), **change.manager.after}
+    return {**result, "sm": {**settings, "running": change.manager.running, **ha_state(shell)}}
+
+
+def edit_partitions(shell: Shell, params: Params, check_mode: bool) -> Result:
+    request = Request(manager={}, partitions=intent_of_task(params), save=params["save"])
+    change = SwitchChange(shell, request, may_write=not check_mode)
+    result = _finish(change, check_mode)
+    assert change.partitions
+    return {**result, **_restart_result(change, result), "partitions": describe(change.partitions.after)}
+
+
+def describe_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
+    model = read_model(shell.show("show inventory"))
+    family = family_of(model)
+    profile, split_ready = read_profile(shell.show("show system profile"))
+    ports = group_ports(read_interfaces(shell.show("show interfaces ib")), family)
+    own_ports = read_own_ports(shell.show("show guids"))
+    manager = read_settings(shell)
+    return {
+        "changed": False,
+        "hostname": shell.about()["hostname"],
+        "model": model,
+        "chip": family.chip if family else None,
+        "version": read_version(shell.show("show version")),
+        "guids": list(map(format_guid, sorted(own_ports))),
+        "profile": profile,
+        "split_ready": split_ready,
+        "ports": [port.describe() for port in ports.values()],
+        "sm": {**manager, "running": manager["enabled"] and is_running(shell), **ha_state(shell)},
+        "partitions": describe(meaning_of(read_partitions(shell.show("show ib partition")), own_ports)),
+    }
+
+
+def manage_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
+    """The role's one task, and the fabric's plan."""
+    fabric = FabricRequest.from_json(params["fabric"]) if params["fabric"] else FabricRequest()
+    intent = fabric.intent()
+    if params["partitions"] is not None:
+        if intent:
+            raise FabricError("the fabric's variables manage this switch's partitions. Remove switch_partitions.")
+        intent = parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])
+    with located("sm"):
+        manager = parse_settings(params["sm"] or {})
+    request = Request(
+        split_ports=params["split_ports"] or (),
+        unsplit_ports=params["unsplit_ports"] or (),
+        manager=manager,
+        manager_timeout=(params["sm"] or {}).get("timeout", 0),
+        partitions=intent,
+        **{name: params[name] for name in _SPLIT_OPTIONS},
+    )
+    only_plans = params["step"] == "plan"
+    change = SwitchChange(shell, request, may_write=not (only_plans or check_mode))
+    state = _state(shell, change)
+    if intent and change.partitions:
+        own_ports = change.partitions.own_ports
+        before, after = (with_self(side, own_ports) for side in (change.partitions.before, change.partitions.after))
+        digests = [fabric.digest_of(before), fabric.digest_of(after)]
+        state.update(partitions_before=describe(before), partitions_after=describe(after), planned_states=digests)
+        state["sm"]["port_guids"] = list(map(format_guid, sorted(own_ports)))
+        if not only_plans:
+            fabric.require_as_planned(f"the switch {shell.about()['hostname']}", digests[0])
+    result = {**change.predicted(), "changed": False} if only_plans else _finish(change, check_mode)
+    return {**result, **state, **_restart_result(change, result)}
+
+
+def _finish(change: SwitchChange, check_mode: bool) -> Result:
+    change.require_consent()
+    return change.predicted() if check_mode else change.carry_out()
+
+
+def _state(shell: Shell, change: SwitchChange) -> Result:
+    """From before the change, but for `enabled_after` and `priority`."""
+    assert change.manager
+    is_wiped = change.needs_reset and not change.restores_manager
+    return {
+        "needs_reset": change.needs_reset,
+        "links_to_drop": change.links_to_drop,
+        "sm": {
+            "enabled": change.manager.before["enabled"],
+            "running": change.manager.running,
+            "enabled_after": change.manager.after["enabled"] and not is_wiped,
+            "priority": 0 if is_wiped else change.manager.after["priority"],
+            **ha_state(shell),
+        },
+    }
+
+
+def _restart_result(change: SwitchChange, result: Result) -> Result:
+    manager = change.manager
+    runs_on = manager and manager.before["enabled"] and manager.after["enabled"] and not change.needs_reset
+    pkeys = change.partitions.restart_pkeys() if change.partitions and runs_on else []
+    notice = (
+        f"The IPoIB group of {first_few(pkeys)} may stay as it was until the switch's subnet manager restarts. "
+        "To restart it, set enabled to false and then to true."
+    )
+    return {
+        "restart_required": bool(pkeys),
+        "restart_pkeys": pkeys,
+        "warnings": result["warnings"] + [notice] * bool(pkeys),
+    }

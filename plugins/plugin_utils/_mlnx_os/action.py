@@ -1,0 +1,40 @@
+"""Runs a switch module's task in the worker itself, which saves packing it and starting a Python for each switch."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from ansible.plugins.action import ActionBase
+from ansible.plugins.loader import connection_loader
+from ansible.utils.display import Display
+
+from ...module_utils._mlnx_os.shell import SwitchTask, through_socket
+from ...module_utils._model.errors import FabricError
+from .._fabric.libraries import library
+
+# Ansible imports an action before it forks a worker for each host, so these are loaded once for all switches.
+with suppress(FabricError):
+    library("netmiko")
+connection_loader.get("ibfabric.core.mlnx_os", class_only=True)
+
+
+class SwitchAction(ActionBase):
+    arguments: ClassVar[dict[str, Any]]
+    task: ClassVar[SwitchTask]
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        params = self.validate_argument_spec(**self.arguments)[1]
+        if params["backup_path"]:
+            params["backup_path"] = os.path.join(self._loader.get_basedir(), params["backup_path"])
+        try:
+            result = through_socket(self._connection.socket_path, type(self).task)(params, self._task.check_mode)
+        except FabricError as error:
+            result = {**error.result, "failed": True, "msg": str(error)}
+        for warning in result.pop("warnings", ()):
+            Display().warning(f"{(task_vars or {}).get('inventory_hostname')}: {warning}")
+        if not self._task.diff:
+            result.pop("diff", None)
+        return result

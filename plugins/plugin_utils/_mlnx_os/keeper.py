@@ -1,0 +1,88 @@
+"""The process that keeps a switch's session from task to task.
+
+Ansible's own helper for this starts a new Python for every task and host, which takes longer than splitting a whole
+switch. This one is forked from the worker, with everything already imported.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import signal
+import socket
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from ...module_utils._mlnx_os.shell import RefusedError, RemoteShell
+from ...module_utils._model.errors import FabricError
+from .route import Settings
+from .session import Session
+
+_WATCH_SECONDS = 0.5
+_METHODS = ("open", "about", "show", "configure", "reset", "close")
+
+
+def ensure_keeper(path: str, settings: Settings, owner_pid: int) -> None:
+    """Start one unless it runs, and give it this task's settings. It ends with the process `owner_pid`."""
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with suppress(FabricError), RemoteShell(path) as shell:
+            shell.call("settings", asdict(settings))
+            return
+        with socket.socket(socket.AF_UNIX) as listener:
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+            try:
+                listener.bind(path)
+            except OSError as error:
+                raise FabricError(f"cannot make the socket {path}: {error}. Shorten Ansible's local_tmp.") from None
+            listener.listen(socket.SOMAXCONN)
+            if child := os.fork():
+                os.waitpid(child, 0)
+                return
+            try:
+                os.setsid()
+                if not os.fork():
+                    _detach(listener.fileno())
+                    _serve(listener, Session(settings), owner_pid)
+            finally:
+                os._exit(0)
+
+
+def _detach(kept: int) -> None:
+    """The worker's descriptors are covered, not closed, or its objects would write to whatever reuses the numbers."""
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGALRM):
+        signal.signal(number, signal.SIG_DFL)
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in set(map(int, os.listdir("/dev/fd"))) - {kept, null}:
+        os.dup2(null, descriptor, inheritable=descriptor <= 2)
+
+
+def _serve(listener: socket.socket, session: Session, owner_pid: int) -> None:
+    """One client at a time, so tasks that are delegated to one switch take turns."""
+    listener.settimeout(_WATCH_SECONDS)
+    last_used = time.monotonic()
+    try:
+        while os.path.exists(listener.getsockname()) and time.monotonic() < last_used + session.settings.idle_timeout:
+            os.kill(owner_pid, 0)
+            with suppress(OSError), listener.accept()[0] as client, client.makefile("rb") as requests:
+                for request in requests:
+                    client.sendall(json.dumps(_answer(session, *json.loads(request))).encode() + b"\n")
+                last_used = time.monotonic()
+    finally:
+        session.close()
+
+
+def _answer(session: Session, method: str, *arguments: Any) -> dict[str, Any]:
+    try:
+        if method == "settings":
+            session.settings = Settings(**arguments[0])
+        return {"value": getattr(session, method)(*arguments) if method in _METHODS else None}
+    except FabricError as error:
+        return {"error": str(error), "refused": isinstance(error, RefusedError), "result": error.result}
+    except Exception as error:  # The keeper has no terminal, so the task must report its faults.
+        session.close()
+        return {"error": f"the connection plugin failed: {error!r}", "refused": False, "result": {}}

@@ -1,0 +1,139 @@
+"""One SSH login, through netmiko."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from ...module_utils._model.errors import FabricError
+from .._fabric.libraries import library
+from .route import Route, Settings, UnreachedError
+from .terminal import Screen
+
+_KEEPALIVE_SECONDS = 30
+
+
+class RejectedError(FabricError):
+    """The switch refused the credentials."""
+
+
+class Link:
+    def __init__(self, route: Route, settings: Settings, password: str | None) -> None:
+        self.fingerprint = ""
+        self._route = route
+        self._known_keys = route.known_keys() if route.checks_host_key else set()
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        with ExitStack() as resources:
+            self._driver = self._new_driver(settings, password, resources.enter_context(route.opened()))
+            resources.callback(self._driver.disconnect)
+            self._log_in(settings)
+            self._resources = resources.pop_all()
+
+    @property
+    def is_open(self) -> bool:
+        channel = self._driver.remote_conn
+        return not (channel.closed or channel.eof_received) and bool(channel.transport.is_active())
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def exchange(self, line: str | None, is_complete: Callable[[Screen], object], silence: float) -> Screen:
+        """Type a line, and read until the answer is complete. netmiko's own reads poll, and miss a closed channel."""
+        screen, channel = Screen(), self._driver.remote_conn
+        channel.settimeout(silence)
+        try:
+            if line is not None:
+                self._driver.channel.read_channel()  # Whatever came unasked is no part of the answer.
+                self._driver.channel.write_channel(line + "\n")
+            while not is_complete(screen):
+                received = channel.recv(65536)
+                if not received:
+                    raise EOFError
+                screen.feed(self._decoder.decode(received))
+                if key := screen.take_pager_key():
+                    self._driver.channel.write_channel(key)
+        except socket.timeout:
+            last = screen.last or next(filter(None, reversed(screen.lines)), "")
+            raise UnreachedError(
+                f"no prompt came within {silence:g} s, and the last output was {last!r}. "
+                "If the switch is only slow, raise ansible_command_timeout."
+            ) from None
+        except (EOFError, OSError):
+            raise UnreachedError("the connection to the switch was lost.") from None
+        return screen
+
+    def missing_host_key(self, client: object, hostname: str, key: Any) -> None:
+        """paramiko's hook. It knows no keys itself, so it asks about each, before any credential is sent."""
+        self.fingerprint = key.fingerprint
+        if self._route.checks_host_key and (key.get_name(), key.get_base64()) not in self._known_keys:
+            fault = "differs from the one in known_hosts" if self._known_keys else "is not in known_hosts"
+            raise FabricError(
+                f"the host key of {self._route.name} {fault}, so no password was sent. It is {key.get_name()} "
+                f"{key.fingerprint}. Compare that with the switch's console, put it in known_hosts, and run again."
+            )
+
+    def _new_driver(self, settings: Settings, password: str | None, line: socket.socket) -> Any:
+        key_files = [] if password else self._route.identity_files
+        if settings.private_key_file:
+            if not os.path.isfile(settings.private_key_file):
+                raise FabricError(f"the private key file {settings.private_key_file} does not exist.")
+            key_files = [settings.private_key_file]
+        own_parameters = {"key_filename": key_files, "transport_factory": self._new_transport}
+
+        class Driver(library("netmiko.mellanox").MellanoxMlnxosSSH):  # type: ignore[misc]
+            def _connect_params_dict(self) -> dict[str, Any]:
+                return {**super()._connect_params_dict(), **own_parameters}
+
+            def cleanup(self, command: str = "") -> None:
+                """netmiko would type `exit`, even into a question."""
+
+        driver = Driver(
+            host=self._route.host,
+            port=self._route.port,
+            username=settings.user,
+            password=password,
+            allow_agent=not password,
+            sock=line,
+            conn_timeout=settings.timeout,
+            banner_timeout=settings.timeout,
+            auth_timeout=settings.command_timeout,
+            keepalive=_KEEPALIVE_SECONDS,
+            auto_connect=False,
+        )
+        driver.key_policy = self
+        return driver
+
+    def _new_transport(self, *arguments: Any, **options: Any) -> Any:
+        """A switch has keys of several types. Ask first for one that we know."""
+        transport = library("paramiko").Transport(*arguments, **options)
+        known = {entry[0] for entry in self._known_keys}
+        security = transport.get_security_options()
+        security.key_types = sorted(
+            security.key_types, key=lambda name: ("ssh-rsa" if name.startswith("rsa-") else name) not in known
+        )
+        return transport
+
+    def _log_in(self, settings: Settings) -> None:
+        errors, name = library("paramiko.ssh_exception"), self._route.name
+        try:
+            self._driver.establish_connection()
+        except (errors.SSHException, EOFError, OSError) as wrapped:
+            error = wrapped.__context__ or wrapped  # netmiko calls nearly everything a timeout.
+            if isinstance(error, errors.IncompatiblePeer):
+                raise FabricError(
+                    f"{name} offers only SSH algorithms that paramiko has dropped ({error}). Old firmware needs the "
+                    "older ones: upgrade the switch, or `pip install 'netmiko[par4]'` on the controller."
+                ) from None
+            was_cut = any(word in str(error) for word in ("timeout", "EOF"))
+            if isinstance(error, errors.AuthenticationException) and not was_cut:
+                raise RejectedError(str(error)) from None
+            if self.fingerprint and not (was_cut or settings.password) and isinstance(error, errors.SSHException):
+                raise FabricError(
+                    f"no key let {settings.user} in to {name} ({error}). "
+                    "Set ansible_password or ansible_private_key_file."
+                ) from None
+            raise UnreachedError(f"no SSH session with {name} came about: {str(error) or 'it hung up'}.") from None
