@@ -8,7 +8,7 @@ name: mlnx_os
 short_description: Reach the command shell of an MLNX-OS InfiniBand switch
 version_added: 0.2.0
 description:
-  - Logs in over SSH with netmiko when a switch module first needs it, and keeps that session for the rest of the run.
+  - Logs in over SSH with netmiko when a switch module first needs it, and keeps that session for the rest of the play.
   - Other modules, fact gathering included, run on the controller. C(become) is ignored.
   - A rejected password is not tried again in the same run, because failed logins lock the account.
   - Jump hosts and known hosts come from OpenSSH's configuration and from O(ssh_common_args).
@@ -184,7 +184,7 @@ class Connection(ConnectionBase):
 
     def reset(self) -> None:
         with suppress(FabricError), RemoteShell(_socket_of(self._settings())) as shell:
-            shell.call("close")
+            shell.call("reset")
 
     def close(self) -> None:
         """Ansible calls this after every task, and the session outlives them."""

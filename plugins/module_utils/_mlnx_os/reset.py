@@ -31,7 +31,7 @@ def reset_switch(writer: Writer, backup_path: str, timeout: float) -> None:
         in_progress.write_text(about["hostname"] or about["address"])
         try:
             with writer.sending(RESET_COMMAND):
-                notices = writer.shell.reset(RESET_COMMAND, timeout)
+                notices = writer.shell.wipe(RESET_COMMAND, timeout)
         except FabricError as error:
             error.args = (f"{error} The configuration from before is in {copy}.",)
             raise

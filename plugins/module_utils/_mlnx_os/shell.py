@@ -7,8 +7,11 @@ import socket
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
+from ansible.module_utils.connection import recv_data, request_builder, send_data
+
 from .._model.errors import FabricError
 
+FAILED, REFUSED = 1, 2  # The codes of JSON-RPC errors.
 WIZARD_ANSWERED = (
     "The first-login questions were answered: admin has the inventory's password, monitor has a random one, and "
     "password hardening is off."
@@ -28,19 +31,18 @@ class Shell(Protocol):
 
     def configure(self, command: str) -> str: ...
 
-    def reset(self, command: str, timeout: float) -> list[str]: ...
+    def wipe(self, command: str, timeout: float) -> list[str]: ...
 
 
 SwitchTask = Callable[[Shell, Mapping[str, Any], bool], dict[str, Any]]  # (shell, parameters, check mode) -> result
 
 
 class RemoteShell:
-    """One line of JSON each way. The session belongs to this client until it leaves."""
+    """Unlike Ansible's client it stays connected, and has the session to itself until it leaves."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._socket = socket.socket(socket.AF_UNIX)
-        self._replies = self._socket.makefile("rb")
 
     def __enter__(self) -> RemoteShell:
         if self._socket.connect_ex(self._path):
@@ -49,18 +51,17 @@ class RemoteShell:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._replies.close()
         self._socket.close()
 
     def call(self, method: str, *arguments: object) -> Any:
         try:
-            self._socket.sendall(json.dumps([method, *arguments]).encode() + b"\n")
-            reply = json.loads(self._replies.readline())
+            send_data(self._socket, json.dumps(request_builder(method, *arguments)).encode())
+            reply = json.loads(recv_data(self._socket) or "")
         except (OSError, ValueError):
             raise FabricError("the process that keeps the switch's session has ended. Run again.") from None
-        if "error" in reply:
-            raise (RefusedError if reply["refused"] else FabricError)(reply["error"], **reply["result"])
-        return reply["value"]
+        if error := reply.get("error"):
+            raise (RefusedError if error["code"] == REFUSED else FabricError)(error["message"], **error["result"])
+        return reply["result"]
 
     def open(self, first_login: bool = False) -> list[str]:
         return list(self.call("open", first_login))
@@ -74,8 +75,8 @@ class RemoteShell:
     def configure(self, command: str) -> str:
         return str(self.call("configure", command))
 
-    def reset(self, command: str, timeout: float) -> list[str]:
-        return list(self.call("reset", command, timeout))
+    def wipe(self, command: str, timeout: float) -> list[str]:
+        return list(self.call("wipe", command, timeout))
 
 
 def through_socket(path: str | None, task: SwitchTask) -> Callable[[Mapping[str, Any], bool], dict[str, Any]]:

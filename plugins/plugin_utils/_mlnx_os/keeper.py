@@ -16,13 +16,15 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from ...module_utils._mlnx_os.shell import RefusedError, RemoteShell
+from ansible.module_utils.connection import recv_data, send_data
+
+from ...module_utils._mlnx_os.shell import FAILED, REFUSED, RefusedError, RemoteShell
 from ...module_utils._model.errors import FabricError
 from .route import Settings
 from .session import Session
 
 _WATCH_SECONDS = 0.5
-_METHODS = ("open", "about", "show", "configure", "reset", "close")
+_METHODS = ("open", "about", "show", "configure", "wipe")
 
 
 def ensure_keeper(path: str, settings: Settings, owner_pid: int) -> None:
@@ -68,21 +70,26 @@ def _serve(listener: socket.socket, session: Session, owner_pid: int) -> None:
     try:
         while os.path.exists(listener.getsockname()) and time.monotonic() < last_used + session.settings.idle_timeout:
             os.kill(owner_pid, 0)
-            with suppress(OSError), listener.accept()[0] as client, client.makefile("rb") as requests:
-                for request in requests:
-                    client.sendall(json.dumps(_answer(session, *json.loads(request))).encode() + b"\n")
+            with suppress(OSError), listener.accept()[0] as client:
+                while request := json.loads(recv_data(client) or "{}"):
+                    answer = _answer(session, request["method"], *request["params"][0])
+                    send_data(client, json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}).encode())
                 last_used = time.monotonic()
     finally:
         session.close()
 
 
 def _answer(session: Session, method: str, *arguments: Any) -> dict[str, Any]:
+    """In Ansible's JSON-RPC, because Ansible itself sends `reset`, at a play's end and for `meta: reset_connection`."""
     try:
         if method == "settings":
             session.settings = Settings(**arguments[0])
-        return {"value": getattr(session, method)(*arguments) if method in _METHODS else None}
+        elif method == "reset":
+            session.close()
+        return {"result": getattr(session, method)(*arguments) if method in _METHODS else None}
     except FabricError as error:
-        return {"error": str(error), "refused": isinstance(error, RefusedError), "result": error.result}
+        code = REFUSED if isinstance(error, RefusedError) else FAILED
+        return {"error": {"code": code, "message": str(error), "result": error.result}}
     except Exception as error:  # The keeper has no terminal, so the task must report its faults.
         session.close()
-        return {"error": f"the connection plugin failed: {error!r}", "refused": False, "result": {}}
+        return {"error": {"code": FAILED, "message": f"the connection plugin failed: {error!r}", "result": {}}}

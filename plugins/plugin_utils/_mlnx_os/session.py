@@ -63,7 +63,7 @@ class Session:
         self._enter_config_mode()
         return self._run(command, confirms=lambda question: "reboot" not in question)
 
-    def reset(self, command: str, timeout: float) -> list[str]:
+    def wipe(self, command: str, timeout: float) -> list[str]:
         """Confirm a command that wipes and reboots the switch, and log in again as on its first day."""
         self._enter_config_mode()
         assert self._link
