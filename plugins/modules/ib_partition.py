@@ -41,6 +41,8 @@ notes:
   - A new file keeps the default partition as it is without one, where all ports can talk. Tenants are isolated only
     once C(0x7fff) has V(ALL) as limited and V(SELF) as full members.
   - A change that would cost the subnet manager its full membership of the default partition is refused.
+  - While the option C(qos) is on, removing a partition that the QoS policy names is refused. So is leaving fewer than
+    two full members where the policy has an C(ipoib) line, because OpenSM would then drop the whole policy.
   - A file that OpenSM rejects is mended if its meaning is plain, as with CRLF line ends, a byte-order mark, a lone
     semicolon or an overlong line. Otherwise the task fails and names the line. With O(exclusive) and
     O(managed_pkeys=all) such a file is replaced, and always backed up.

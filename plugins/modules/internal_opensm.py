@@ -31,6 +31,7 @@ options:
   options: {description: Options for the options file., type: dict}
   partitions_file: {description: The partitions file., type: path}
   fabric: {description: What the fabric role asks for in place of O(partitions)., type: json}
+  qos: {description: The QoS policy and tables., type: dict}
   files:
     description: The text of each further file, by the option that names it. Empty text unsets the option.
     type: dict
@@ -64,6 +65,7 @@ def main() -> None:
             **WRITE_OPTIONS,
             **PARTITION_LIST_OPTIONS,
             "step": {"type": "str", "choices": ["survey", "plan", "apply"], "required": True},
+            "qos": {"type": "dict"},
             "files": {"type": "dict"},
             "service_settings": {"type": "str"},
             "allow_restart": {"type": "bool", "default": False},

@@ -12,6 +12,9 @@ description:
   - Sends SIGHUP to one OpenSM, and waits until the P_Key table of every port is the one that its partitions file
     asks for. It does not depend on OpenSM's log.
   - After a mismatch it signals once more. If that does not help, it fails with the ports and the likely cause.
+  - While the option C(qos) is on, it waits for the end of the sweep, and also verifies path records and the ports'
+    SL-to-VL and arbitration tables. A difference there is a failure if M(ibfabric.core.opensm_qos_policy) or the role
+    wrote the policy file, and otherwise a warning.
   - A standby gets the signal too, but programs no port, so there is nothing to verify. That is no failure.
   - It always reports a change, so use it as a handler. In check mode it sends no signal, and returns and shows the
     ports whose tables differ.
@@ -43,6 +46,7 @@ notes:
 seealso:
   - module: ibfabric.core.ib_partition
   - module: ibfabric.core.opensm_config
+  - module: ibfabric.core.opensm_qos_policy
 """
 
 EXAMPLES = r"""
@@ -90,6 +94,35 @@ mismatches:
       description: The same as read from the port, or null if it did not answer.
       type: list
       elements: str
+paths_verified:
+  description: How many path records have the SL and limits that the QoS policy gives them.
+  returned: success, and after a mismatch in QoS
+  type: int
+  version_added: 0.2.0
+lanes_verified:
+  description: How many ports, those of switches included, have the configured SL-to-VL and arbitration tables.
+  returned: success, and after a mismatch in QoS
+  type: int
+  version_added: 0.2.0
+qos_mismatches:
+  description: About the first 200 differences in QoS.
+  returned: success, and after a mismatch in QoS
+  type: list
+  elements: dict
+  version_added: 0.2.0
+  contains:
+    kind:
+      description: One of V(policy), V(path), V(sl2vl), V(vlarb_high) and V(vlarb_low).
+      type: str
+    where:
+      description: The path or the port.
+      type: str
+    expected:
+      description: What OpenSM's files ask for.
+      type: str
+    actual:
+      description: What was read.
+      type: str
 signals_sent:
   description: How often SIGHUP was sent.
   returned: success, and after a timeout or mismatch

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from .._formats.c_numbers import whole_number
@@ -11,7 +12,7 @@ from .._formats.opensm_conf import read_options
 from .._live.local_ports import LocalPort, first_connected, local_ports
 from .._model.errors import FabricError, first_few
 from .._model.values import format_guid
-from .files import read_file
+from .files import read_file, real_path
 from .host import Host, bound_port, describe_ports
 from .running_state import RunningState
 
@@ -23,12 +24,15 @@ class Instance:
     running: RunningState | None  # It may still use another file or port, until its restart.
     others: Sequence[RunningState]
     warnings: Sequence[str] = ()
+    is_packaged: bool = False  # The options file is the one that the build reads by default.
+    config_content: bytes | None = field(default=None, repr=False)
+    configured: Mapping[str, str] = field(default_factory=dict, repr=False)  # The options in that content.
 
     @property
     def runs_on_other_file(self) -> bool:
         return self.running is not None and not self.running.daemon.uses(self.config_file)
 
-    @property
+    @cached_property
     def running_port(self) -> int | None:
         return bound_port(self.running).guid if self.running else None
 
@@ -58,10 +62,13 @@ def find_instance(
     config_file = config_file or (running.daemon.config_file if running else packaged_file)
     others = [state for state in local if state is not running]
 
-    configured = whole_number(read_options(read_file(config_file)).get("guid", "").split(",")[0])
+    content = read_file(config_file)
+    options = read_options(content)
+    configured = whole_number(options.get("guid", "").split(",")[0])
     taken = {bound_port(other).guid for other in others}
     port, warnings = choose_port(ports, port_guid, bound_port(running).guid if running else configured, taken)
-    return Instance(config_file, port.guid, running, others, warnings)
+    is_packaged = real_path(config_file) == real_path(host.packaged_config_file)
+    return Instance(config_file, port.guid, running, others, warnings, is_packaged, content, options)
 
 
 def choose_port(

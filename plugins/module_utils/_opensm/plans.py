@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._formats.opensm_conf import edit_options, masked, meaning, misread_lines, read_options
@@ -34,6 +34,7 @@ class PartitionsPlan:
 @dataclass
 class OptionsPlan:
     change: FileChange
+    after: dict[str, str] = field(repr=False)
     restart_options: list[str]
     warnings: list[str]
 
@@ -50,7 +51,7 @@ def plan_partitions_file(
             edit = edit_partitions(content, intent, dialect, manager_ports(readers))
     for state in readers:
         state.note_groups(edit.groups_before)
-    configured = edit.after.multicast_groups()
+    configured = edit.after.multicast_groups() if edit.content != content else edit.groups_before
     live: list[GroupsByKey] = [state.groups for state in readers] or [edit.groups_before]
     return PartitionsPlan(
         FileChange(path, content, edit.content),
@@ -62,8 +63,11 @@ def plan_partitions_file(
 
 
 def require_accepted(path: Path, content: bytes | None, dialect: Dialect) -> Reading:
+    return refuse_rejected(path, content, read(content, dialect))
+
+
+def refuse_rejected(path: Path, content: bytes | None, reading: Reading) -> Reading:
     """Nothing that makes OpenSM load its partitions may go ahead while it would reject them."""
-    reading = read(content, dialect)
     if problem := rejection(reading, content or b""):
         raise FabricError(
             f"{path}: {problem} Any link event makes it load the file.", cause="rejected", line=problem.line
@@ -105,10 +109,11 @@ def plan_options_file(
 ) -> OptionsPlan:
     with located(str(path)):
         edited = edit_options(content, wanted, build)
-    before, after = read_options(content), read_options(edited)
+    after = read_options(edited)
     if readers:
         restart = {name for state in readers for name in state.options_awaiting_restart(after, build, next_flags)}
     else:
+        before = read_options(content)
         changed = [name for name in wanted if meaning(name, before, build) != meaning(name, after, build)]
         restart = {name for name in changed if not is_reloaded(name)}
 
@@ -129,7 +134,10 @@ def plan_options_file(
     if edited != content and any(map(is_secret, wanted)) and path.exists() and path.stat().st_mode & 0o004:
         warnings.append("it holds keys, and every user can read it. Change its mode to 0600.")
     return OptionsPlan(
-        FileChange(path, content, edited, holds_secrets), sorted(restart), [f"{path}: {text}" for text in warnings]
+        FileChange(path, content, edited, holds_secrets),
+        after,
+        sorted(restart),
+        [f"{path}: {text}" for text in warnings],
     )
 
 

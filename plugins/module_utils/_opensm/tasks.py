@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from .._formats.opensm_conf import read_options
 from .._formats.partitions.findings import rejection
 from .._formats.partitions.reading import read
 from .._live.local_ports import local_ports
@@ -18,6 +20,9 @@ from .._model.values import format_guid, format_pkey, parse_guid
 from .files import FileChange, checksum, commit, locked, read_file, real_path
 from .host import Host
 from .plans import diff_of, findings_for, note_coming_write, plan_options_file, plan_partitions_file, summarised
+from .qos_check import QosResult
+from .qos_plan import guard_policy, has_qos, policies_in_force, policy_path
+from .qos_sweep import QosWatch
 from .running_state import RunningState
 from .sweep import Sweep
 
@@ -30,13 +35,16 @@ def edit_partitions_file(params: Parameters, check_mode: bool) -> Result:
     host = Host(params["executable"])
     path = _partitions_file(host, params)
     daemon_files = [state.daemon.config_file for state in host.daemons_reading(path)]
-    with _lock([path, *daemon_files], params, check_mode):
+    with lock_for([path, *daemon_files], params, check_mode):
         content = read_file(path)
         if params["if_checksum"] not in (None, checksum(content)):
             raise FabricError(f"{path} has changed since if_checksum was taken, and was not written. Read it again.")
         readers = host.daemons_reading(path)
         plan = plan_partitions_file(path, content, intent, host.dialect(params["fragment"]), readers)
-        written = _write(plan.change, readers, params["backup"] or plan.needs_backup, check_mode)
+        policies = policies_in_force(host, readers) if readers else _policy_at_next_start(host, path, params)
+        for policy in sorted(set(map(real_path, policies))):
+            plan.warnings += guard_policy(policy, plan)
+        written = write_change(plan.change, readers, params["backup"] or plan.needs_backup, check_mode)
     return {
         **written,
         "diff": diff_of(plan.change),
@@ -71,10 +79,10 @@ def edit_options_file(params: Parameters, check_mode: bool) -> Result:
     host = Host(params["executable"])
     wanted = spell_options(params["options"], host.build)
     path = optional_path(params["path"]) or host.default_config_file("path")
-    with _lock([path], params, check_mode):
+    with lock_for([path], params, check_mode):
         readers = host.daemons(path)
         plan = plan_options_file(path, read_file(path), wanted, host.build, readers)
-        written = _write(plan.change, readers, params["backup"], check_mode)
+        written = write_change(plan.change, readers, params["backup"], check_mode)
     partitions_file = optional_path(wanted.get("partition_config_file"))
     if plan.change and partitions_file and not partitions_file.exists():
         plan.warnings.append(f"{partitions_file} does not exist. Without it, a restart opens the whole fabric.")
@@ -91,17 +99,14 @@ def sweep_and_verify(params: Parameters, check_mode: bool) -> Result:
     host = Host(params["executable"])
     config_file, port_guid = optional_path(params["config_file"]), optional_guid(params, "port_guid")
     state = host.daemon_using(config_file, port_guid)
-    with _lock([state.daemon.config_file, host.partitions_of(state)], params, check_mode):
-        sweep = Sweep(host, host.daemon_using(config_file, port_guid), params["timeout"])
-        if check_mode:
-            result = sweep.look() if params["verify"] else sweep.result
-        else:
-            result = sweep.run() if params["verify"] else sweep.signal_only()
+    with lock_for([state.daemon.config_file, host.partitions_of(state)], params, check_mode):
+        result = _sweep(host, host.daemon_using(config_file, port_guid), params, check_mode)
+    mismatches = result["mismatches"]
     diff = {
-        side: "".join(f"{port['port_guid']} {' '.join(port[table] or ['no answer'])}\n" for port in result.mismatches)
+        side: "".join(f"{port['port_guid']} {' '.join(port[table] or ['no answer'])}\n" for port in mismatches)
         for side, table in (("before", "actual"), ("after", "expected"))
     }
-    return {"changed": True, "diff": diff, **vars(result)}
+    return {"changed": True, "diff": diff, **vars(QosResult()), **result}
 
 
 def describe_host(params: Parameters, _check_mode: bool) -> Result:
@@ -131,15 +136,37 @@ def optional_guid(params: Parameters, option: str) -> int | None:
         return None if params[option] in (None, "") else parse_guid(params[option])
 
 
+def _sweep(host: Host, state: RunningState, params: Parameters, check_mode: bool) -> Result:
+    sweep = Sweep(host, state, params["timeout"])
+    if not params["verify"]:
+        return vars(sweep.result if check_mode else sweep.signal_only())
+    qos = QosWatch(host, state, params["timeout"])
+    if not check_mode:
+        return qos.confirm(vars(sweep.run(to_the_end=qos.is_on)))
+    result = vars(sweep.look())
+    return {**result, **vars(qos.look()[0])} if qos.is_on and result["sm_state"] == "master" else result
+
+
+def _policy_at_next_start(host: Host, partitions_file: Path, params: Parameters) -> list[Path]:
+    """With no daemon to ask, the options files that name these partitions tell."""
+    usual = [partitions_file.with_name("opensm.conf"), host.packaged_config_file]
+    policies = []
+    for config_file in [Path(params["config_file"])] if params["config_file"] else usual:
+        options = read_options(read_file(config_file)) if os.access(config_file, os.R_OK) else {}
+        if has_qos(options) and real_path(host.default_partitions_file(config_file)) == real_path(partitions_file):
+            policies.append(policy_path(host, options))
+    return policies
+
+
 def _partitions_file(host: Host, params: Parameters) -> Path:
     return optional_path(params["path"]) or host.default_partitions_file(optional_path(params["config_file"]))
 
 
-def _lock(paths: Iterable[Path], params: Parameters, check_mode: bool) -> AbstractContextManager[None]:
+def lock_for(paths: Iterable[Path], params: Parameters, check_mode: bool) -> AbstractContextManager[None]:
     return locked(() if check_mode else paths, params["lock_timeout"])
 
 
-def _write(change: FileChange, readers: Sequence[RunningState], backup: bool, check_mode: bool) -> Result:
+def write_change(change: FileChange, readers: Sequence[RunningState], backup: bool, check_mode: bool) -> Result:
     if change and not real_path(change.path).parent.is_dir():
         raise FabricError(f"the folder of {change.path} does not exist.")
     result: Result = {"changed": bool(change), "path": str(change.path)}

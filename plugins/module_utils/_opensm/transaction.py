@@ -7,15 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .._formats.fabric_request import FabricRequest
 from .._formats.partitions.reading import read
 from .._model.errors import FabricError
 from .._model.values import format_guid
 from .build import find_executable
 from .files import FileChange, commit, locked, make_folders, read_file, real_path
 from .host import Host, bound_port
+from .option_undo import options_as_at_start, undo_of_options
 from .plans import diff_of, note_coming_write
-from .role_plan import PARTITIONS, RolePlan, options_as_at_start, plan_role, survey_instance, undo_of_options
+from .qos_check import QosResult
+from .qos_sweep import QosWatch
+from .role_plan import files_of_role, plan_role
+from .role_survey import PARTITIONS, RolePlan, RoleRequest, survey_instance
 from .running_state import RunningState
 from .service import run_commands
 from .sweep import Sweep
@@ -33,15 +36,22 @@ def run_role_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]
             "changed": False,
             "priority": plan.priority,
             "executable": find_executable(host.executable),
-            "has_own_files": real_path(plan.instance.config_file) != real_path(host.packaged_config_file),
+            "has_own_files": not plan.instance.is_packaged,
         }
 
-    plan = plan_role(host, params)
+    request = RoleRequest(params, host.build)
     if params["step"] == "plan" or check_mode:
-        return Transaction(host, plan, params).preview()
-    make_folders([plan.instance.config_file, *(change.path for change in plan.changes)])
-    with locked([path for path in plan.files if real_path(path).parent.is_dir()], params["lock_timeout"]):
-        return Transaction(host, plan_role(host, params), params).run()
+        return Transaction(host, plan_role(host, params, request), params).preview()
+    files = files_of_role(host, request)
+    if not all(map(_has_folder, files)):  # The lock is on folders. Only a plan tells which of them are needed.
+        plan = plan_role(host, params, request)
+        make_folders([plan.instance.config_file, *(change.path for change in plan.changes)])
+    with locked(filter(_has_folder, files), params["lock_timeout"]):
+        return Transaction(host, plan_role(host, params, request), params).run()
+
+
+def _has_folder(path: Path) -> bool:
+    return real_path(path).parent.is_dir()
 
 
 class Transaction:
@@ -52,7 +62,7 @@ class Transaction:
             self._launches = bool(plan.restart_reasons and params["allow_restart"] and not plan.launcher.obstacle)
         else:  # Someone else's daemon is started only to finish a restart that an interrupted run began.
             self._launches = not plan.launcher.obstacle and (params["manage_service"] or plan.journal.is_open)
-        mends_tables = bool(params["fabric"]) and FabricRequest.from_json(params["fabric"]).mends_tables
+        mends_tables = bool(plan.request.fabric and plan.request.fabric.mends_tables)
         self._is_unfinished = running is not None and (running.needs_sweep or plan.journal.is_open or mends_tables)
 
     def preview(self) -> dict[str, Any]:
@@ -79,6 +89,7 @@ class Transaction:
             "restart_reasons": plan.restart_reasons,
             "sm_state": "unknown" if running else "stopped",
             "ports_verified": 0,
+            **vars(QosResult()),
             "warnings": warnings,
         }
 
@@ -92,7 +103,7 @@ class Transaction:
             if self._launches:
                 state = self._launch(plan.launcher.forward, plan.instance.config_file, plan.instance.port_guid)
             if state:
-                result.update(self._sweep(state, self._launches or not self._changes_only_partitions, plan.paths))
+                result.update(self._sweep_new_files(state))
         except FabricError as error:
             error.result = {**result, **error.result}
             if error.result.get("cause") in ("rejected", "died") and (plan.journal.way_back() or self._launches):
@@ -104,11 +115,6 @@ class Transaction:
             ) from None
         plan.journal.close()
         return {**result, **_describe(plan, self._launches)}
-
-    @property
-    def _changes_only_partitions(self) -> bool:
-        paths = {change.path for change in self._plan.journal.way_back()}
-        return paths <= {self._plan.paths[PARTITIONS]}
 
     def _write(self) -> None:
         plan = self._plan
@@ -125,11 +131,31 @@ class Transaction:
         if plan.service and any(change.path in plan.service.files for change in plan.changes):
             run_commands([["systemctl", "daemon-reload"]], self._params["timeout"])
 
+    def _sweep_new_files(self, state: RunningState) -> dict[str, Any]:
+        plan, written = self._plan, {change.path for change in self._plan.journal.way_back()}
+        goes_beyond_partitions = self._launches or not written <= {plan.paths[PARTITIONS]}
+        qos = self._qos_watch(state)
+        result = self._sweep(state, goes_beyond_partitions or bool(qos), plan.paths if goes_beyond_partitions else ())
+        if not qos:
+            return result
+        with_lanes = goes_beyond_partitions or not written or self._is_unfinished
+        return qos.confirm(result, is_asked_for=True, is_new=qos.path in written, with_lanes=with_lanes)
+
+    def _sweep_previous_files(self, state: RunningState) -> dict[str, Any]:
+        qos = self._qos_watch(state)
+        result = self._sweep(state, to_the_end=True)
+        return qos.confirm(result) if qos else result
+
+    def _qos_watch(self, state: RunningState) -> QosWatch | None:
+        is_wanted = self._plan.policy and self._params["verify"]
+        watch = QosWatch(self._host, state, self._params["timeout"]) if is_wanted else None
+        return watch if watch and watch.is_on else None
+
     def _sweep(self, state: RunningState, to_the_end: bool, own_files: Iterable[str] = ()) -> dict[str, Any]:
         """`own_files` are the options whose files OpenSM must not complain about."""
         sweep = Sweep(self._host, state, self._params["timeout"])
         result = sweep.run(to_the_end) if self._params["verify"] else sweep.signal_only()
-        for option in own_files if to_the_end else ():
+        for option in own_files:
             if complaint := sweep.log.routing_file_error(option):
                 raise FabricError(f"OpenSM rejected {self._plan.paths[option]}: {complaint}.", cause="rejected")
         return vars(result)
@@ -179,7 +205,7 @@ class Transaction:
             ]
             self._restore(interim)
             try:
-                result.update(self._sweep(earlier, to_the_end=True))
+                result.update(self._sweep_previous_files(earlier))
             finally:
                 self._restore(replace(undo, before=read_file(undo.path)) for undo in way_back)
         else:
@@ -194,7 +220,7 @@ class Transaction:
             plan.journal.record([])  # If this start fails too, the next run owes one.
             state = self._launch(plan.launcher.back, earlier.daemon.config_file, bound_port(earlier).guid)
             plan.journal.close()
-            result.update(self._sweep(state, to_the_end=True))
+            result.update(self._sweep_previous_files(state))
         return f"The previous files are back, and {result['ports_verified']} ports were verified against them."
 
     def _restore(self, way_back: Iterable[FileChange]) -> None:

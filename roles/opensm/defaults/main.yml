@@ -4,6 +4,7 @@ opensm_options: {}
 opensm_partitions: null
 opensm_partitions_exclusive: false
 opensm_managed_pkeys: null
+opensm_qos: null
 opensm_node_names: null
 opensm_root_guids: null
 opensm_preloaded_routes: null

@@ -22,6 +22,12 @@ argument_specs:
       opensm_managed_pkeys:
         description: The keys that the role owns, as V(all) or as a list of keys and ranges like V(0x10-0xfff).
         type: raw
+      opensm_qos:
+        description:
+          - The QoS policy and tables, with the fields that M(ibfabric.core.opensm_qos_policy) has from C(enabled) to
+            C(port_types). The role replaces the policy file.
+        type: dict
+        version_added: 0.2.0
       opensm_node_names:
         description:
           - Names for OpenSM's log, by node GUID. The role replaces the node name map, which OpenSM reads at its start.

@@ -5,6 +5,7 @@
     __opensm_service_settings: ""
     __opensm_request:
       partitions: "{{ opensm_partitions }}"
+      qos: "{{ opensm_qos }}"
       fabric: "{{ __opensm_fabric | default(none) }}"
       exclusive: "{{ opensm_partitions_exclusive }}"
       managed_pkeys: "{{ opensm_managed_pkeys }}"

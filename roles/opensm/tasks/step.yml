@@ -6,6 +6,7 @@
     options: "{{ __opensm_options }}"
     service_settings: "{{ __opensm_service_settings }}"
     partitions: "{{ omit if __opensm_request.partitions is none else __opensm_request.partitions }}"
+    qos: "{{ omit if __opensm_request.qos is none else __opensm_request.qos }}"
     fabric: "{{ __opensm_request.fabric | default(omit, true) }}"
     exclusive: "{{ __opensm_request.exclusive }}"
     managed_pkeys: "{{ __opensm_request.managed_pkeys | default(omit, true) }}"

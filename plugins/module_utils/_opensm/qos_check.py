@@ -1,0 +1,145 @@
+"""Compares the fabric's path records and lanes with a policy and options. It only reads."""
+
+from __future__ import annotations
+
+import struct
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from .._formats.attributes import survey_of
+from .._formats.partitions.reading import Reading
+from .._formats.qos.lane_options import configured_lanes
+from .._formats.qos.reading import PolicyReading
+from .._live.discovery import collect_replies
+from .._live.lane_tables import compare_lanes, lane_ports
+from .._live.mad import Access, open_channel
+from .._live.path_records import PathQuery, PathRecord, path_finder
+from .._model.errors import FabricError
+from .._model.qos.lanes import DROPPING_LANE, Lanes
+from .._model.qos.policy import Level
+from .._model.qos.probes import Probe, Prober
+from .._model.values import DEFAULT_PKEY, FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey
+
+_ENGINES_THAT_CHOOSE_SLS = {"lash", "dfsssp", "nue", "torus-2QoS"}
+_ENGINE_THAT_CHOOSES_LANES = "torus-2QoS"
+_PKEY_TABLE = 0x16
+_MOST_MISMATCHES = 200  # The reading ends there, since a silent port costs a timeout.
+_SILENT = "no answer"
+
+
+@dataclass
+class QosResult:
+    paths_verified: int = 0
+    lanes_verified: int = 0
+    qos_mismatches: list[dict[str, str]] = field(default_factory=list)
+
+    def add(self, kind: str, where: str, expected: str, actual: str) -> None:
+        self.qos_mismatches.append({"kind": kind, "where": where, "expected": expected, "actual": actual})
+
+    def explain(self) -> str:
+        first = ["{where}: expected {expected}, found {actual}.".format_map(each) for each in self.qos_mismatches[:3]]
+        return " ".join(first) + " There are more in qos_mismatches." * (len(self.qos_mismatches) > 3)
+
+
+class QosCheck:
+    """`options` are those in force."""
+
+    def __init__(self, access: Access, options: Mapping[str, str], seconds: float) -> None:
+        self.result = QosResult()
+        self._access, self._options, self._deadline = access, options, time.monotonic() + seconds
+        self._engines = set(options.get("routing_engine", "").replace(",", " ").split())
+        self._lanes = configured_lanes(options)
+        self._nodes, self._ports = collect_replies(access)
+        self._survey = survey_of(self._nodes, self._ports, access.port.guid)
+        if access.port.guid not in self._survey.ports:
+            raise FabricError(f"the local port {access.port} does not answer, so QoS cannot be verified.")
+
+    def paths(self, reading: PolicyReading, partitions: Reading) -> None:
+        manager, allow_both = self._access.port.guid, self._options.get("allow_both_pkeys") == "TRUE"
+        tables = partitions.predict(self._survey.ports.values(), manager, allow_both)
+        prober = Prober(self._survey.topology, partitions.partitions, tables, manager)
+        lacks = prober.lacks_on_fabric(reading.policy) if reading.policy else []
+        if reading.error or lacks:
+            cause = reading.error or f"{lacks[0]}. Only ports that are up count"
+            self.result.add("policy", "the policy file", "that OpenSM loads it", f"that it cannot: {cause.rstrip('.')}")
+            return
+
+        sockets = self._survey.topology.sockets()
+        dropped = {sl for lanes in self._lanes.values() for sl, lane in enumerate(lanes.sl2vl) if lane == DROPPING_LANE}
+
+        def lid(guid: int) -> int:
+            return int.from_bytes(self._ports[sockets[guid]].port_info[16:18], "big")
+
+        with path_finder(self._access.port, lid(manager), self._default_key_slot()) as find:
+            for probe, rule in prober.probes(reading.policy).items():
+                ends = lid(probe.source), lid(probe.destination)
+                record = find(PathQuery(*ends, probe.pkey | FULL_MEMBER_BIT, probe.service_id, probe.qos_class))
+                wrong = list(self._differences(record, rule.level)) if record else [(f"SL {rule.level.sl}", "no path")]
+                if not wrong:
+                    self.result.paths_verified += 1
+                elif record or rule.level.sl not in dropped:  # OpenSM gives no path on an SL that a port drops.
+                    self.result.add("path", _path_name(probe), f"{wrong[0][0]} from {rule.label}", wrong[0][1])
+                if self._has_seen_enough:
+                    return
+
+    def lanes(self) -> None:
+        if _ENGINE_THAT_CHOOSES_LANES in self._engines:
+            return
+
+        @cache
+        def expected_of(port_type: str, lane_count: int) -> Lanes:
+            return self._lanes[port_type].on_port(lane_count)
+
+        with open_channel(self._access) as channel:
+            for port in lane_ports(self._survey, self._nodes, self._ports):
+                tables = list(compare_lanes(channel, port, expected_of(port.port_type, port.lane_count)))
+                wrong = [(name, expected, actual) for name, expected, actual in tables if actual != expected]
+                self.result.lanes_verified += bool(tables) and not wrong
+                node = self._survey.topology.nodes[port.socket.node]
+                for name, expected, actual in wrong:
+                    where = f"{name} of port {port.socket.number} of {format_guid(node.guid)} {node.description!r}"
+                    self.result.add(name, where, _table(name, expected), _table(name, actual))
+                if self._has_seen_enough:
+                    return
+
+    def _differences(self, record: PathRecord, level: Level) -> Iterator[tuple[str, str]]:
+        if record.sl != level.sl and not self._engines & _ENGINES_THAT_CHOOSE_SLS:
+            yield f"SL {level.sl}", f"SL {record.sl}"
+        if level.mtu and record.mtu > level.mtu:
+            yield f"an MTU of at most {MTU_BYTES[level.mtu]}", str(MTU_BYTES.get(record.mtu))
+        if level.rate and RATE_GBPS.get(record.rate, float("inf")) > RATE_GBPS[level.rate]:
+            yield f"at most {RATE_GBPS[level.rate]} Gb/s", str(RATE_GBPS.get(record.rate))
+        if level.packet_life not in (None, record.packet_life):
+            yield f"the packet life {level.packet_life}", str(record.packet_life)
+
+    def _default_key_slot(self) -> int:
+        """A tenant's key in slot 0 would not reach the subnet administrator."""
+        capacity = self._survey.ports[self._access.port.guid].pkey_capacity
+        with open_channel(self._access) as channel:
+            for first in range(0, capacity, 32):
+                keys = struct.unpack(">32H", channel.get((), _PKEY_TABLE, first // 32) or bytes(64))
+                if DEFAULT_PKEY | FULL_MEMBER_BIT in keys:
+                    return first + keys.index(DEFAULT_PKEY | FULL_MEMBER_BIT)
+        return 0
+
+    @property
+    def _has_seen_enough(self) -> bool:
+        mismatches = len(self.result.qos_mismatches)
+        return mismatches >= _MOST_MISMATCHES or (mismatches > 0 and time.monotonic() > self._deadline)
+
+
+def _path_name(probe: Probe) -> str:
+    return (
+        f"the path from {format_guid(probe.source)} to {format_guid(probe.destination)} on {format_pkey(probe.pkey)}"
+        + ("" if probe.service_id is None else f" for service {probe.service_id:#x}")
+        + ("" if probe.qos_class is None else f" of class {probe.qos_class}")
+    )
+
+
+def _table(name: str, values: Sequence[int] | None) -> str:
+    if not values:
+        return _SILENT
+    pairs = (f"{lane}:{weight}" for lane, weight in zip(values[::2], values[1::2]))
+    return ",".join(map(str, values) if name == "sl2vl" else pairs)

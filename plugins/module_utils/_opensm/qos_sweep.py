@@ -1,0 +1,65 @@
+"""Proves after a sweep that a daemon's QoS settings are in force."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._formats.partitions.reading import read
+from .._formats.qos.reading import read_policy
+from .._model.errors import FabricError
+from .files import read_file
+from .host import Host, access_through, bound_port
+from .log_search import LogSearch
+from .qos_check import QosCheck, QosResult
+from .qos_plan import has_qos, options_in_force, policy_path
+from .running_state import RunningState
+from .sweep import Sweep
+
+_DROPPED = r"ERR AC(?:0[345]|1[0-3]): .*"
+
+
+class QosWatch:
+    """Make it before the signal. OpenSM sets QoS up after routing, so the sweep must then run to its end."""
+
+    def __init__(self, host: Host, state: RunningState, timeout: float) -> None:
+        self._host, self._state, self._timeout = host, state, timeout
+        self._options = options_in_force(state)
+        self.is_on = has_qos(self._options)
+        self.path = policy_path(host, self._options, state)
+        self._log = LogSearch.from_now(state)
+
+    def look(self, with_lanes: bool = True) -> tuple[QosResult, bool]:
+        """Also returns whether the policy file is one of ours."""
+        state, dialect = self._state, self._host.dialect()
+        reading = read_policy(read_file(self.path), dialect.highest_rate)
+        check = QosCheck(access_through(bound_port(state).guid, state.daemon.config_file), self._options, self._timeout)
+        check.paths(reading, read(read_file(self._host.partitions_of(state)), dialect))
+        if with_lanes:
+            check.lanes()
+        return check.result, reading.is_ours
+
+    def confirm(
+        self, swept: dict[str, Any], *, is_asked_for: bool = False, is_new: bool = False, with_lanes: bool = True
+    ) -> dict[str, Any]:
+        """Adds to a sweep's result. Settings that were made by other means get a warning, not a failure."""
+        if not self.is_on or swept["sm_state"] != "master":
+            return swept
+        if is_new and (complaints := self._log.matches(_DROPPED)):
+            raise FabricError(f"OpenSM dropped {self.path}: {complaints[0][0]}.", cause="rejected", **swept)
+        result, is_ours = self.look(with_lanes)
+        if result.qos_mismatches and not (is_asked_for or is_ours):
+            warning = f"QoS is not as OpenSM's files say. {result.explain()}"
+            return {**swept, **vars(result), "warnings": [*swept["warnings"], warning]}
+        if result.qos_mismatches:
+            # Packets get lost, and the rules of a policy that OpenSM dropped leak into the next one that it loads.
+            again = Sweep(self._host, self._state, self._timeout).run(to_the_end=True)
+            swept = {**vars(again), "signals_sent": swept["signals_sent"] + again.signals_sent}
+            result = self.look(with_lanes)[0] if again.sm_state == "master" else QosResult()
+        if result.qos_mismatches:
+            raise FabricError(
+                f"after two sweeps, QoS is not as OpenSM's files say. {result.explain()}",
+                cause="mismatch",
+                **swept,
+                **vars(result),
+            )
+        return {**swept, **vars(result)}
