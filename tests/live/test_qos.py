@@ -8,7 +8,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from support.labs import host, tenant, wait_until
-from support.modules import COLLECTIONS
+from support.modules import COLLECTIONS, run_playbook
 from support.nvidia import nvidia_like_executable
 from support.qos import EVERYTHING, HAND_WRITTEN, TENANTS, lanes, on_key, path, sweep_by_hand
 
@@ -101,6 +101,14 @@ def test_role_adds_a_partition_with_its_rule_and_removes_the_policy(manager):
     assert (path(manager, 1, 5, 0x30)["sl"], policy_of(manager).exists()) == (0, False)
 
 
+def test_role_variable_shows_its_sl_in_a_path_record(start_lab, tmp_path):
+    lab, playbook = start_lab(partitions=TENANTS), tmp_path / "play.yml"
+    role = {"role": "ibfabric.core.opensm", "opensm_qos": on_key(0x10, 2)}
+    playbook.write_text(json.dumps([{"hosts": "all", "gather_facts": False, "roles": [role]}]))
+    run_playbook("-i", lab.result["inventory"], playbook)
+    assert path(lab.master, 1, 2, 0x10)["sl"] == 2
+
+
 def test_policy_that_the_daemon_drops_is_undone(manager, tmp_path):
     newer_build = nvidia_like_executable(tmp_path)
     newer_build.write_text(newer_build.read_text() + "echo 'max_rate_enum 0' >>\"$4\"\n")
@@ -137,13 +145,13 @@ def test_fall_back_of_the_routing_engine_is_seen_through_the_unflushed_log(start
     roots.write_text("0x0002c90200c00000\n")
     manager = start_lab(options={"routing_engine": "updn", "root_guid_file": roots}).master
 
-    def routing_with(text):
-        roots.write_text(text)
+    def await_routing(root, used, fell_back):
+        roots.write_text(root)
         sweep_by_hand(manager)
-        return status(manager)["routing"]
+        wait_until(lambda: status(manager)["routing"] == {"requested": "updn", "used": used, "fell_back": fell_back})
 
-    assert routing_with("0x0002c90200ffffff\n") == {"requested": "updn", "used": "minhop", "fell_back": True}
-    assert routing_with("0x0002c90200c00000\n") == {"requested": "updn", "used": "updn", "fell_back": False}
+    await_routing("0x0002c90200ffffff\n", "minhop", True)
+    await_routing("0x0002c90200c00000\n", "updn", False)
 
 
 def test_only_a_new_install_gets_a_file_for_hop_weights(start_lab):

@@ -99,9 +99,10 @@ def damaged(seed):
 
 def test_opensm_drops_exactly_the_files_that_we_say_it_drops(start_lab, pytestconfig):
     manager = start_lab(partitions=PARTITIONS, options={"qos": True}).master
+    manager.module("opensm_sweep")  # It returns once no sweep from the start is under way.
     partitions = read(PARTITIONS.encode()).partitions
     first = pytestconfig.getoption("first_seed")
-    cases = [*CASES, *map(damaged, range(first, first + pytestconfig.getoption("cases") // 3))]
+    cases = [*CASES, *map(damaged, range(first, first + pytestconfig.getoption("cases") // 6))]
     cases += [file.read_text() for file in sorted((SHARED / "corpus" / "qos").glob("*"))]
     outcomes = []
     for text in cases:

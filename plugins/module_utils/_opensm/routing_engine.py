@@ -10,7 +10,7 @@ from .running_state import RunningState
 from .waiting import wait_for
 
 _FALLBACK = "minhop"
-_FLUSH_SECONDS = 1
+_FLUSH_SECONDS = 2
 _EVENTS = (
     r" 0x\w\w -> (?:.*: )?(?:(?P<start>OpenSM \d.*)|(?P<used>[\w-]+) tables configured on all switches"
     r"|(?P<failed>[\w-]+): cannot build (?:lid matrices|fwd tables)|(?P<none>No routing engine able to.*))"

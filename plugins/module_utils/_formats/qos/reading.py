@@ -26,7 +26,7 @@ CRITERION_WORDS = {
     model.BOTH_ENDS: "source-target-port-guid",
 }
 _ONCE = ("name:", "use:", "sl:", "mtu-limit:", "rate-limit:", "packet-life:", "qos-level-name:", "sl2vl-table:")
-_REQUIRED = {  # One word of each tuple.
+_REQUIRED: dict[str, list[tuple[str, ...]]] = {  # One word of each tuple.
     "port-group": [("name:",)],
     "qos-level": [("name:",), ("sl:",)],
     "qos-match-rule": [("qos-level-name:",)],
