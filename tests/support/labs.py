@@ -1,9 +1,11 @@
 """Labs for tests. Tables are read with infiniband-diags, not with the code under test."""
 
 import json
+import os
 import re
 import signal
 import subprocess
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,10 +87,14 @@ class Manager:
         """With a standby in the lab, a plain kill can lose its query, for which it then waits for ever."""
         subprocess.run([self.folder / "stop"], check=True)
 
-    def restart(self):
+    def start_as_standby(self):
+        subprocess.run([self.folder / "restart"], check=True)
+        wait_until(lambda: self.state == "standby")
+
+    def restart(self, waits=True):
         (self.folder / "opensm-subnet.lst").unlink(missing_ok=True)
         subprocess.run([self.folder / "restart"], check=True)
-        wait_until(lambda: self.has_swept)
+        wait_until(lambda: self.has_swept or not waits)
 
     def lids(self):
         rows = re.findall(r"(?m)^\w\w\s+(\d+)\s+\d+ (0x\w{16})", self.tool("ibnetdiscover", "-p"))
@@ -109,7 +115,7 @@ class Manager:
 
 class Lab:
     def __init__(self, folder, **parameters):
-        self.folder = folder
+        self.folder, self._console_lock = folder, threading.Lock()
         defaults = {"name": "lab", "topology": None, "hosts": 6, "managers": 1, "options": None, "partitions": None}
         self.parameters = {**defaults, "dir": str(folder), "group": "ib_subnet_managers", "timeout": 60}
         self.parameters.update({"start_managers": True, **parameters})
@@ -121,13 +127,28 @@ class Lab:
         self.master = self.managers[0]
         self.ports = json.loads((folder / "ports.json").read_text())
 
+    def link_of(self, number):
+        """A host's port, as the simulator names it."""
+        return '"{node_id}"[1]'.format(**next(port for port in self.ports if port["guid"] == host(number)))
+
     def console(self, command, number, *arguments):
         """Give the simulator a command about a host's port."""
-        node = next(port["node_id"] for port in self.ports if port["guid"] == host(number))
-        log = self.folder / "ibsim.log"
-        prompts = log.read_text().count("sim> ")
-        (self.folder / "console").write_text(" ".join([command, f'"{node}"[1]', *map(str, arguments)]) + "\n")
-        wait_until(lambda: log.read_text().count("sim> ") > prompts)
+        self.command(" ".join([command, self.link_of(number), *map(str, arguments)]))
+
+    def command(self, line):
+        """Returns what the simulator printed meanwhile."""
+        with self._console_lock, (self.folder / "ibsim.log").open(errors="replace") as log:
+            log.seek(0, os.SEEK_END)
+            (self.folder / "console").write_text(line + "\n")
+            printed = []
+            wait_until(lambda: printed.append(log.read()) or "sim> " in "".join(printed))
+        return "".join(printed)
+
+    def free_dead_clients(self):
+        """The simulator has ten places for programs, and a killed one keeps its place."""
+        for place, pid in re.findall(r"Client (\d+): pid (\d+)", self.command("Attached")):
+            if not Process.with_id(int(pid)):
+                self.command(f"X {place}")
 
     def stop(self):
         manage_lab({**self.parameters, "state": "absent"}, False)
