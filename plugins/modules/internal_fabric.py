@@ -16,11 +16,13 @@ extends_documentation_fragment:
   - ibfabric.core._opensm
   - ibfabric.core._opensm.config_file
 options:
-  step: {description: What to do., type: str, choices: [read, observe, walk, link_down], required: true}
+  step: {description: What to do., type: str, choices: [read, observe, walk, route_around, link_down], required: true}
   fabric: {description: The resolved intent., type: json}
   adopts: {description: Whether to list what variables cannot say., type: bool, default: false}
   is_observer: {description: Whether the host only looks at the fabric., type: bool, default: false}
   salt: {description: Salt for comparing keys between managers., type: str}
+  allow_link_down: {description: The targets whose links may be disabled., type: list, elements: str, default: []}
+  timeout: {description: Seconds to wait for the routes., type: int, default: 120}
   ports: {description: The ports whose links go down., type: list, elements: int}
   port_guid: {description: The daemon's port., type: raw}
   priority: {description: The daemon's priority., type: raw}
@@ -48,10 +50,16 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             **INSTANCE_OPTIONS,
-            "step": {"type": "str", "choices": ["read", "observe", "walk", "link_down"], "required": True},
+            "step": {
+                "type": "str",
+                "choices": ["read", "observe", "walk", "route_around", "link_down"],
+                "required": True,
+            },
             "adopts": {"type": "bool", "default": False},
             "is_observer": {"type": "bool", "default": False},
             "salt": {"type": "str", "no_log": True},
+            "allow_link_down": {"type": "list", "elements": "str", "default": []},
+            "timeout": {"type": "int", "default": 120},
             "ports": {"type": "list", "elements": "int"},
         },
         supports_check_mode=True,

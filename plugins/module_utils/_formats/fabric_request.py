@@ -24,6 +24,7 @@ class FabricRequest:
     planned_states: list[str] | None = None  # The digests of the managed keys before and after the plan.
     mends_tables: bool = False
     qos: dict[str, Any] | None = None  # With GUIDs and keywords only.
+    route_around: list[dict[str, Any]] | None = None  # Resolved targets. None leaves routing alone.
 
     @classmethod
     def from_json(cls, text: str) -> FabricRequest:

@@ -116,11 +116,18 @@ class Switches:
         is_plain = re.fullmatch(WORD, short) and not _GUID.fullmatch(short)
         return short if is_plain and len(self._known.get(short.lower(), ())) == 1 else format_guid(guid)
 
+    def ports_called(self, switch: str | int) -> list[int]:
+        """Port 0 of each switch with this name or GUID."""
+        return [node.port_guids[0] for node in self._called(switch).values()]
+
     def port_name(self, socket: Socket) -> str:
         return f"{self.name(socket.node)}/{socket.number}"
 
+    def _called(self, switch: str | int) -> dict[int, Node]:
+        return self._known.get(switch.lower() if isinstance(switch, str) else switch, {})
+
     def _find(self, switch: str | int) -> Node:
-        found = self._known.get(switch.lower() if isinstance(switch, str) else switch, {})
+        found = self._called(switch)
         if len(found) > 1:
             raise FabricError(
                 f"{len(found)} switches are called {switch!r}: {first_few(map(format_guid, sorted(found)))}. "

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._formats.attributes import Survey
+from .._formats.fabric_request import FabricRequest
 from .._formats.opensm_conf import meaning, read_options
 from .._formats.topology_file import render_topology_file
 from .._live.discovery import survey_fabric
@@ -19,7 +20,9 @@ from .._model.values import format_guid, parse_number
 from .files import checksum
 from .host import Host, access_through
 from .instance import choose_port
+from .qos_status import qos_status
 from .role_plan import plan_role, survey_instance
+from .route_around.tasks import apply_route_around, route_around_status
 from .tasks import optional_guid
 from .transaction import Transaction
 
@@ -30,6 +33,13 @@ def run_fabric_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, An
     host, params = Host(params["executable"]), {**_ROLE_DEFAULTS, **params}
     if params["step"] == "read":
         return {"changed": False, "manager": _read_manager(host, params) if host.is_installed else None}
+    if params["step"] == "route_around":
+        instance, targets = (
+            survey_instance(host, params).instance,
+            FabricRequest.from_json(params["fabric"]).route_around,
+        )
+        daemon = (instance.config_file, instance.port_guid)
+        return apply_route_around(host, *daemon, targets or [], params["allow_link_down"], params["timeout"])
     access = _access(host, params)
     if params["step"] == "observe":
         return {"changed": False, "observation": observe(access)}
@@ -62,6 +72,7 @@ def _read_manager(host: Host, params: Mapping[str, Any]) -> dict[str, Any]:
         answer = channel.manager() if running else None
     state = answer.state if answer else "unresponsive" if running else "stopped"
     partitions, options = plan.partitions.change, plan.options.change
+    targets = plan.request.fabric.route_around if plan.request.fabric else None
     return {
         "port_guid": instance.port_guid,
         "state": state,
@@ -79,6 +90,10 @@ def _read_manager(host: Host, params: Mapping[str, Any]) -> dict[str, Any]:
         "new_restart_reasons": [reason for reason in plan.restart_reasons if reason not in already_pending],
         "restart_obstacle": plan.launcher.obstacle,
         "warnings": plan.warnings,
+        "qos": qos_status(plan, state == "master"),
+        "detours": None
+        if targets is None
+        else route_around_status(host, instance.config_file, instance.port_guid, targets),
         **(observe(access) if state == "master" else {}),
     }
 

@@ -40,7 +40,7 @@ def apply(run: Run) -> Result:
     result = _report(run, planned, writes=False)
     require_go_ahead(planned)
     now = planned.situation
-    steps = [step for step in phases(planned) if not (run.check_mode and step["step"] == "prove")]
+    steps = [step for step in phases(planned) if not (run.check_mode and step["step"] in ("route_around", "prove"))]
     if any(step["step"] == "prove" for step in steps):
         run.workspace.save("views", now.views)
     elif not now.sight and now.has_appliances:

@@ -10,6 +10,7 @@ from ...module_utils._model.values import format_pkey
 from .inventory import OPENSM, UFM
 from .plan import Plan
 from .proofs import breaches_on_the_ports
+from .traffic import traffic_drift
 from .views import View
 
 _DIRECTIONS = {"both": {"in", "out"}, "in": {"in"}, "out": {"out"}}
@@ -27,6 +28,7 @@ def find_drift(plan: Plan) -> list[dict[str, str]]:
         *_managers(plan),
         *(item for view in plan.situation.views for item in _files(plan, view)),
         *(item for view in plan.situation.views for item in _standby(plan, view)),
+        *(item for view in plan.situation.views for item in traffic_drift(view)),
         *_appliances(plan),
         *_ports(plan),
         *_rules(plan),

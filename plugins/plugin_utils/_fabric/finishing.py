@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ...module_utils._model.errors import FabricError, first_few
 from ...module_utils._opensm.waiting import wait_for
+from .consent import LINK_DOWN
 from .run import Result, Run, plain
 from .sight import Sight
 from .spec import Spec
@@ -29,6 +30,11 @@ def prove(run: Run) -> Result:
         raise FabricError(f"The change was made, but after {timeout:g} s {_what_is_amiss(run.spec, views, sights[0])}.")
     count = len(sights[0].ports)
     return run.shown({"ports_verified": count, "summary": f"The tables of {count} ports match git."})
+
+
+def route_around(run: Run) -> Result:
+    arguments = {"allow_link_down": run.spec.consent.targets(LINK_DOWN), "timeout": run.arguments["timeout"]}
+    return run.on_host("route_around", fabric=run.spec.request.to_json(), **arguments)
 
 
 def take_links_down(run: Run) -> Result:

@@ -101,6 +101,11 @@ def _manager(manager: Data) -> Iterator[Item]:
     yield from (Item("change", f"{who}: {request}") for request in manager["requests"])
     for option in manager["options"]:
         yield Item("change", f"{who}: {option['name']} from {option['before']} to {option['after']}")
+    yield from (Item("change", f"{who}: QoS: {change}") for change in manager["qos"])
+    if manager["drains"]:
+        yield Item("loss", f"{who}: routes around {first_few(manager['drains'])}")
+    if manager["puts_back"]:
+        yield Item("gain", f"{who}: puts {first_few(manager['puts_back'])} back in routing")
     if manager["restart_reasons"]:
         yield Item("warning", f"{who}: needs a restart, for {', '.join(manager['restart_reasons'])}")
 

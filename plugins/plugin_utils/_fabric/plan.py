@@ -20,6 +20,7 @@ from .schema import schema
 from .sight import Differences
 from .situation import Situation
 from .spec import Spec
+from .traffic import traffic_changes, traffic_findings
 from .views import View
 
 FORMAT_VERSION = 1
@@ -71,7 +72,9 @@ def make_plan(spec: Spec, now: Situation) -> Plan:
         ],
         "switches": switches,
         "rules": prove_rules(spec, views),
-        "findings": _with_waivers(spec, [*_review(spec, now, after), *context_findings(spec, now)]),
+        "findings": _with_waivers(
+            spec, [*_review(spec, now, after), *context_findings(spec, now), *traffic_findings(spec, now)]
+        ),
         "consent_needed": _consent_needed(spec, now, len(changed.difference(spec.request.quarantine)), len(ports)),
         "changed": bool(switches) or any(view.changes for view in views),
         "tables_to_mend": spec.selectors.fold(differences.tables if lead.before == lead.after else ()),
@@ -95,6 +98,7 @@ def _consent_needed(spec: Spec, now: Situation, changed_ports: int, all_ports: i
         *[UNREACHABLE_MANAGER] * (bool(now.unreachable) and not is_emergency),
         *(f"{SWITCH_RESET}:{name}" for name, report in now.switches.items() if report["needs_reset"]),
         *(f"{LINK_DOWN}:{name}" for name, report in now.switches.items() if report["links_to_drop"]),
+        *(f"{LINK_DOWN}:{name}" for name in lead.detours.get("needs_link_down", ()) if not spec.request.quarantine),
     ]
 
 
@@ -112,6 +116,7 @@ def _manager_changes(view: View) -> dict[str, Any]:
         "writes_partitions": view.knows_before and view.before != view.after,
         "options": view.option_changes(),
         "restart_reasons": view.live.get("restart_reasons", []),
+        **traffic_changes(view),
         "requests": view.live.get("commands", []) if view.kind == UFM else [],
     }
 

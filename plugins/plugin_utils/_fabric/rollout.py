@@ -10,6 +10,7 @@ from ...module_utils._model.errors import FabricError, first_few
 from .consent import LINK_DOWN, MASS_CHANGE, RESTART, SWITCH_RESET, UNREACHABLE_MANAGER
 from .inventory import OPENSM
 from .plan import Plan
+from .traffic import reroutes
 from .views import View
 
 Phase = dict[str, Any]
@@ -58,6 +59,10 @@ def phases(plan: Plan) -> list[Phase]:
         *(_writing(plan, [view.name for view in views if _has_work(plan, view)]) for views in (standbys, masters)),
         *(_writing(plan, [view.name]) for view in to_start),
         *({**_writing(plan, [view.name]), "restart": True} for view in to_restart),
+        *(
+            {"step": "route_around", "hosts": [view.name for view in views if reroutes(spec, view)]}
+            for views in ([*standbys, *to_start], masters)
+        ),
         _writing(plan, switches),
     ]
     is_unproved = now.retiring or any(
@@ -76,7 +81,7 @@ def requests(plan: Plan, steps: Sequence[Mapping[str, Any]]) -> dict[str, str]:
         view.name: replace(
             plan.spec.request,
             planned_states=view.states(plan.spec) if view.live else None,
-            mends_tables=view is plan.situation.lead and bool(plan.differences.tables),
+            mends_tables=_mends_tables(plan, view),
         ).to_json()
         for view in plan.situation.views
         if any(view.name in step["hosts"] for step in steps)
@@ -86,8 +91,12 @@ def requests(plan: Plan, steps: Sequence[Mapping[str, Any]]) -> dict[str, str]:
 def _has_work(plan: Plan, view: View) -> bool:
     if view.kind != OPENSM:
         return view.changes
-    mends_tables = view is plan.situation.lead and bool(plan.differences.tables)
-    return view.live.get("has_work", True) or mends_tables or plan.spec.inventory.members[view.name].uses_whole_role
+    uses_whole_role = plan.spec.inventory.members[view.name].uses_whole_role
+    return view.live.get("has_work", True) or uses_whole_role or _mends_tables(plan, view)
+
+
+def _mends_tables(plan: Plan, view: View) -> bool:
+    return view is plan.situation.lead and bool(plan.differences.tables or view.qos_mismatches)
 
 
 def _writing(plan: Plan, hosts: list[str]) -> Phase:
@@ -103,6 +112,8 @@ def _why_needed(plan: Plan, word: str) -> str:
     kind, _colon, target = word.partition(":")
     if kind == SWITCH_RESET:
         return f"{target} must become split-ready, which reboots it and wipes its configuration"
+    if kind == LINK_DOWN and target in now.lead.detours.get("needs_link_down", ()):
+        return f"OpenSM cannot drain {target} as it is configured, so its links must be disabled"
     if kind == LINK_DOWN:
         return f"the live links of {target} on {first_few(now.switches[target]['links_to_drop'])} would go down"
     restart_reasons = sorted({reason for view in now.views for reason in view.live.get("new_restart_reasons", ())})

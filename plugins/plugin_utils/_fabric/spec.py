@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
+import copy
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._formats.fabric_request import FabricRequest
 from ...module_utils._model.errors import FabricError, did_you_mean, located
 from ...module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
+from ...module_utils._model.qos.request import parse_qos
 from ...module_utils._model.requests import Intent
+from ...module_utils._model.route_targets import Switches, mentions_in
 from ...module_utils._model.topology import Topology
 from ...module_utils._model.values import DEFAULT_PKEY, as_list, parse_guid
 from ...module_utils._opensm.topology_files import load_topology
 from .consent import LINK_DOWN, SWITCH_RESET, Consent
 from .inventory import SWITCH, Inventory
+from .route_around import resolve_route_around
 from .selectors import Selectors
 
 
@@ -41,6 +44,10 @@ class Spec:
     def topology(self) -> Topology:
         return self.selectors.topology
 
+    @property
+    def qos_options(self) -> Mapping[str, object]:
+        return {} if self.request.qos is None else parse_qos(self.request.qos).options
+
     def possible_ports(self, manager: str) -> list[int]:
         """Without asking the host: the port that the inventory gives, or those of the node of that name."""
         given = self.inventory.members[manager].opensm["port_guid"]
@@ -48,11 +55,7 @@ class Spec:
             if given:
                 return [parse_guid(given)]
         if self.inventory.members[manager].kind == SWITCH:
-            described = re.compile(rf"(MF0;)?{re.escape(manager.split('.')[0])}(:.*)?")  # As in MF0;leaf1:MQM8700/U1
-            nodes = self.topology.nodes.values()
-            return [
-                node.port_guids[0] for node in nodes if 0 in node.port_guids and described.fullmatch(node.description)
-            ]
+            return Switches(self.topology).ports_called(manager.split(".")[0])
         devices = self.selectors.hosts.get(manager) or self.selectors.hosts.get(manager.split(".")[0], {})
         return sorted(guid for guids in devices.values() for guid in guids)
 
@@ -70,13 +73,8 @@ def resolve(inventory: Inventory) -> Spec:
             _quarantined_ports(Selectors(selectors.topology, inventory.groups), listed_now) if listed_now else set()
         )
     consent = Consent.parse(variables.get("fabric_allow"))
-    switches = [*inventory.of_kind(SWITCH), *inventory.left_out_switches]
-    for name in set(consent.targets(SWITCH_RESET)).difference(switches):
-        raise FabricError(f"fabric_allow: {name} is not among the inventory's switches.{did_you_mean(name, switches)}")
-    with located(f"fabric_allow: {LINK_DOWN}"):
-        links_down = selectors.ports([target for target in consent.targets(LINK_DOWN) if target not in switches])
-        if links_down - quarantine:
-            raise FabricError(f"{selectors.name(links_down - quarantine)} is not in fabric_quarantine.")
+    routes = variables.get("fabric_route_around")
+    links_down = _hosts_to_take_down(consent, inventory, selectors, quarantine)
 
     listed = variables.get("fabric_partitions")
     request = FabricRequest(
@@ -84,6 +82,8 @@ def resolve(inventory: Inventory) -> Spec:
         variables.get("fabric_managed_pkeys"),
         sorted(quarantine),
         sorted(selectors.keyword_ports[ALL_CAS]) if quarantine else [],
+        qos=_qos(variables["fabric_qos"], selectors) if "fabric_qos" in variables else None,
+        route_around=None if routes is None else resolve_route_around(routes, selectors),
     )
     with located("fabric_partitions"):
         intent = request.intent()
@@ -95,6 +95,39 @@ def resolve(inventory: Inventory) -> Spec:
             )
     rules = [_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
     return Spec(inventory, selectors, request, intent, rules, consent, frozenset(links_down))
+
+
+def _hosts_to_take_down(consent: Consent, inventory: Inventory, selectors: Selectors, quarantine: set[int]) -> set[int]:
+    """Consent may also name switches and their links. A name that fits nothing is a mistake."""
+    switches = [*inventory.of_kind(SWITCH), *inventory.left_out_switches]
+    for name in set(consent.targets(SWITCH_RESET)).difference(switches):
+        raise FabricError(f"fabric_allow: {name} is not among the inventory's switches.{did_you_mean(name, switches)}")
+    targets = [target for target in consent.targets(LINK_DOWN) if target not in switches]
+    if targets and "fabric_route_around" in inventory.variables:
+        cabled = Switches(selectors.topology)
+        targets = [each for each in targets if not any(cabled.ports_called(m.switch) for m in mentions_in(each))]
+    with located(f"fabric_allow: {LINK_DOWN}"):
+        ports = selectors.ports(targets)
+        if ports - quarantine:
+            raise FabricError(f"{selectors.name(ports - quarantine)} is not in fabric_quarantine.")
+    return ports
+
+
+def _qos(value: Mapping[str, Any], selectors: Selectors) -> dict[str, Any]:
+    resolved = copy.deepcopy(dict(value))
+    for section, field in (("port_groups", "members"), ("protocols", "source_ports"), ("protocols", "target_ports")):
+        for place, entry in enumerate(resolved.get(section) or ()):
+            if entry.get(field) is not None:
+                with located(f"fabric_qos.{section}[{place}].{field}"):
+                    select = selectors.members if section == "port_groups" else selectors.ports
+                    entry[field] = _spelled(select(entry[field]))
+    with located("fabric_qos"):
+        parse_qos(resolved)
+    return resolved
+
+
+def _spelled(members: Iterable[Member]) -> list[str]:
+    return [format_member(member) for member in widest_first(members)]
 
 
 def _quarantined_ports(strict: Selectors, listed: list[object]) -> set[int]:
@@ -109,9 +142,6 @@ def _quarantined_ports(strict: Selectors, listed: list[object]) -> set[int]:
 
 
 def _partition(entry: Mapping[str, Any], place: int, selectors: Selectors) -> dict[str, Any]:
-    def spelled(members: set[Member]) -> list[str]:
-        return [format_member(member) for member in widest_first(members)]
-
     resolved, seen = dict(entry), set[Member]()
     if "members" in entry:
         resolved["members"] = {}
@@ -120,11 +150,11 @@ def _partition(entry: Mapping[str, Any], place: int, selectors: Selectors) -> di
             members = selectors.members(entry["members"].get(membership))
             if twice := [member for member in members & seen if isinstance(member, int)]:
                 raise FabricError(f"{selectors.name(twice)} has another membership too. Leave it out of one, with !.")
-        resolved["members"][membership] = spelled(members)
+        resolved["members"][membership] = _spelled(members)
         seen |= members
     if not isinstance(entry.get("index0", False), bool):
         with located(f"fabric_partitions[{place}].index0"):
-            resolved["index0"] = spelled(selectors.members(entry["index0"]))
+            resolved["index0"] = _spelled(selectors.members(entry["index0"]))
     return resolved
 
 

@@ -12,6 +12,6 @@ STEPS: dict[str, Callable[[Run], Result]] = {
     for step in (
         *(gathering.collect, gathering.resolve, gathering.read, gathering.observe, gathering.walk),
         *(actions.discover, actions.adopt, actions.validate, actions.plan, actions.rehearse, actions.apply),
-        *(actions.verify, finishing.prove, finishing.take_links_down),
+        *(actions.verify, finishing.route_around, finishing.prove, finishing.take_links_down),
     )
 }

@@ -60,10 +60,23 @@ class View:
         return self.reading_before if self.after == self.before else read(self.after, self.dialect)
 
     @property
+    def policy(self) -> Mapping[str, Any]:
+        return self.live.get("qos", {}).get("policy") or {}
+
+    @property
+    def qos_mismatches(self) -> Sequence[Mapping[str, str]]:
+        return list(self.live.get("qos", {}).get("qos_mismatches", ()))
+
+    @property
+    def detours(self) -> Mapping[str, Any]:
+        return self.live.get("detours") or {}
+
+    @property
     def changes(self) -> bool:
         if self.kind != OPENSM:
             return bool(self.live.get("commands"))
-        return self.knows_before and (self.before != self.after or bool(self.option_changes()))
+        others = self.option_changes() or self.policy.get("changed") or self.detours.get("changed")
+        return self.knows_before and (self.before != self.after or bool(others))
 
     @property
     def allows_both_pkeys(self) -> bool:
@@ -82,7 +95,9 @@ class View:
 
     def substance(self, spec: Spec) -> list[object]:
         """What the plan's digest covers."""
-        return [self.name, self.states(spec), self.option_changes()]
+        policy = [self.policy["before"], self.policy["after"]] if self.policy else []
+        detours = [spec.request.route_around, self.detours["drained"], self.detours["put_back"]] if self.detours else []
+        return [self.name, self.states(spec), self.option_changes(), *policy, *detours]
 
     def tables(
         self, spec: Spec, after: bool = True, port: int | None = None, more_ports: Iterable[int] = ()
@@ -143,7 +158,7 @@ def offline_view(spec: Spec, name: str, state: str = "unknown") -> View:
         after = edit_partitions(before, intent, dialect, ports).content if intent else before
     kind = inventory.members[name].kind
     with located(f"the options of {name}"):
-        given = inventory.options_of(name) if kind == OPENSM else {}
+        given = {**spec.qos_options, **inventory.options_of(name)} if kind == OPENSM else {}
         asked = {key: value for key, value in given.items() if key in _PLANNING_BUILD.defaults}
         spelled = spell_options(asked, _PLANNING_BUILD)
     options = {key: value for key, value in spelled.items() if value != _PLANNING_BUILD.defaults[key]}

@@ -13,4 +13,5 @@ __fabric_uses_whole_role: >-
        opensm_root_guids | default(none),
        opensm_preloaded_routes | default(none),
        opensm_partitions | default(none),
+       opensm_qos | default(none),
      ] | reject('in', [none, '']) | list | length > 0 }}

@@ -1,0 +1,69 @@
+"""QoS and routes in a plan: what changes, what stands in the way, and what has drifted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...module_utils._model.errors import first_few
+from ...module_utils._model.qos.checks import validate_qos
+from ...module_utils._model.review import ERROR, WARNING, FabricFinding
+from .consent import RESTART
+from .inventory import OPENSM
+from .situation import Situation
+from .spec import Spec
+from .views import View
+
+
+def traffic_changes(view: View) -> dict[str, list[str]]:
+    return {
+        "qos": view.policy["changes"] if view.policy.get("changed") else [],
+        "drains": view.detours.get("drained", []),
+        "puts_back": view.detours.get("put_back", []),
+    }
+
+
+def traffic_findings(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    lead = now.lead
+    if spec.request.qos is not None:
+        known = None if lead.knows_before else (spec.intent and spec.intent.managed_pkeys) or ()
+        for finding in validate_qos(spec.request.qos, lead.reading_after.partitions, known):
+            yield FabricFinding(finding.id, finding.severity, f"fabric_qos: {finding.message}")
+    for view in now.views:
+        if view.detours.get("obstacle") and not _is_cleared_by_a_start(spec, view):
+            is_tolerable = view.state == "stopped" or bool(spec.request.quarantine)
+            message = f"on {view.name}, {view.detours['obstacle']}"
+            yield FabricFinding("cannot-route-around", WARNING if is_tolerable else ERROR, message, view.name)
+
+
+def reroutes(spec: Spec, view: View) -> bool:
+    if spec.request.route_around is None or view.kind != OPENSM:
+        return False
+    if view.detours.get("obstacle") or not view.live:
+        return _is_cleared_by_a_start(spec, view)
+    return bool(view.detours["changed"] or view.detours["needs_link_down"])
+
+
+def traffic_drift(view: View) -> Iterator[tuple[str, str]]:
+    if view.policy.get("changed"):
+        yield "file", f"{view.policy['path']} on {view.name} differs from git: {first_few(view.policy['changes'], 4)}."
+    elif view.qos_mismatches:
+        yield "qos", " ".join(map("{where}: expected {expected}, found {actual}.".format_map, view.qos_mismatches[:3]))
+    routing: Mapping[str, Any] = view.live.get("qos", {}).get("routing") or {}
+    if routing.get("fell_back"):
+        yield "routing-engine", f"{view.name} has fallen back from {routing['requested']} to {routing['used']}."
+
+    detours = view.detours
+    if detours.get("obstacle"):
+        yield "routes", f"on {view.name}, {detours['obstacle']}"
+    elif detours.get("file_changes"):
+        yield "file", f"{detours['path']} on {view.name} differs from fabric_route_around."
+    elif used := [target["name"] for target in detours.get("targets", ()) if target["routes"]]:
+        yield "routes", f"host-to-host routes still use {first_few(used)}."
+
+
+def _is_cleared_by_a_start(spec: Spec, view: View) -> bool:
+    """Whether the daemon lacks only what a start or restart of this run gives it."""
+    gets_weights = "option hop_weights_file" in view.live.get("restart_reasons", ())
+    will_restart = RESTART in spec.consent or bool(view.live.get("new_restart_reasons"))
+    return view.will_start(spec) or (view.detours.get("cause") == "no_weights_file" and gets_weights and will_restart)
