@@ -42,8 +42,10 @@ class Tenants:
         for manager in reversed(lab.managers):
             manager.apply(partitions=self.partitions())
         self.files = [str(file) for each in lab.managers for file in (each.partitions, each.options)]
-        lids = lab.master.lids()
-        watched = {"files": self.files, "lids": {number: int(lids[host(number)]) for number in self.side}}
+        lids, walk = lab.master.lids(), lab.master.tool("ibnetdiscover", "-s")
+        routes = {int(node, 16) + 1: route for route, node in re.findall(r"([\d,]+) -> new [\w ]+\{(\w+)\}", walk)}
+        ports = {number: [lids[host(number)], routes[int(host(number), 16)]] for number in self.side}
+        watched = {"files": self.files, "ports": ports}
         self._watcher = subprocess.Popen(
             [lab.master.folder / "python", _HERE / "watcher.py", json.dumps(watched)],
             stdin=subprocess.PIPE,
@@ -118,7 +120,7 @@ class Tenants:
         return self._now
 
     def slots(self):
-        """By host. Until routing has caught up with a link event, a LID can be out of reach."""
+        """By host. Just after a link event, a port can be out of reach."""
         wait_until(lambda: None not in self.look().values())
         return {number: f"{self._now[f'{number}/0']} {self._now[f'{number}/1']}".split() for number in self.side}
 

@@ -6,6 +6,7 @@ The record is made before the first write under a daemon, and ends with that pro
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -44,8 +45,9 @@ class RunningState:
         if recorded:
             return recorded
         content = read_file(daemon.config_file)
-        options = None if content is None else read_options(content)
-        return cls(daemon, options, needs_sweep=is_lost, has_lost_record=is_lost)
+        state = cls(daemon, None if content is None else read_options(content), has_lost_record=is_lost)
+        state.needs_sweep = is_lost or os.path.exists(state._wrong_ports_mark)
+        return state
 
     @classmethod
     def _from_record(cls, daemon: Daemon) -> RunningState | None:
@@ -77,6 +79,22 @@ class RunningState:
             with suppress(OSError, ValueError):
                 if not Process.with_id(int(other.stem.removeprefix("daemon-"))):
                     other.unlink()
+
+    def note_wrong_ports(self) -> None:
+        """A restart mends neither a silent port nor a lost key, so this daemon's successors owe a sweep too."""
+        self.needs_sweep = True
+        self.save()
+        write_own_file(self._wrong_ports_mark, b"")
+
+    def note_sweep(self) -> None:
+        self.needs_sweep = False
+        self.save()
+        self._wrong_ports_mark.unlink(missing_ok=True)
+
+    @property
+    def _wrong_ports_mark(self) -> Path:
+        config_file = self.daemon.config_file
+        return own_file(config_file, f"wrong-ports-{config_file.name}-{self.port_guid or 0:x}")
 
     def note_groups(self, configured: GroupsByKey) -> None:
         """Any link event starts a sweep, so the groups of a file that has been in place count as created."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import signal
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -20,9 +22,10 @@ from .running_state import RunningState
 from .verification import Verification
 from .waiting import wait_for
 
-# How long OpenSM must be idle before a sweep counts as over: briefly before the second signal, which costs
-# nothing, and for longer than its own retries take before giving up.
-_QUIET_SECONDS = (0.2, 2.0)
+# How long OpenSM must be idle before a sweep counts as over: briefly before reading the ports or signalling again,
+# which cost nothing, and for longer than its own retries take before giving up.
+_LULL_SECONDS, _IDLE_SECONDS = 0.2, 2.0
+_SHARES_OF_TIME = (0.5, 1)  # Of what is left, for each signal.
 _LOST_SIGNAL_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 
@@ -42,7 +45,7 @@ class Sweep:
 
     def __init__(self, host: Host, state: RunningState, timeout: float, survey: Survey | None = None) -> None:
         """A `survey` just made through the daemon's port saves the walk, unless a port then turns out wrong."""
-        self._earlier_survey = survey
+        self._earlier_survey, self._packets_before_reading = survey, 0
         self._state, self._daemon, self._timeout = state, state.daemon, timeout
         self._deadline = time.monotonic() + timeout
         self._file = host.partitions_of(state)
@@ -84,21 +87,47 @@ class Sweep:
 
         verification = self._verify_all()
         was_open = verification.shows_open_fabric
-        for share_of_time, quiet_seconds in zip((0.5, 1), _QUIET_SECONDS):
-            watch.signal()
-            self.result.signals_sent += 1
-            has_swept = self._wait(watch, verification, to_the_end, quiet_seconds, self._seconds_left * share_of_time)
+        has_swept = False
+        for seconds in self._attempts(watch):
+            has_swept = self._wait(watch, verification, to_the_end, seconds)
             if watch.state == "standby":  # A new priority made it hand over.
                 return self._done()
+            self._packets_before_reading = watch.packets_since_signal
             verification = self._confirm(verification)
             if watch.look() == "master" and has_swept and verification.is_clean:
                 return self._done()
+        if not verification.is_clean:
+            with suppress(FabricError):  # What is wrong with the ports matters more than a full disk.
+                self._state.note_wrong_ports()
         return self._fail_with_cause(watch, verification, has_swept, was_open)
 
-    def _wait(self, watch: SweepWatch, tables: Verification, to_the_end: bool, quiet: float, seconds: float) -> bool:
+    def _attempts(self, watch: SweepWatch) -> Iterator[float]:
+        """The time for each sweep: two that we ask for, then any that OpenSM goes on to make, as when links flap."""
+        for share in _SHARES_OF_TIME:
+            watch.signal()
+            self.result.signals_sent += 1
+            yield self._seconds_left * share
+
+        def has_resumed() -> bool:
+            return watch.packets_since_signal > self._packets_before_reading
+
+        def has_resumed_or_is_idle() -> bool:
+            watch.look()
+            return has_resumed() or watch.quiet_seconds >= _IDLE_SECONDS
+
+        while self._seconds_left > 0:
+            wait_for(has_resumed_or_is_idle, self._seconds_left, _POLL_SECONDS, self._end_of_sweep)
+            if not has_resumed():
+                return
+            yield self._seconds_left
+
+    def _end_of_sweep(self) -> str:
+        return f"OpenSM's {self._daemon} to end its sweep"
+
+    def _wait(self, watch: SweepWatch, tables: Verification, to_the_end: bool, seconds: float) -> bool:
         """Returns whether OpenSM was seen to sweep."""
         tables_show_progress = bool(tables.wrong) and not to_the_end
-        is_last_signal = self.result.signals_sent == len(_QUIET_SECONDS)
+        is_last_signal = self.result.signals_sent == len(_SHARES_OF_TIME)
 
         def has_swept() -> bool:
             return watch.packets_since_signal >= 2 * len(tables.expected)  # More than a light sweep sends.
@@ -108,14 +137,13 @@ class Sweep:
             if watch.state == "standby" or (tables_show_progress and tables.has_caught_up(self._deadline)):
                 return True
             if has_swept():
-                return watch.quiet_seconds >= quiet
+                return watch.quiet_seconds >= _LULL_SECONDS
             return not is_last_signal and watch.quiet_seconds >= _LOST_SIGNAL_SECONDS
 
         def what() -> str:
-            ports = f"program {tables.wrong_ports()}" if tables_show_progress else "end its sweep"
-            return f"OpenSM's {self._daemon} to {ports}"
+            return f"OpenSM's {self._daemon} to program {tables.wrong_ports()}"
 
-        wait_for(is_over, seconds, _POLL_SECONDS, what)
+        wait_for(is_over, seconds, _POLL_SECONDS, what if tables_show_progress else self._end_of_sweep)
         return has_swept() or (tables_show_progress and not tables.wrong)
 
     def _confirm(self, verification: Verification) -> Verification:
@@ -176,8 +204,7 @@ class Sweep:
     def _done(self) -> SweepResult:
         if self._state.needs_sweep:
             self._state.note_groups(self._reading.multicast_groups())
-            self._state.needs_sweep = False
-            self._state.save()
+            self._state.note_sweep()
         return self.result
 
     @property

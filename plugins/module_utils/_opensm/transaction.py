@@ -171,11 +171,11 @@ class Transaction:
             found = self._daemons(config_file, port_guid)
             return [state for state in found if state.daemon.is_ready and state.daemon.process not in earlier]
 
-        started = wait_for(new_daemons, min(_START_SECONDS, self._params["timeout"]), pause=0.1)
+        seconds, place = min(_START_SECONDS, self._params["timeout"]), f"{config_file} on port {format_guid(port_guid)}"
+        started = wait_for(new_daemons, seconds, pause=0.1, what=lambda: f"OpenSM to start with {place}")
         if not started:
             raise FabricError(
-                f"OpenSM did not come up with {config_file} on port {format_guid(port_guid)}. Its log or the "
-                "system journal may say why.",
+                f"OpenSM did not come up with {place} within {seconds} s. Its log or the system journal may say why.",
                 cause="died",
             )
         return started[0]
