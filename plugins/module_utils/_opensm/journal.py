@@ -28,7 +28,12 @@ class Journal:
                 change.after,
             )
         record = {
-            str(path): {"before": None if before is None else before.decode("latin-1"), "after": checksum(after)}
+            str(path): {
+                "before": None if before is None else before.decode("latin-1"),
+                "after": checksum(after),
+                # An interrupted run's file is still ours if this one never gets to replace it.
+                "meanwhile": checksum(earlier[path].before if path in earlier else after),
+            }
             for path, (before, after) in entries.items()
         }
         write_own_file(self._path, json.dumps(record).encode())
@@ -38,7 +43,7 @@ class Journal:
         changes = []
         for name, entry in json.loads(read_file(self._path) or "{}").items():
             content = read_file(Path(name))
-            if checksum(content) == entry["after"]:
+            if checksum(content) in (entry["after"], entry.get("meanwhile")):
                 before = None if entry["before"] is None else entry["before"].encode("latin-1")
                 changes.append(FileChange(Path(name), content, before, holds_secrets=True))
         return changes
