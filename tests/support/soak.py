@@ -61,7 +61,7 @@ class Tenants:
             self._watcher.communicate(timeout=60)
 
     def partitions(self):
-        wanted = [ISOLATING_DEFAULT, *(tenant(key, *self.side) for key in SHARED_KEYS)]
+        wanted = [{**ISOLATING_DEFAULT, "ipoib": True}, *(tenant(key, *self.side) for key in SHARED_KEYS)]
         for side, (first, second) in enumerate(TENANT_KEYS):
             members = [side, *(number for number in self.side if self.side[number] == side)]
             wanted += [tenant(first, *members, index0=True), tenant(second, *members)]
