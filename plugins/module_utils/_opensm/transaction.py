@@ -16,12 +16,11 @@ from .host import Host, bound_port
 from .option_undo import options_as_at_start, undo_of_options
 from .plans import diff_of, note_coming_write
 from .qos_check import QosResult
-from .qos_sweep import QosWatch
 from .role_plan import files_of_role, plan_role
 from .role_survey import PARTITIONS, RolePlan, RoleRequest, survey_instance
+from .role_sweep import RoleSweep
 from .running_state import RunningState
 from .service import run_commands
-from .sweep import Sweep
 from .waiting import wait_for
 
 _START_SECONDS = 10  # OpenSM is ready for signals long before its first sweep ends.
@@ -57,6 +56,7 @@ def _has_folder(path: Path) -> bool:
 class Transaction:
     def __init__(self, host: Host, plan: RolePlan, params: Mapping[str, Any]) -> None:
         self._host, self._plan, self._params = host, plan, params
+        self._sweep = RoleSweep(host, plan, params)
         running = plan.instance.running
         if running:
             self._launches = bool(plan.restart_reasons and params["allow_restart"] and not plan.launcher.obstacle)
@@ -103,7 +103,7 @@ class Transaction:
             if self._launches:
                 state = self._launch(plan.launcher.forward, plan.instance.config_file, plan.instance.port_guid)
             if state:
-                result.update(self._sweep_new_files(state))
+                result.update(self._sweep.new_files(state, self._launches, self._is_unfinished))
         except FabricError as error:
             error.result = {**result, **error.result}
             if error.result.get("cause") in ("rejected", "died") and (plan.journal.way_back() or self._launches):
@@ -130,35 +130,6 @@ class Transaction:
             raise
         if plan.service and any(change.path in plan.service.files for change in plan.changes):
             run_commands([["systemctl", "daemon-reload"]], self._params["timeout"])
-
-    def _sweep_new_files(self, state: RunningState) -> dict[str, Any]:
-        plan, written = self._plan, {change.path for change in self._plan.journal.way_back()}
-        goes_beyond_partitions = self._launches or not written <= {plan.paths[PARTITIONS]}
-        qos = self._qos_watch(state)
-        result = self._sweep(state, goes_beyond_partitions or bool(qos), plan.paths if goes_beyond_partitions else ())
-        if not qos:
-            return result
-        with_lanes = goes_beyond_partitions or not written or self._is_unfinished
-        return qos.confirm(result, is_asked_for=True, is_new=qos.path in written, with_lanes=with_lanes)
-
-    def _sweep_previous_files(self, state: RunningState) -> dict[str, Any]:
-        qos = self._qos_watch(state)
-        result = self._sweep(state, to_the_end=True)
-        return qos.confirm(result) if qos else result
-
-    def _qos_watch(self, state: RunningState) -> QosWatch | None:
-        is_wanted = self._plan.policy and self._params["verify"]
-        watch = QosWatch(self._host, state, self._params["timeout"]) if is_wanted else None
-        return watch if watch and watch.is_on else None
-
-    def _sweep(self, state: RunningState, to_the_end: bool, own_files: Iterable[str] = ()) -> dict[str, Any]:
-        """`own_files` are the options whose files OpenSM must not complain about."""
-        sweep = Sweep(self._host, state, self._params["timeout"])
-        result = sweep.run(to_the_end) if self._params["verify"] else sweep.signal_only()
-        for option in own_files:
-            if complaint := sweep.log.routing_file_error(option):
-                raise FabricError(f"OpenSM rejected {self._plan.paths[option]}: {complaint}.", cause="rejected")
-        return vars(result)
 
     def _daemons(self, config_file: Path, port_guid: int) -> list[RunningState]:
         return [state for state in self._host.daemons(config_file) if bound_port(state).guid == port_guid]
@@ -205,7 +176,7 @@ class Transaction:
             ]
             self._restore(interim)
             try:
-                result.update(self._sweep_previous_files(earlier))
+                result.update(self._sweep.previous_files(earlier))
             finally:
                 self._restore(replace(undo, before=read_file(undo.path)) for undo in way_back)
         else:
@@ -220,7 +191,7 @@ class Transaction:
             plan.journal.record([])  # If this start fails too, the next run owes one.
             state = self._launch(plan.launcher.back, earlier.daemon.config_file, bound_port(earlier).guid)
             plan.journal.close()
-            result.update(self._sweep_previous_files(state))
+            result.update(self._sweep.previous_files(state))
         return f"The previous files are back, and {result['ports_verified']} ports were verified against them."
 
     def _restore(self, way_back: Iterable[FileChange]) -> None:
