@@ -13,6 +13,7 @@
     __fabric_request: "{{ fabric_result.requests[inventory_hostname] | default('') }}"
     __opensm_fabric: "{{ __fabric_request }}"
     __opensm_fabric_options: "{{ fabric_opensm }}"
+    __opensm_is_planned: "{{ not __fabric_uses_whole_role }}"
     __switch_fabric: "{{ __fabric_request }}"
     __ufm_fabric: "{{ __fabric_request }}"
     opensm_allow_restart: "{{ __fabric_phase.restart }}"

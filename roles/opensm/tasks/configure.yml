@@ -49,7 +49,8 @@
 - name: Work out what changes
   ansible.builtin.import_tasks: step.yml
   vars:
-    __opensm_step: plan
+    # The fabric role has shown its own plan, so only a diff needs this one.
+    __opensm_step: "{{ 'apply' if __opensm_is_planned | default(false) and not ansible_diff_mode else 'plan' }}"
   notify: Apply OpenSM's files
 
 - name: Apply it now
