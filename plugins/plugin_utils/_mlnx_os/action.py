@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, ClassVar
 
 from ansible.plugins.action import ActionBase
-from ansible.plugins.loader import connection_loader
 from ansible.utils.display import Display
 
 from ...module_utils._mlnx_os.shell import SwitchTask, through_socket
@@ -15,9 +15,9 @@ from ...module_utils._model.errors import FabricError
 from .._fabric.libraries import library
 
 # Ansible imports an action before it forks a worker for each host, so these are loaded once for all switches.
+import_module(".keeper", __package__)
 with suppress(FabricError):
     library("netmiko")
-connection_loader.get("ibfabric.core.mlnx_os", class_only=True)
 
 
 class SwitchAction(ActionBase):

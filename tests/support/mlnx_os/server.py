@@ -37,7 +37,7 @@ class Switch:
         self.on_event = lambda kind, text: None  # Called for each "login", "command", "done" and "reset".
         self.routing, self.sm_polls = None, 0  # The engine of the manager, while it runs.
         self.host_key = paramiko.ECDSAKey.generate()
-        self._refusals, self._is_away, self._transports = 0, False, []
+        self._refusals, self._transports = 0, []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
@@ -85,7 +85,7 @@ class Switch:
         self.on_event("done", "")
 
     def cut(self):
-        self._is_away = self.faults.stays_away
+        self.faults.is_away = self.faults.stays_away
         raise EOFError
 
     def reboot(self):
@@ -119,7 +119,7 @@ class Switch:
         with suppress(OSError):
             while True:
                 client = self._listener.accept()[0]
-                if self._refusals or (self._is_away and self.faults.stays_away):
+                if self._refusals or self.faults.is_away:
                     self._refusals = max(0, self._refusals - 1)
                     client.close()
                 else:

@@ -69,5 +69,6 @@ class Behaviour:
 class Faults:
     cut_before: int | None = None  # The connection ends at the command with this index in `Switch.commands`,
     cut_after: int | None = None  # or once that has been carried out, without an answer.
-    stays_away: bool = False  # After a cut, connections are turned away until this is cleared.
+    stays_away: bool = False  # The cut sets `is_away`.
+    is_away: bool = False  # Connections are turned away.
     answers: dict = field(default_factory=dict)  # Commands that print this instead, and do nothing. None hangs.

@@ -1,0 +1,9 @@
+---
+- name: Split
+  hosts: ib_switches
+  gather_facts: false
+  roles:
+    - role: ibfabric.core.switch
+      switch_split_ports: ["{{ ports }}"]
+      switch_allow_reset: true
+      switch_backup_path: "{{ folder }}/{{ inventory_hostname }}.cfg"

@@ -1,0 +1,7 @@
+---
+ib_switches:
+  hosts:
+    hdr: {ports: 1/1-1/40, count: 40}
+    ndr: {ports: 1/1/1-1/16/2, count: 32}
+  vars:
+    folder: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/switches"

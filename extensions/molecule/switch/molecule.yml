@@ -1,0 +1,10 @@
+---
+ansible:
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_EPHEMERAL_DIRECTORY}/switches/switches.yml
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory/hosts.yml
+scenario:
+  test_sequence: [create, converge, idempotence, verify, destroy]
+prerun: false

@@ -1,0 +1,57 @@
+"""Runs the switch modules' tasks in this process, over real SSH to an emulator. Each call is a run of its own."""
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os import arguments, tasks
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._module import PARTITION_FIELDS, PARTITION_LIST_OPTIONS
+from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.route import Settings
+from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.session import Session
+from support.mlnx_os import Switch
+from support.mlnx_os.server import PASSWORD
+
+_PARTITION_SPEC = {**PARTITION_FIELDS, **PARTITION_LIST_OPTIONS, "members_mode": {"default": "exact"}}
+_TASKS = {
+    "ib_port_split": (tasks.split_ports, arguments.PORT_SPLIT_ARGUMENTS["argument_spec"]),
+    "ib_switch_partition": (tasks.edit_partitions, {**_PARTITION_SPEC, **arguments.SAVE_OPTION}),
+    "ib_switch_sm": (tasks.configure_manager, {**arguments.MANAGER_OPTIONS, **arguments.SAVE_OPTION}),
+    "ib_switch_info": (tasks.describe_switch, {}),
+    "internal_switch": (tasks.manage_switch, arguments.WHOLE_SWITCH_ARGUMENTS["argument_spec"]),
+}
+
+
+class DrivenSwitch(Switch):
+    """An emulator with the controller's side of it in `folder`. `settings` are those of the connection."""
+
+    def __init__(self, folder, **options):
+        super().__init__(**options)
+        self.folder, self.known_hosts = folder, folder / f"known_hosts_{self.port}"
+        self.known_hosts.write_text(self.known_hosts_line)
+        self.settings = {
+            "host": "127.0.0.1",
+            "port": self.port,
+            "password": PASSWORD,
+            "ssh_args": self.host_variables(self.known_hosts)["ansible_ssh_common_args"],
+            "state_dir": str(folder / "state"),
+            "run_dir": str(folder),
+            "timeout": 60,
+        }
+
+    def session(self):
+        return Session(Settings(**self.settings))
+
+    def run(self, module, /, check=False, fails=False, **parameters):
+        """`commands` and `logins` then hold this run's alone. With `fails=None` it may end either way."""
+        task, spec = _TASKS[module]
+        validated = ArgumentSpecValidator(spec).validate(parameters)
+        assert not validated.error_messages
+        self.commands, self.logins, session = [], [], self.session()
+        try:
+            result = task(session, validated.validated_parameters, check)
+        except FabricError as error:
+            result = {**error.result, "failed": True, "msg": str(error)}
+        finally:
+            session.close()
+        assert fails in (None, result.get("failed", False)), result
+        assert PASSWORD not in repr(result)
+        return {**result, "warnings": " ".join(result.get("warnings", ()))}
