@@ -1,0 +1,2 @@
+def compare(folder, options):
+    yield ""
