@@ -1,23 +1,20 @@
-"""Decodes the NodeInfo, SwitchInfo and PortInfo attributes of the InfiniBand specification."""
+"""Makes a survey from the NodeInfo, SwitchInfo and PortInfo attributes of the InfiniBand specification."""
 
 from __future__ import annotations
 
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._model.topology import ADAPTER, ROUTER, SWITCH, EndPort, Link, Node, Socket, Topology
 from .._model.values import format_guid
+from .port_info import PortInfo
 
 Route = tuple[int, ...]  # The port by which to leave each node on the way.
 
 DISABLED, _LINK_UP = 3, 5
 _KINDS = {1: ADAPTER, 2: SWITCH, 3: ROUTER}
-_WIDTHS = {1: "1x", 2: "4x", 4: "8x", 8: "12x", 16: "2x"}
-_SPEEDS = {1: "SDR", 2: "DDR", 4: "QDR"}
-_EXTENDED_SPEEDS = {1: "FDR", 2: "EDR", 4: "HDR", 8: "NDR"}
-_IS_MANAGER, _HAS_EXTENDED_SPEEDS = 1 << 1, 1 << 14
 _ENFORCEMENT_BITS = {"in": (0x80, 0x08), "out": (0x40, 0x04)}  # In SwitchInfo that it can, in PortInfo that it does.
 
 
@@ -72,11 +69,10 @@ def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
             if far and far in ports and (missing := _unenforced(nodes[far.node], ports[far])):
                 survey.unenforced[port.guid] = missing
         if far and socket < far:
-            own = ports.get(Socket(socket.node, 0), port)  # A switch's capabilities are in its port 0.
-            survey.topology.links.append(Link(socket, far, _speed(port.port_info, _capabilities(own.port_info))))
+            survey.topology.links.append(Link(socket, far, port_info(ports, socket).link_speed))
         elif socket.number and not far and physical_state(port.port_info) == _LINK_UP:
             survey.silent.append(f"whatever is cabled to port {socket.number} of {_name(node)}")
-        if (node.kind != SWITCH or not socket.number) and _capabilities(port.port_info) & _IS_MANAGER:
+        if (node.kind != SWITCH or not socket.number) and port_info(ports, socket).is_manager:
             survey.manager_ports.append(port.guid)
 
     for node in survey.topology.nodes.values():
@@ -88,6 +84,21 @@ def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
     return survey
 
 
+def port_info(ports: Mapping[Socket, PortReplies], socket: Socket) -> PortInfo:
+    port = ports[socket]
+    return PortInfo(port.port_info, ports.get(Socket(socket.node, 0), port).port_info)
+
+
+def describe_product(node_info: bytes) -> dict[str, Any]:
+    system_image, device, revision, vendor = struct.unpack_from(">4xQ18xHII", node_info)
+    return {
+        "system_image_guid": format_guid(system_image),
+        "vendor_id": f"0x{vendor & 0xFFFFFF:06x}",
+        "device_id": f"0x{device:04x}",
+        "revision": f"0x{revision:08x}",
+    }
+
+
 def _node(guid: int, replies: NodeReplies) -> Node:
     kind = _KINDS.get(replies.node_info[2], ADAPTER)
     port_guid, capacity = struct.unpack_from(">QH", replies.node_info, 20)
@@ -96,16 +107,6 @@ def _node(guid: int, replies: NodeReplies) -> Node:
         node.port_guids[0] = port_guid
         (node.enforced_pkey_capacity,) = struct.unpack_from(">H", replies.switch_info, 14)
     return node
-
-
-def _capabilities(port_info: bytes) -> int:
-    return int.from_bytes(port_info[20:24], "big")
-
-
-def _speed(port_info: bytes, capabilities: int) -> str:
-    extended = _EXTENDED_SPEEDS.get(port_info[62] >> 4) if capabilities & _HAS_EXTENDED_SPEEDS else None
-    width, speed = _WIDTHS.get(port_info[31]), extended or _SPEEDS.get(port_info[35] >> 4)
-    return width + speed if width and speed else ""
 
 
 def _unenforced(switch: NodeReplies, port: PortReplies) -> set[str]:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from .._formats.port_info import PHYSICAL_STATES, STATES
 from .._model.values import format_guid
 from .libraries import library
 
 _NAME = ctypes.c_char * 20
+_GUID = ctypes.c_uint8 * 8
 _MOST_DEVICES = 128
-_STATES = {1: "down", 2: "init", 3: "armed", 4: "active"}
 
 
 class _Port(ctypes.Structure):
@@ -19,11 +22,10 @@ class _Port(ctypes.Structure):
     _fields_ = (
         ("device", _NAME),
         ("number", ctypes.c_int),
-        ("addresses", ctypes.c_uint * 4),
-        ("state", ctypes.c_uint),
-        ("physical", ctypes.c_uint * 3),
+        *((name, ctypes.c_uint) for name in ("lid", "lmc", "sm_lid", "sm_sl", "state", "physical_state", "rate")),
+        ("capabilities", ctypes.c_uint32),
         ("gid_prefix", ctypes.c_uint64),
-        ("guid", ctypes.c_uint8 * 8),
+        ("guid", _GUID),
         ("pkey_count", ctypes.c_uint),
         ("pkeys", ctypes.c_void_p),
         ("link_layer", _NAME),
@@ -37,8 +39,12 @@ class _Device(ctypes.Structure):
         ("name", _NAME),
         ("node_type", ctypes.c_uint),
         ("port_count", ctypes.c_int),
-        ("versions", ctypes.c_char * 80),
-        ("guids", ctypes.c_uint64 * 2),
+        ("firmware", ctypes.c_char * 20),
+        ("model", ctypes.c_char * 40),
+        ("hardware", ctypes.c_char * 20),
+        ("padding", ctypes.c_uint64 * 0),
+        ("node_guid", _GUID),
+        ("system_image_guid", _GUID),
         ("ports", ctypes.POINTER(_Port) * 10),
     )
 
@@ -61,16 +67,22 @@ class LocalPort:
 
 def local_ports() -> list[LocalPort]:
     """In the order in which OpenSM sees them."""
-    umad = library("libibumad.so.3")
-    umad.umad_init()
-    names = (_NAME * _MOST_DEVICES)()
-    ports = []
-    for name in names[: max(0, umad.umad_get_cas_names(names, _MOST_DEVICES))]:
-        device = _Device()
-        if umad.umad_get_ca(name, ctypes.byref(device)) == 0:
-            ports += [_local_port(pointer.contents) for pointer in device.ports if pointer]
-            umad.umad_release_ca(ctypes.byref(device))
-    return ports
+    return [_local_port(port.contents) for device in _devices() for port in device.ports if port]
+
+
+def describe_adapters() -> list[dict[str, Any]]:
+    """What the kernel knows, so nothing is sent to the fabric."""
+    return [
+        {
+            "device": device.name.decode(),
+            "model": device.model.decode(errors="replace"),
+            "firmware": device.firmware.decode(errors="replace"),
+            "node_guid": format_guid(_number(device.node_guid)),
+            "system_image_guid": format_guid(_number(device.system_image_guid)),
+            "ports": [_describe_port(port.contents) for port in device.ports if port],
+        }
+        for device in _devices()
+    ]
 
 
 def first_connected(ports: list[LocalPort]) -> LocalPort | None:
@@ -78,12 +90,43 @@ def first_connected(ports: list[LocalPort]) -> LocalPort | None:
     return min(ports, key=lambda port: port.state == "down", default=None)
 
 
+def _devices() -> Iterator[_Device]:
+    """A device's ports are valid until the next device is asked for."""
+    umad = library("libibumad.so.3")
+    umad.umad_init()
+    names = (_NAME * _MOST_DEVICES)()
+    for name in names[: max(0, umad.umad_get_cas_names(names, _MOST_DEVICES))]:
+        device = _Device()
+        if umad.umad_get_ca(name, ctypes.byref(device)) == 0:
+            yield device
+            umad.umad_release_ca(ctypes.byref(device))
+
+
+def _describe_port(port: _Port) -> dict[str, Any]:
+    local = _local_port(port)
+    return {
+        "number": local.number,
+        "guid": format_guid(local.guid),
+        "link_layer": local.link_layer,
+        "state": local.state,
+        "physical_state": PHYSICAL_STATES.get(port.physical_state, "unknown"),
+        "rate_gbps": port.rate,
+        "lid": port.lid,
+        "lmc": port.lmc,
+        "sm_lid": port.sm_lid,
+    }
+
+
+def _number(guid: ctypes.Array[ctypes.c_uint8]) -> int:
+    return int.from_bytes(bytes(guid), "big")
+
+
 def _local_port(port: _Port) -> LocalPort:
     link_layer = port.link_layer.decode()
     return LocalPort(
         port.device.decode(),
         port.number,
-        int.from_bytes(bytes(port.guid), "big"),
+        _number(port.guid),
         "InfiniBand" if link_layer == "IB" else link_layer,  # IB stands in where the kernel names none.
-        _STATES.get(port.state, "down"),
+        STATES.get(port.state, "down"),
     )

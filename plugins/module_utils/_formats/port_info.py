@@ -1,0 +1,131 @@
+"""Decodes the PortInfo attribute of the InfiniBand specification. Its M_Key is never read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .._model.values import MTU_BYTES, format_guid
+
+STATES = {1: "down", 2: "init", 3: "armed", 4: "active"}
+PHYSICAL_STATES = {1: "sleep", 2: "polling", 3: "disabled", 4: "training", 5: "link_up", 6: "recovery", 7: "test"}
+
+# By their bits, from the worst to the best.
+_WIDTHS = {1: "1x", 16: "2x", 2: "4x", 4: "8x", 8: "12x"}
+_SPEEDS = {1: "SDR", 2: "DDR", 4: "QDR"}
+_EXTENDED_SPEEDS = {1: "FDR", 2: "EDR", 4: "HDR", 8: "NDR"}
+_LANE_COUNTS = {1: 1, 2: 2, 3: 4, 4: 8, 5: 15}
+_IS_MANAGER, _HAS_EXTENDED_SPEEDS = 1 << 1, 1 << 14
+_USUAL_WIDTHS = 1 | 16 | 2  # Ports may offer 8x and 12x, but cables have four lanes.
+
+
+class PortInfo(NamedTuple):
+    raw: bytes
+    addressed: bytes  # The PortInfo that has the addresses and capabilities: on a switch, that of port 0.
+
+    def __repr__(self) -> str:
+        return f"PortInfo(lid={self.lid})"
+
+    @property
+    def lid(self) -> int:
+        return _number(self.addressed, 16, 2)
+
+    @property
+    def lmc(self) -> int:
+        return self.addressed[34] & 7
+
+    @property
+    def manager_lid(self) -> int:
+        return _number(self.addressed, 18, 2)
+
+    @property
+    def manager_sl(self) -> int:
+        return self.addressed[36] & 0xF
+
+    @property
+    def capabilities(self) -> int:
+        return _number(self.addressed, 20, 4)
+
+    @property
+    def is_manager(self) -> bool:
+        return bool(self.capabilities & _IS_MANAGER)
+
+    @property
+    def state(self) -> str:
+        return STATES.get(self.raw[32] & 0xF, "down")
+
+    @property
+    def width(self) -> str | None:
+        return _WIDTHS.get(self.raw[31])
+
+    @property
+    def speed(self) -> str | None:
+        extended = _EXTENDED_SPEEDS.get(self.raw[62] >> 4) if self.capabilities & _HAS_EXTENDED_SPEEDS else None
+        return extended or _SPEEDS.get(self.raw[35] >> 4)
+
+    @property
+    def link_speed(self) -> str:
+        """As ibnetdiscover prints it: 4xHDR."""
+        width, speed = self.width, self.speed
+        return width + speed if width and speed else ""
+
+    def best_link_speed(self, far: PortInfo) -> str:
+        """What a link can train to, from what both ends support."""
+        widths = _names(_WIDTHS, self.raw[30] & far.raw[30] & _USUAL_WIDTHS)
+        speeds = [speed for speed in self._supported_speeds if speed in far._supported_speeds]
+        return widths[-1] + speeds[-1] if widths and speeds else ""
+
+    def describe(self) -> dict[str, Any]:
+        raw, is_up = self.raw, self.state != "down"  # The active values of a port that is down are undefined.
+        return {
+            "state": self.state,
+            "physical_state": PHYSICAL_STATES.get(raw[33] >> 4, "unknown"),
+            "lid": self.lid,
+            "lmc": self.lmc,
+            "sm_lid": self.manager_lid,
+            "sm_sl": self.manager_sl,
+            "gid_prefix": format_guid(_number(self.addressed, 8, 8)),
+            "capability_mask": f"0x{self.capabilities:08x}",
+            "width": self.width if is_up else None,
+            "widths_enabled": _names(_WIDTHS, raw[29]),
+            "widths_supported": _names(_WIDTHS, raw[30]),
+            "speed": self.speed if is_up else None,
+            "speeds_enabled": self._enabled_speeds,
+            "speeds_supported": self._supported_speeds,
+            "mtu": MTU_BYTES.get(raw[36] >> 4) if is_up else None,
+            "mtu_supported": MTU_BYTES.get(raw[41] & 0xF),
+            "vls": _LANE_COUNTS.get(raw[43] >> 4) if is_up else None,
+            "vls_supported": _LANE_COUNTS.get(raw[37] >> 4),
+            "vl_high_limit": raw[38],
+            "vl_stall_count": raw[42] >> 5,
+            "hoq_lifetime": raw[42] & 0x1F,
+            "subnet_timeout": self.addressed[51] & 0x1F,
+            "enforces_inbound": bool(raw[43] & 0x08),
+            "enforces_outbound": bool(raw[43] & 0x04),
+            "m_key_protection_level": self.addressed[34] >> 6,
+            "m_key_lease_period": _number(self.addressed, 26, 2),
+            "m_key_violations": _number(raw, 44, 2),
+            "p_key_violations": _number(raw, 46, 2),
+            "q_key_violations": _number(raw, 48, 2),
+        }
+
+    @property
+    def _supported_speeds(self) -> list[str]:
+        return self._speeds(self.raw[32] >> 4, self.raw[62] & 0xF)
+
+    @property
+    def _enabled_speeds(self) -> list[str]:
+        extended = self.raw[63] & 0x1F  # 30 stands for none, and 31 for all that are supported.
+        return self._speeds(self.raw[35] & 0xF, {30: 0, 31: self.raw[62] & 0xF}.get(extended, extended))
+
+    def _speeds(self, basic: int, extended: int) -> list[str]:
+        has_extended = self.capabilities & _HAS_EXTENDED_SPEEDS
+        return _names(_SPEEDS, basic) + _names(_EXTENDED_SPEEDS, extended if has_extended else 0)
+
+
+def _number(raw: bytes, start: int, size: int) -> int:
+    return int.from_bytes(raw[start : start + size], "big")
+
+
+def _names(by_bit: Mapping[int, str], mask: int) -> list[str]:
+    return [name for bit, name in by_bit.items() if mask & bit]

@@ -1,0 +1,116 @@
+"""One look at a fabric. What several subsets need is fetched once, when the first of them asks."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .._formats.attributes import NodeReplies, PortReplies, Survey, port_info, survey_of
+from .._formats.port_info import PortInfo
+from .._live.administrator import Administrator, Whereabouts, open_administrator
+from .._live.discovery import collect_replies
+from .._live.mad import Channel, open_channel
+from .._model.errors import FabricError, first_few
+from .._model.tables import Table
+from .._model.topology import Socket
+from .._model.values import DEFAULT_PKEY, format_guid
+from .entrance import Entrance
+
+NO_ANSWER, CUT_SHORT, HIDDEN, REFUSED = "no_answer", "cut_short", "hidden", "refused"
+_PKEY_TABLE, _KEYS_PER_BLOCK = 0x16, 32
+
+
+class Gap(NamedTuple):
+    reason: str
+    message: str
+
+
+@dataclass
+class Fabric:
+    entrance: Entrance
+    nodes: dict[int, NodeReplies] = field(repr=False)
+    ports: dict[Socket, PortReplies] = field(repr=False)
+    survey: Survey
+    channel: Channel
+    sa_timeout: float
+    held: ExitStack
+    gaps: list[Gap] = field(default_factory=list)  # Why the subset that is being gathered may lack something.
+    unanswered_keys: set[int] = field(default_factory=set, repr=False)  # So that the SA is waited for only once.
+
+    @property
+    def local_port(self) -> int:
+        return self.entrance.access.port.guid
+
+    @cached_property
+    def sockets(self) -> dict[int, Socket]:
+        return self.survey.topology.sockets()
+
+    def info_at(self, socket: Socket) -> PortInfo:
+        return port_info(self.ports, socket)
+
+    def info_of(self, port_guid: int) -> PortInfo | None:
+        socket = self.sockets[port_guid]
+        return self.info_at(socket) if socket in self.ports else None
+
+    @cached_property
+    def pkey_tables(self) -> dict[int, Table | None]:
+        return {guid: self.pkey_table(guid) for guid in sorted(self.survey.ports)}
+
+    def pkey_table(self, port_guid: int) -> Table | None:
+        return self.channel.pkey_table(self.survey.routes[port_guid], self.survey.ports[port_guid].pkey_capacity)
+
+    @cached_property
+    def administrator(self) -> Administrator | None:
+        """None until a subnet manager has brought the local port up."""
+        info = self.info_of(self.local_port)
+        if not info or info.state != "active" or not info.manager_lid:
+            return None
+        where = Whereabouts(info.manager_lid, info.manager_sl, self._slot_of_default_key())
+        return self.held.enter_context(open_administrator(self.entrance.access.port, where, self.sa_timeout))
+
+    def describe_end(self, socket: Socket) -> dict[str, Any]:
+        node = self.survey.topology.nodes[socket.node]
+        guid = node.port_guids.get(socket.number)
+        return {
+            "node_guid": format_guid(node.guid),
+            "description": node.description,
+            "kind": node.kind,
+            "port": socket.number,
+            "port_guid": format_guid(guid) if guid else None,
+        }
+
+    def name(self, port_guid: int) -> str:
+        return f"{format_guid(port_guid)} {self.survey.ports[port_guid].description!r}"
+
+    def note_walk(self) -> None:
+        """What the walk did not reach is missing from every subset."""
+        self.note_silence(self.survey.silent)
+        if (local := self.info_of(self.local_port)) and local.state == "down":
+            self.gaps.append(Gap(NO_ANSWER, f"the local port {format_guid(self.local_port)} has no link."))
+
+    def note_silence(self, names: Iterable[str]) -> None:
+        if listed := first_few(names):
+            self.gaps.append(Gap(NO_ANSWER, f"no answer from {listed}. Check the links, the nodes and m_key."))
+
+    def _slot_of_default_key(self) -> int:
+        for first in range(0, self.survey.ports[self.local_port].pkey_capacity, _KEYS_PER_BLOCK):
+            block = self.channel.get((), _PKEY_TABLE, first // _KEYS_PER_BLOCK) or b""
+            for slot, (key,) in enumerate(struct.iter_unpack(">H", block), first):
+                if key & DEFAULT_PKEY == DEFAULT_PKEY:
+                    return slot
+        return 0
+
+
+@contextmanager
+def open_fabric(entrance: Entrance, sa_timeout: float) -> Iterator[Fabric]:
+    access = entrance.access
+    nodes, ports = collect_replies(access)
+    survey = survey_of(nodes, ports, access.port.guid)
+    if access.port.guid not in survey.ports:
+        raise FabricError(f"the local port {access.port} does not answer. Run as root, and check m_key.")
+    with ExitStack() as held:
+        yield Fabric(entrance, nodes, ports, survey, held.enter_context(open_channel(access)), sa_timeout, held)

@@ -1,0 +1,88 @@
+"""Queries to the subnet administrator (SA). libibmad takes only replies of one packet, so they go through libibumad."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import itertools
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from .._formats.sa_records import (
+    PACKET_SIZE,
+    SA_CLASS,
+    SA_VERSION,
+    Kind,
+    Reply,
+    read_reply,
+    table_request,
+    transaction_of,
+)
+from .._model.errors import FabricError
+from .libraries import library
+from .local_ports import LocalPort
+
+_GENERAL_QUEUE, _GENERAL_Q_KEY = 1, 0x80010000
+_RMPP_VERSION = 1  # The kernel then puts long replies together.
+_TRIES = 2
+
+
+class Whereabouts(NamedTuple):
+    lid: int
+    sl: int
+    pkey_index: int  # The local slot of the default key. A tenant's key in slot 0 would not reach the SA.
+
+
+class Administrator:
+    def __init__(self, handle: int, agent: int, where: Whereabouts, timeout: float) -> None:
+        self._umad = library("libibumad.so.3")
+        self._handle, self._agent, self._where, self._timeout = handle, agent, where, timeout
+        self._header_size: int = self._umad.umad_size()
+        self._transactions = itertools.count(1)
+
+    def table(self, kind: Kind, key: int = 0, gid: bytes = b"") -> Reply | None:
+        """None when there is no answer, which is also how the SA treats a wrong key. With key 0 it withholds more."""
+        transaction = next(self._transactions)
+        self._send(table_request(kind, transaction, key, gid))
+        deadline = time.monotonic() + self._timeout
+        while received := self._receive(deadline):
+            is_lost, packet = received
+            if transaction_of(packet) == transaction:  # Any other is about a query that was given up.
+                return None if is_lost else read_reply(kind, packet)
+        return None
+
+    def _send(self, packet: bytes) -> None:
+        buffer = ctypes.create_string_buffer(bytes(self._header_size) + packet)
+        self._umad.umad_set_addr(buffer, self._where.lid, _GENERAL_QUEUE, self._where.sl, ctypes.c_uint(_GENERAL_Q_KEY))
+        self._umad.umad_set_pkey(buffer, self._where.pkey_index)
+        each_try = int(self._timeout * 1000 / _TRIES)
+        if self._umad.umad_send(self._handle, self._agent, buffer, len(packet), each_try, _TRIES - 1) < 0:
+            raise FabricError("the local port did not take a query for the subnet administrator. Check its link.")
+
+    def _receive(self, deadline: float) -> tuple[bool, bytes] | None:
+        """Whether the kernel hands back a query that got no answer, and the packet."""
+        size = ctypes.c_int(PACKET_SIZE)
+        while (left := deadline - time.monotonic()) > 0:
+            buffer = ctypes.create_string_buffer(self._header_size + size.value)
+            outcome = self._umad.umad_recv(self._handle, buffer, ctypes.byref(size), int(left * 1000) + 1)
+            if outcome >= 0:
+                return bool(self._umad.umad_status(buffer)), buffer.raw[self._header_size :][: size.value]
+            if outcome != -errno.ENOSPC:  # With that, the reply waits, and `size` is what it needs.
+                break
+        return None
+
+
+@contextmanager
+def open_administrator(port: LocalPort, where: Whereabouts, timeout: float) -> Iterator[Administrator]:
+    umad = library("libibumad.so.3")
+    handle = umad.umad_open_port(port.device.encode(), port.number)
+    try:
+        agent = umad.umad_register(handle, SA_CLASS, SA_VERSION, _RMPP_VERSION, None) if handle >= 0 else -1
+        if agent < 0:
+            raise FabricError(f"cannot open {port} for the subnet administrator. That needs root.")
+        yield Administrator(handle, agent, where, timeout)
+    finally:
+        if handle >= 0:
+            umad.umad_close_port(handle)
