@@ -80,11 +80,11 @@ def _gatherers(params: Parameters) -> dict[str, Gatherer]:
     with located("route_from"):
         source = routing.parse_endpoint(params["route_from"]) if _is_given(params["route_from"]) else None
     gatherers: dict[str, Gatherer] = {
+        "linear_forwarding": partial(routing.linear_forwarding, wanted=switches),  # First: it may refuse the size.
         "nodes": equipment.nodes,
         "ports": equipment.ports,
         "links": partial(equipment.links, committed=committed),
         "subnet_managers": equipment.subnet_managers,
-        "linear_forwarding": partial(routing.linear_forwarding, wanted=switches),
         "multicast_forwarding": partial(routing.multicast_forwarding, wanted=switches),
         "partitions": equipment.partitions,
         "multicast_groups": registrations.multicast_groups,
