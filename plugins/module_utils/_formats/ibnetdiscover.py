@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.topology import ADAPTER, ROUTER, SWITCH, Link, Node, Socket, Topology
 
@@ -24,10 +25,12 @@ _PORT_ROW = re.compile(rf"{_END}\s+(\S+)\s+(\S+)\s+-\s+{_END}\s+\(\s*'(.*)'\s+-\
 
 def parse_dump(text: str) -> Topology:
     """Prompts, warnings and other stray lines are passed over. A damaged node or cable is an error."""
+    limits.LINES.check(text.count("\n"))
     builder = _Builder()
     node = None
-    for number, raw_line in enumerate(re.split(r"\r*\n|\r", text), 1):
-        line = _TERMINAL_CODES.sub("", raw_line).strip()
+    lines = _TERMINAL_CODES.sub("", re.sub(r"\r+\n?", "\n", text)).split("\n")
+    for number, raw_line in enumerate(lines, 1):
+        line = raw_line.strip()
         try:
             if match := _NODE.match(line):
                 node = builder.node(match["kind"], match["guid"], match["description"], int(match["ports"]))
@@ -46,7 +49,7 @@ def parse_dump(text: str) -> Topology:
                 builder.cable(
                     builder.socket(builder.node(kind, guid, name), port, guid),
                     builder.socket(builder.node(far_kind, far_guid, far_name), far_port, far_guid),
-                    width + rate,
+                    width + rate if _SPEED.fullmatch(width + rate) else "",
                 )
             elif _STARTS_LIKE_DATA.match(line):
                 raise FabricError(f"{line[:70]!r} is cut short or damaged. Save the output of ibnetdiscover again.")
@@ -64,7 +67,10 @@ class _Builder:
 
     def node(self, kind: str, guid_digits: str, description: str | None, port_count: int = 1) -> Node:
         guid = int(guid_digits, 16)
-        node = self._topology.nodes.setdefault(guid, Node(guid, _KINDS[kind], description or "", port_count))
+        node = self._topology.nodes.get(guid)
+        if not node:
+            node = self._topology.nodes[guid] = Node(guid, _KINDS[kind], description or "", 1)
+            limits.TOPOLOGY_NODES.check(len(self._topology.nodes))
         if node.kind != _KINDS[kind]:
             raise FabricError(f"the GUID {guid:#x} belongs to a {node.kind} and to a {_KINDS[kind]}.")
         node.port_count = max(node.port_count, min(port_count, _MOST_PORTS))
@@ -82,14 +88,14 @@ class _Builder:
         return Socket(node.guid, number)
 
     def cable(self, a: Socket, b: Socket, speed: str) -> None:
-        is_new = a not in self._far_ends
+        if self._far_ends.get(a) == b:  # A dump lists each cable from both ends.
+            return
         for near, far in ((a, b), (b, a)):
             if self._far_ends.setdefault(near, far) != far:
                 raise FabricError(
                     f"port {near.number} of {near.node:#x} has two different cables. Does the file hold two dumps?"
                 )
-        if is_new:
-            self._topology.links.append(Link(a, b, speed))
+        self._topology.links.append(Link(a, b, speed))
 
     def finished(self) -> Topology:
         if not self._topology.links:
