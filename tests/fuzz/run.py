@@ -1,6 +1,7 @@
 """Fuzzes our parsers under atheris, one process for each. Inputs that break a property are saved and named."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path[:1] = [str(ROOT / "tests"), str(ROOT / ".cache" / "collections")]
+_NOISE = ("#", "INFO", "WARNING", "stat::", "Base64", "0x", "MS:", "SUMMARY", '"')
 
 
 def fuzz(name, seconds, folder):
@@ -49,13 +51,15 @@ def main():
     failures = 0
     for name in options.targets or TARGETS:
         command = [sys.executable, __file__, str(options.seconds), name, "--worker", "--folder", options.folder]
+        started = os.times().children_user
         run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
         log = run.stdout.decode(errors="replace")
         inputs, edges = (re.findall(rf"{label}: (\d+)", log) or [0] for label in ("executed_units", " cov"))
-        print(f"{name}: {int(inputs[-1]):,} inputs, {edges[-1]} edges, {'FAILED' if run.returncode else 'ok'}")
+        counts = f"{int(inputs[-1]):,} inputs, {edges[-1]} edges, {os.times().children_user - started:.0f} s of CPU"
+        print(f"{name}: {counts}, {'FAILED' if run.returncode else 'ok'}", flush=True)
         if run.returncode:
             failures += 1
-            print(*[line[:400] for line in log.splitlines() if not line.startswith(("#", "INFO"))][-30:], sep="\n")
+            print(*[line[:400] for line in log.splitlines() if not line.startswith(_NOISE)][-30:], sep="\n")
     sys.exit(failures)
 
 

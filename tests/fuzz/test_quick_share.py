@@ -6,7 +6,7 @@ import pytest
 
 from fuzz.targets import TARGETS, survives
 
-_SLOW = {"fabric_variables": 1, "topology_file": 2}  # Inputs for each of --cases. The others get 3.
+_SLOW = {"fabric_variables": 0.4, "partitions": 2, "partition_edits": 2}  # Inputs for each of --cases, in place of 3.
 
 
 def mutated(rng, data, words):
@@ -22,7 +22,7 @@ def test_properties_hold(name, request):
     seeds, words = TARGETS[name].seeds(), TARGETS[name].words()
     assert sum(survives(name, seed) for seed in seeds) > len(seeds) / 2, "the seeds are refused, so little is tested"
     first = request.config.getoption("first_seed")
-    for seed in range(first, first + request.config.getoption("cases") * _SLOW.get(name, 3)):
+    for seed in range(first, first + int(request.config.getoption("cases") * _SLOW.get(name, 3))):
         rng = random.Random(seed)
         data = mutated(rng, rng.choice(seeds), words)
         try:

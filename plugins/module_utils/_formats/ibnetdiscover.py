@@ -7,6 +7,7 @@ import re
 from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.topology import ADAPTER, ROUTER, SWITCH, Link, Node, Socket, Topology
+from .._model.values import format_guid
 
 _KINDS = {"S": SWITCH, "H": ADAPTER, "R": ROUTER, "SW": SWITCH, "CA": ADAPTER, "RT": ROUTER}
 _MOST_PORTS = 254
@@ -17,10 +18,11 @@ _DESCRIPTION = r'(?:[^"]*"(?P<description>.*)")?'
 _NODE = re.compile(rf"(?:Switch|Ca|Hca|Rt)\s+(?P<ports>\d{{1,3}})\s+{_ID}{_DESCRIPTION}")
 _PORT = r"\[(?P<{0}number>\d{{1,3}})\](?:\[ext \d+\])?\s*(?:\((?P<{0}port>[0-9a-fA-F]{{1,16}})\))?"
 _CABLE = re.compile(rf"{_PORT.format('')}\s*{_ID}{_PORT.format('far_')}{_DESCRIPTION}(?P<rest>.*)")
-_STARTS_LIKE_DATA = re.compile(r'(Switch|Ca|Hca|Rt)\s+\d+\s|\[\d+\](\(|\[ext|\s+")')
 _SPEED = re.compile(r"\b\d{1,2}x[A-Z]DR(10)?\b")
 _END = r"(SW|CA|RT)\s+\d+\s+(\d{1,3})\s+0x([0-9a-fA-F]{16})"
 _PORT_ROW = re.compile(rf"{_END}\s+(\S+)\s+(\S+)\s+-\s+{_END}\s+\(\s*'(.*)'\s+-\s+'(.*)'\s*\)")
+_CUT_PORT_ROW = rf"""{_END}(?!\s+\S+\s+\S+\s+[\w'"])"""  # A port without a cable has a name after its speed.
+_STARTS_LIKE_DATA = re.compile(rf'(Switch|Ca|Hca|Rt)\s+\d+\s|\[\d+\](\(|\[ext|\s+")|{_CUT_PORT_ROW}')
 
 
 def parse_dump(text: str) -> Topology:
@@ -64,6 +66,7 @@ class _Builder:
         self._topology = Topology()
         self.described: set[int] = set()  # Nodes with a record of their own. The -p format has none.
         self._far_ends: dict[Socket, Socket] = {}
+        self._owners: dict[int, tuple[int, int]] = {}  # By port GUID.
 
     def node(self, kind: str, guid_digits: str, description: str | None, port_count: int = 1) -> Node:
         guid = int(guid_digits, 16)
@@ -71,11 +74,13 @@ class _Builder:
         if not node:
             node = self._topology.nodes[guid] = Node(guid, _KINDS[kind], description or "", 1)
             limits.TOPOLOGY_NODES.check(len(self._topology.nodes))
+            if not guid:
+                raise FabricError("a node has the GUID 0. Give it one, or take it out of the dump.")
+            if node.kind == SWITCH:
+                self._add_port(node, 0, guid)
         if node.kind != _KINDS[kind]:
             raise FabricError(f"the GUID {guid:#x} belongs to a {node.kind} and to a {_KINDS[kind]}.")
         node.port_count = max(node.port_count, min(port_count, _MOST_PORTS))
-        if node.kind == SWITCH:
-            node.port_guids[0] = guid
         return node
 
     def socket(self, node: Node, number_digits: str, port_guid: str | None) -> Socket:
@@ -84,8 +89,15 @@ class _Builder:
             raise FabricError(f"a cable cannot plug into port {number}.")
         node.port_count = max(node.port_count, number)
         if node.kind != SWITCH and port_guid:
-            node.port_guids[number] = int(port_guid, 16)
+            self._add_port(node, number, int(port_guid, 16))
         return Socket(node.guid, number)
+
+    def _add_port(self, node: Node, number: int, guid: int) -> None:
+        """Partitions name ports by GUID, so one that is in doubt could admit the wrong host."""
+        if not guid or node.port_guids.setdefault(number, guid) != guid:
+            raise FabricError(f"port {number} of {node.guid:#x} has no GUID, or two. Does the file hold two dumps?")
+        if self._owners.setdefault(guid, (node.guid, number)) != (node.guid, number):
+            raise FabricError(f"two ports have the GUID {format_guid(guid)}. Give one of them another.")
 
     def cable(self, a: Socket, b: Socket, speed: str) -> None:
         if self._far_ends.get(a) == b:  # A dump lists each cable from both ends.

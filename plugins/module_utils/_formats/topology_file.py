@@ -57,7 +57,7 @@ def render_topology_file(topology: Topology) -> str:
 
     lines.append("switch_links:")
     for socket, cable in sorted(cables.items()):
-        if socket < cable.b and socket.node in switches and cable.b.node in switches:
+        if socket <= cable.b and socket.node in switches and cable.b.node in switches:
             lines.append(f"  - {_flow({'from': format_guid(socket.node), 'port': socket.number, **_far_end(cable)})}")
     return "\n".join(lines) + "\n"
 
@@ -149,6 +149,10 @@ class _Reader:
         node_guid, number = parse_guid(entry["node"]), self._port(entry["port"])
         kind = ROUTER if entry.get("kind") == ROUTER else ADAPTER
         node = self._topology.nodes.setdefault(node_guid, Node(node_guid, kind, description, number, {}, capacity))
+        if node.kind != kind:
+            raise FabricError(f"the node {format_guid(node_guid)} is listed as a {node.kind} too. Mend one entry.")
+        if number in node.port_guids:
+            raise FabricError(f"port {number} of {format_guid(node_guid)} is listed twice. Mend its node or port.")
         node.port_guids[number], node.port_count = guid, max(node.port_count, number)
         if "to" in entry:
             self._cable(Socket(node_guid, number), entry)

@@ -26,4 +26,6 @@ def read_text(path: Path) -> str:
 def load_topology(path: Path) -> Topology:
     text = read_text(path)
     with located(str(path)):
+        if not text.strip():
+            raise FabricError("it is empty. Restore it from git, or save the output of ibnetdiscover again.")
         return parse_topology_file(text) if is_topology_file(text) else named_by_descriptions(parse_dump(text))

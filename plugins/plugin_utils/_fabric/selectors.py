@@ -24,7 +24,7 @@ def split_outside_brackets(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)  # Rules repeat the ranges of the partitions.
 def expand_range(text: str) -> Sequence[str]:
-    if not re.fullmatch(r"(?:[\w.-]|\[[\d,/ -]+\])+", text):
+    if not re.fullmatch(r"(?:[\w.-]|\[[\d,/ -]+\])+", text) or re.search(r"\d{100}", text):
         raise FabricError(
             f"{text!r} is not a GUID, a keyword, a host, a range like gpu[001-064], host:device or @group."
         )
