@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from ansible.module_utils.common.yaml import HAS_YAML, yaml_load
-
 from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.naming import name_in
@@ -22,6 +20,8 @@ _HEADER = "# Written by ibfabric.core.discover. Partitions and rules get their n
 
 
 def is_topology_file(text: str) -> bool:
+    if "format_version" not in text and "switch_links" not in text:  # Spares a large dump the slow search.
+        return False
     return re.search(r"""(?:^|[\r\n{,])\s*["']?(format_version|switch_links)["']?\s*:""", text) is not None
 
 
@@ -74,7 +74,7 @@ def parse_topology_file(text: str) -> Topology:
     hosts = document.get("hosts") or {}
     if not isinstance(hosts, dict):
         raise FabricError("hosts must map each name to a list of ports.")
-    sections = [
+    sections: list[tuple[str, Any, str | None]] = [
         ("switches", document.get("switches"), None),
         ("switch_links", document.get("switch_links"), None),
         ("unnamed_ports", document.get("unnamed_ports"), None),
@@ -96,6 +96,9 @@ def parse_topology_file(text: str) -> Topology:
 
 
 def _read_as_yaml(text: str) -> Any:
+    # Imported here, because subnet managers only write these files and PyYAML is slow to load.
+    from ansible.module_utils.common.yaml import HAS_YAML, yaml_load
+
     if not HAS_YAML:
         raise FabricError("reading a topology file needs PyYAML.")
     try:

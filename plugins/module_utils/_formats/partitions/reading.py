@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..._model.members import ALL, FULL, SELF, settle_mentions, with_default_members
@@ -35,6 +35,7 @@ class Reading:
     error: Problem | None
     dialect: Dialect
     exists: bool = True
+    _predictions: dict[object, dict[int, Table]] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def is_open(self) -> bool:
@@ -59,7 +60,12 @@ class Reading:
         return {pkey: merge_rules(pkey, rules, self.dialect) for pkey, rules in by_key.items()}
 
     def predict(self, ports: Iterable[EndPort], manager_port: int, allow_both_pkeys: bool = False) -> dict[int, Table]:
-        return predict_tables(self.model_rules(), ports, manager_port, allow_both_pkeys, self.is_open)
+        """A plan asks the same several times, for its changes, its rules and the ports' tables."""
+        question = (tuple(ports), manager_port, allow_both_pkeys)
+        tables = self._predictions.get(question)
+        if tables is None:
+            tables = self._predictions[question] = predict_tables(self.model_rules(), *question, self.is_open)
+        return dict(tables)
 
     def model_rules(self) -> list[Rule]:
         return [Rule(rule.pkey, rule.grants) for rule in self.rules]
