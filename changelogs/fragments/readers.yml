@@ -1,6 +1,7 @@
 ---
 minor_changes:
   - Large partitions files and topology files are read and edited several times faster.
+  - fabric role - plans no longer slow down for host names with several numbers, such as ``r12n034``.
   - Files and counts beyond any real fabric are refused at once. See ``docs/limits.md``.
 bugfixes:
   - >-

@@ -90,3 +90,8 @@ def test_folding_keeps_padding_and_gaps():
     hosts = {"n8", "n9", "n10", "n12", "n098", "n099", "n100", "r1n1", "r1n2", "login"}
     assert fold_hosts(hosts) == ["login", "n[8-10,12,098-100]", "r1n[1-2]"]
     assert {name for text in fold_hosts(hosts) for name in expand_range(text)} == hosts
+
+
+def test_folding_many_names_with_two_numbers():
+    hosts = set(expand_range("r[1-3]n[4-10610]")) - {"r2n5"}
+    assert fold_hosts(hosts) == ["r2n[4,6-10610]", "r[1,3]n[4-10610]"]

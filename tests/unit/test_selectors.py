@@ -43,6 +43,8 @@ def test_selectors(selectors, given, members):
         ("@pairs", "no group 'pairs'. Did you mean pair"),
         ("node[5-1]", "not a range"),
         ("node[1-99999999999]", "the limit"),
+        ("node[1 - 99999999999]", "the limit"),
+        ("node[1-2-]", "is not a GUID, a keyword"),
         ("node0001&node0002", "is not a GUID, a keyword"),
         (["ALL_CAS", "!SELF"], "Leave out the managers by name"),
         ("!node0001", "there is no rest"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from ...module_utils._model import limits
@@ -14,7 +14,7 @@ from ...module_utils._model.topology import ADAPTER, ROUTER, SWITCH, Topology
 from ...module_utils._model.values import as_list, format_guid, parse_guid
 from .libraries import library
 
-_NUMBERED = re.compile(r"([A-Za-z_.-]*)([0-9]{1,18})([A-Za-z_.-]*)")
+_SPAN = r" *[0-9]+(?: *- *[0-9]+(?: */ *[0-9]+)?)? *"
 LOOKS_LIKE_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
 
 
@@ -24,14 +24,14 @@ def split_outside_brackets(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)  # Rules repeat the ranges of the partitions.
 def expand_range(text: str) -> Sequence[str]:
-    if not re.fullmatch(r"(?:[\w.-]|\[[\d,/ -]+\])+", text) or re.search(r"\d{100}", text):
+    if not re.fullmatch(rf"(?:[\w.-]|\[{_SPAN}(?:,{_SPAN})*\])+", text) or re.search(r"\d{100}", text):
         raise FabricError(
             f"{text!r} is not a GUID, a keyword, a host, a range like gpu[001-064], host:device or @group."
         )
     if "[" not in text:
         return (text,)
     size = 1
-    for bounds in re.findall(r"\[(.*?)\]", text):
+    for bounds in re.findall(r"\[(.*?)\]", text.replace(" ", "")):
         size *= sum(abs(int(last or first) - int(first)) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", bounds))
     with located(repr(text)):
         limits.HOSTS_IN_RANGE.check(size)
@@ -43,21 +43,37 @@ def expand_range(text: str) -> Sequence[str]:
 
 
 def fold_hosts(hosts: Iterable[str]) -> list[str]:
-    ranges = library("ClusterShell.NodeSet")
-    return split_outside_brackets(str(ranges.NodeSet.fromlist(_runs(hosts), resolver=ranges.RESOLVER_NOGROUP)))
+    """ClusterShell's own folding takes minutes for thousands of names with two numbers, such as r12n034."""
+    by_pattern: dict[str, list[tuple[str, ...]]] = {}
+    for host in hosts:
+        parts = re.split("([0-9]+)", host.replace("%", "%%"))
+        by_pattern.setdefault("%s".join(parts[::2]), []).append(tuple(parts[1::2]))
+    folded = []
+    for pattern, rows in sorted(by_pattern.items()):
+        for place in reversed(range(len(rows[0]))):  # Join the names that differ only in this number.
+            alike: dict[tuple[tuple[str, ...], tuple[str, ...]], set[str]] = {}
+            for row in rows:
+                alike.setdefault((row[:place], row[place + 1 :]), set()).add(row[place])
+            rows = [(*before, _as_range(numbers), *after) for (before, after), numbers in alike.items()]
+        folded += sorted({pattern % row for row in rows})
+    return folded
 
 
-def _runs(hosts: Iterable[str]) -> Iterator[str]:
-    """Consecutive hosts as one range, because the library takes as long for a range as for a name."""
-    series: dict[tuple[str, int, str], set[int]] = {}
-    for host in sorted(hosts):
-        if match := _NUMBERED.fullmatch(host):
-            series.setdefault((match[1], len(match[2]), match[3]), set()).add(int(match[2]))
+def _as_range(numbers: set[str]) -> str:
+    if len(numbers) == 1:
+        return min(numbers)
+    runs: list[list[str]] = []
+    for number in sorted(numbers, key=lambda digits: (len(digits), digits)):
+        if runs and number == str(int(runs[-1][-1]) + 1).zfill(len(runs[-1][0])) and _spans(runs[-1][0], number):
+            runs[-1][1:] = [number]
         else:
-            yield host
-    for (prefix, width, suffix), numbers in series.items():
-        firsts, lasts = (sorted(number for number in numbers if number + step not in numbers) for step in (-1, 1))
-        yield f"{prefix}[{','.join(f'{a:0{width}}-{b:0{width}}' for a, b in zip(firsts, lasts))}]{suffix}"
+            runs.append([number])
+    return f"[{','.join('-'.join(run) for run in runs)}]"
+
+
+def _spans(first: str, last: str) -> bool:
+    """A padded range cannot grow by a digit."""
+    return len(first) == len(last) or first == str(int(first))
 
 
 class Selectors:
