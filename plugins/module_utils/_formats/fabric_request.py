@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 from .._model.edits import owned_state
@@ -31,9 +32,13 @@ class FabricRequest:
         return cls(**json.loads(text))
 
     def to_json(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps({each.name: getattr(self, each.name) for each in fields(self)})
 
     def intent(self) -> Intent | None:
+        return self._intent
+
+    @cached_property
+    def _intent(self) -> Intent | None:
         if self.partitions is None and not self.quarantine:
             return None
         owns = self.partitions is not None

@@ -14,8 +14,8 @@ def observe(access: Access) -> dict[str, Any]:
     alike: dict[tuple[str, int, Table | None], list[int]] = {}
     with open_channel(access) as channel:
         answers = {port: channel.manager(survey.routes[port]) for port in survey.manager_ports if port in survey.routes}
-        for guid, port in survey.ports.items():
-            table = channel.pkey_table(survey.routes[guid], port.pkey_capacity)
+        for guid, table in channel.pkey_tables(survey).items():
+            port = survey.ports[guid]
             alike.setdefault((port.kind, port.pkey_capacity, table), []).append(guid)
     return {
         "managers": [

@@ -1,0 +1,25 @@
+"""Runs on a lab's host. Takes each port's LID, and prints the seconds that we and smpquery need for all tables."""
+
+import json
+import subprocess
+import sys
+import time
+
+from ansible_collections.ibfabric.core.plugins.module_utils._live.discovery import survey_fabric
+from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import local_ports
+from ansible_collections.ibfabric.core.plugins.module_utils._live.mad import Access, open_channel
+
+lids, access = json.load(sys.stdin), Access(local_ports()[0])
+survey = survey_fabric(access)
+
+start = time.monotonic()
+with open_channel(access) as channel:
+    tables = channel.pkey_tables(survey)
+ours = time.monotonic() - start
+assert all(tables.values())
+assert len(tables) == len(lids)
+
+start = time.monotonic()
+for lid in lids.values():
+    subprocess.run(["smpquery", "pkeys", lid], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(json.dumps([ours, time.monotonic() - start]))
