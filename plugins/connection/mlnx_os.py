@@ -199,7 +199,8 @@ class Connection(ConnectionBase):
         return local
 
     def _settings(self) -> Settings:
-        option, context, config = self.get_option, self._play_context, vars(constants)
+        option: Any = self.get_option
+        context, config = self._play_context, vars(constants)
         return Settings(
             host=option("host") or context.remote_addr,
             state_dir=os.path.join(os.path.expanduser(config["ANSIBLE_HOME"]), "ibfabric"),

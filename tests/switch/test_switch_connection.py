@@ -6,6 +6,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from support.mlnx_os import NDR
+from support.mlnx_os.jump_host import JumpHost
 from support.mlnx_os.server import PASSWORD
 
 # Stands for `ssh -W`: it joins its standard input and output to a port on loopback.
@@ -103,11 +104,17 @@ def test_a_key_logs_in_through_a_proxy(switch, tmp_path):
     assert set(switch.logins) == {("admin", "key", True)}
 
 
-def test_a_jump_host_that_fails_is_quoted(switch, start_switch):
-    jump = start_switch()
-    switch.settings["ssh_args"] += f" -J admin@127.0.0.1:{jump.port}"
-    assert "Host key verification failed" in switch.run("ib_switch_info", fails=True)["msg"]
-    assert switch.logins == jump.logins == []
+def test_a_jump_host_is_checked_and_used(switch, tmp_path):
+    key = paramiko.ECDSAKey.generate()
+    key.write_private_key_file(tmp_path / "key")
+    with JumpHost(switch.port) as jump:
+        (tmp_path / "config").write_text(f"IdentityFile {tmp_path}/key\nUserKnownHostsFile {switch.known_hosts}\n")
+        switch.settings["ssh_args"] = f"-F {tmp_path}/config -J ops@127.0.0.1:{jump.port}"
+        assert "Host key verification failed" in switch.run("ib_switch_info", fails=True)["msg"]
+        assert switch.logins == jump.forwarded == []
+        switch.known_hosts.write_text(switch.known_hosts_line + jump.known_hosts_line)
+        assert switch.run("ib_switch_info")["hostname"] == "sw1"
+        assert jump.forwarded == [("127.0.0.1", switch.port)]
 
 
 def test_old_firmware_is_named(start_switch):

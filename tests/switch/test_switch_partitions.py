@@ -202,3 +202,11 @@ def test_a_change_since_the_plan_stops_the_fabric(switch):
     del switch.running.partitions["other"]
     assert switch.run("internal_switch", step="apply", fabric=fabric)["commands"] == planned["commands"]
     assert not switch.run("internal_switch", step="apply", fabric=fabric)["changed"]
+
+
+def test_the_fabrics_quarantine_overrules_the_roles_partitions_and_two_lists_are_refused(switch):
+    task = {"step": "apply", "partitions": [tenant(0x10, 1, 2, name="blue")]}
+    switch.run("internal_switch", **task, fabric=FabricRequest(quarantine=[int(host(1), 16)]).to_json())
+    assert switch.running.partitions["blue"].members == {colons(host(2)): "full"}
+    result = switch.run("internal_switch", **task, fabric=FabricRequest(BEFORE, "all").to_json(), fails=True)
+    assert "Remove switch_partitions" in result["msg"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from .._formats.fabric_request import FabricRequest
@@ -73,9 +74,10 @@ def manage_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
     fabric = FabricRequest.from_json(params["fabric"]) if params["fabric"] else FabricRequest()
     intent = fabric.intent()
     if params["partitions"] is not None:
-        if intent:
+        if fabric.partitions is not None:
             raise FabricError("the fabric's variables manage this switch's partitions. Remove switch_partitions.")
         intent = parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])
+        intent = replace(intent, quarantine=frozenset(fabric.quarantine), adapters=frozenset(fabric.adapters))
     with located("sm"):
         manager = parse_settings(params["sm"] or {})
     request = Request(

@@ -26,7 +26,7 @@ class SwitchAction(ActionBase):
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        params = self.validate_argument_spec(**self.arguments)[1]
+        params = self.validate_argument_spec(**self.arguments)[1]  # type: ignore[no-untyped-call]
         if params["backup_path"]:
             params["backup_path"] = os.path.join(self._loader.get_basedir(), params["backup_path"])
         try:

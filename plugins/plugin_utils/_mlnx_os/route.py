@@ -85,7 +85,7 @@ class Route:
         with ours:
             with theirs:
                 proxy = subprocess.Popen(
-                    f"exec {command}", shell=True, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE
+                    f"exec {command}", shell=True, stdin=theirs.fileno(), stdout=theirs.fileno(), stderr=subprocess.PIPE
                 )
             try:
                 ours.settimeout(self._timeout)
