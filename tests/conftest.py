@@ -1,6 +1,8 @@
 import pytest
 
 from support.labs import Lab
+from support.switches import DrivenSwitch
+from support.ufm.server import Ufm
 
 
 def pytest_addoption(parser):
@@ -25,3 +27,43 @@ def start_lab(tmp_path):
 def manager(start_lab):
     """A master on six hosts, with no partitions file."""
     return start_lab().master
+
+
+@pytest.fixture
+def start_switch(tmp_path, start_lab, monkeypatch):
+    """It asks for `start_lab` so that switches stop before their lab does."""
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    switches = []
+
+    def start(**options):
+        switches.append(DrivenSwitch(tmp_path, **{"garbles_invented_text": True, **options}))
+        return switches[-1]
+
+    yield start
+    for switch in switches:
+        switch.stop()
+
+
+@pytest.fixture
+def switch(start_switch):
+    """A split-ready QM8700."""
+    return start_switch()
+
+
+@pytest.fixture
+def start_ufm(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    started = []
+
+    def start(manager=None, **behaviour):
+        started.append(Ufm(tmp_path / f"ufm{len(started)}", manager, **behaviour))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.stop()
+
+
+@pytest.fixture
+def ufm(start_ufm):
+    return start_ufm()

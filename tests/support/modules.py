@@ -51,9 +51,9 @@ def run_module(module, /, fails=False, **arguments):
     return finish_module(start_module(module, **arguments), fails)
 
 
-def run_playbook(*arguments, fails=False, **environment):
+def run_playbook(*arguments, fails=False, program=None, **environment):
     run = subprocess.run(
-        [Path(sys.executable).with_name("ansible-playbook"), *map(str, arguments)],
+        [program or Path(sys.executable).with_name("ansible-playbook"), *map(str, arguments)],
         env={**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS), "ANSIBLE_NOCOLOR": "1", **environment},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

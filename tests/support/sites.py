@@ -83,6 +83,19 @@ class Site:
         self.managers[name] = manager
         self.others[name] = Other("observer", ["ib_observers"], {key: manager.variables[key] for key in wanted})
 
+    def add_switch(self, switch, is_manager=False, **own):
+        def step(**arguments):
+            defaults = {"save": True, "backup_path": str(self.folder / "backup")}
+            options = {name.removeprefix("switch_"): value for name, value in variables.items() if "switch_" in name}
+            result = switch.run("internal_switch", fails=None, **{**defaults, **options}, **arguments)
+            if result.get("failed"):
+                raise FabricError(result["msg"])
+            return {**result, "warnings": []}
+
+        variables = {**switch.host_variables(switch.known_hosts), **own}
+        self.others[switch.name] = Other("switch", ["ib_switches", *[GROUP] * is_manager], variables, step)
+        self.environment.update(ANSIBLE_HOME=str(self.folder / "home"), ANSIBLE_LOCAL_TEMP=tempfile.gettempdir())
+
     def write_inventory(self):
         inventory = {name: {"hosts": dict.fromkeys(hosts)} for name, hosts in self._all_groups().items()}
         inventory["all"] = {"hosts": self._all_host_variables()}

@@ -8,8 +8,9 @@ from typing import Any
 
 from .._formats.fabric_request import FabricRequest
 from .._model.errors import FabricError, first_few, located
-from .._model.requests import intent_of_task, parse_intent
+from .._model.requests import Intent, intent_of_task, parse_intent
 from .._model.values import format_guid
+from .arguments import MANAGER_OPTIONS
 from .change import Request, SwitchChange
 from .manager import ha_state, is_running, parse_settings, read_settings
 from .output import read_interfaces, read_model, read_own_ports, read_profile, read_version
@@ -70,37 +71,43 @@ def describe_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
 
 
 def manage_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
-    """The role's one task, and the fabric's plan."""
-    fabric = FabricRequest.from_json(params["fabric"]) if params["fabric"] else FabricRequest()
-    intent = fabric.intent()
+    """The role's one task, and the fabric's plan. Only the fabric's managers get its request."""
+    fabric = FabricRequest.from_json(params["fabric"]) if params["fabric"] else None
+    request, only_plans = _whole_request(params, fabric), params["step"] == "plan"
+    change = SwitchChange(shell, request, may_write=not (only_plans or check_mode))
+    state = _state(shell, change)
+    if request.partitions and change.partitions:
+        own_ports, owner = change.partitions.own_ports, fabric or FabricRequest()
+        before, after = (with_self(side, own_ports) for side in (change.partitions.before, change.partitions.after))
+        digests = [owner.digest_of(before), owner.digest_of(after)]
+        state.update(partitions_before=describe(before), partitions_after=describe(after), planned_states=digests)
+        if fabric and state["sm"]["ha_role"] == "standby":  # It gets these from its group's master.
+            change = SwitchChange(shell, replace(request, manager={}, partitions=None), not (only_plans or check_mode))
+        elif not only_plans:
+            owner.require_as_planned(f"the switch {shell.about()['hostname']}", digests[0])
+    result = {**change.predicted(), "changed": False} if only_plans else _finish(change, check_mode)
+    return {**result, **state, **_restart_result(change, result)}
+
+
+def _whole_request(params: Params, fabric: FabricRequest | None) -> Request:
+    intent = (fabric.intent() or Intent([])) if fabric else None
     if params["partitions"] is not None:
-        if fabric.partitions is not None:
+        if fabric and fabric.partitions is not None:
             raise FabricError("the fabric's variables manage this switch's partitions. Remove switch_partitions.")
-        intent = parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])
-        intent = replace(intent, quarantine=frozenset(fabric.quarantine), adapters=frozenset(fabric.adapters))
+        own = parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])
+        intent = replace(own, quarantine=intent.quarantine, adapters=intent.adapters) if intent else own
     with located("sm"):
-        manager = parse_settings(params["sm"] or {})
-    request = Request(
+        manager = {**({"enabled": True} if fabric else {}), **parse_settings(params["sm"] or {})}
+    options = {name: params[name] for name in _SPLIT_OPTIONS}
+    options["save"] &= bool(params["split_ports"] or params["unsplit_ports"] or manager or intent)
+    return Request(
         split_ports=params["split_ports"] or (),
         unsplit_ports=params["unsplit_ports"] or (),
         manager=manager,
-        manager_timeout=(params["sm"] or {}).get("timeout", 0),
+        manager_timeout=(params["sm"] or {}).get("timeout", MANAGER_OPTIONS["timeout"]["default"]),
         partitions=intent,
-        **{name: params[name] for name in _SPLIT_OPTIONS},
+        **options,
     )
-    only_plans = params["step"] == "plan"
-    change = SwitchChange(shell, request, may_write=not (only_plans or check_mode))
-    state = _state(shell, change)
-    if intent and change.partitions:
-        own_ports = change.partitions.own_ports
-        before, after = (with_self(side, own_ports) for side in (change.partitions.before, change.partitions.after))
-        digests = [fabric.digest_of(before), fabric.digest_of(after)]
-        state.update(partitions_before=describe(before), partitions_after=describe(after), planned_states=digests)
-        state["sm"]["port_guids"] = list(map(format_guid, sorted(own_ports)))
-        if not only_plans:
-            fabric.require_as_planned(f"the switch {shell.about()['hostname']}", digests[0])
-    result = {**change.predicted(), "changed": False} if only_plans else _finish(change, check_mode)
-    return {**result, **state, **_restart_result(change, result)}
 
 
 def _finish(change: SwitchChange, check_mode: bool) -> Result:
@@ -112,6 +119,9 @@ def _state(shell: Shell, change: SwitchChange) -> Result:
     """From before the change, but for `enabled_after` and `priority`."""
     assert change.manager
     is_wiped = change.needs_reset and not change.restores_manager
+    own_ports = change.partitions.own_ports if change.partitions else frozenset()
+    if not own_ports and change.manager.before["enabled"]:
+        own_ports = read_own_ports(shell.show("show guids"))
     return {
         "needs_reset": change.needs_reset,
         "links_to_drop": change.links_to_drop,
@@ -120,6 +130,7 @@ def _state(shell: Shell, change: SwitchChange) -> Result:
             "running": change.manager.running,
             "enabled_after": change.manager.after["enabled"] and not is_wiped,
             "priority": 0 if is_wiped else change.manager.after["priority"],
+            "port_guids": list(map(format_guid, sorted(own_ports))),
             **ha_state(shell),
         },
     }

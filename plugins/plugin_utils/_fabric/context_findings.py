@@ -63,7 +63,6 @@ def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
 
 
 def _switches(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
-    """None of these holds up a quarantine, unless it could undo one."""
     inventory = spec.inventory
     for name, report in now.switches.items():
         if report["sm"]["enabled_after"] and name not in inventory.managers:
@@ -72,6 +71,11 @@ def _switches(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
                 f"switch to {inventory.group}, or give it switch_sm: {{enabled: false}}."
             )
             yield FabricFinding("unlisted-manager", ERROR, message, name)
+    managers = [view.live["sm"] for view in now.views if view.name in now.switches]
+    led_groups = {manager["ha_group"] for manager in managers if manager["ha_role"] == "master"}
+    for group in sorted({manager["ha_group"] for manager in managers if manager["ha_role"] == "standby"} - led_groups):
+        message = f"the SM-HA group {group} takes changes only through its master. Add that to {inventory.group}."
+        yield FabricFinding("unlisted-manager", ERROR, message, group)
     for name, reason in now.failures.items():
         is_tolerable = name in inventory.managers or bool(spec.request.quarantine)  # A manager needs consent.
         yield FabricFinding("unreadable", WARNING if is_tolerable else ERROR, f"{name} was not read: {reason}", name)

@@ -11,7 +11,7 @@ from ...module_utils._model.values import format_guid
 from .inventory import OPENSM, SWITCH
 from .sight import Sight
 from .spec import Spec
-from .views import View, appliance_view, live_view, offline_view
+from .views import View, appliance_view, live_view, offline_view, ports_of
 
 Reports = Mapping[str, Mapping[str, Any]]
 
@@ -45,8 +45,10 @@ class Situation:
     def unlisted_managers(self, spec: Spec) -> dict[str, str]:
         """The state of each subnet manager on the fabric that the inventory does not account for."""
         listed = {port for view in self.views for port in view.ports}
-        for name in (*self.unreachable, *(name for name, each in self.switches.items() if each["sm"]["enabled"])):
-            listed.update(spec.possible_ports(name))  # Switches have a finding of their own.
+        listed.update(port for name in self.unreachable for port in spec.possible_ports(name))
+        for name, report in self.switches.items():
+            if report["sm"]["enabled"]:  # Switches have a finding of their own.
+                listed.update(ports_of(spec, name, report))
         return {
             f"{format_guid(manager.port)} {manager.description!r}": manager.state
             for manager in (self.sight.managers if self.sight else ())

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._formats.fabric_request import FabricRequest
+from ...module_utils._mlnx_os.partition_plan import require_supported
 from ...module_utils._model.errors import FabricError, did_you_mean, located
 from ...module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
 from ...module_utils._model.qos.request import parse_qos
@@ -87,6 +88,8 @@ def resolve(inventory: Inventory) -> Spec:
     )
     with located("fabric_partitions"):
         intent = request.intent()
+        if intent and set(inventory.managers).intersection(inventory.of_kind(SWITCH)):
+            require_supported(intent)
         owns_default = intent is not None and DEFAULT_PKEY in (intent.managed_pkeys or ())
         if intent and owns_default and all(asked.pkey != DEFAULT_PKEY for asked in intent.requests):
             raise FabricError(

@@ -138,7 +138,7 @@ def appliance_view(spec: Spec, name: str, report: Mapping[str, Any], sight: Sigh
         edit_partitions(None, parse_intent(report[side], "exact", False, None), dialect).content
         for side in ("partitions_before", "partitions_after")
     )
-    ports, manager = spec.possible_ports(name), report.get("sm", {"running": True, "ha_role": None})
+    ports, manager = ports_of(spec, name, report), report.get("sm", {"running": True, "ha_role": None})
     if sight:
         ports = [port for port in ports if sight.state_on([port])] or ports
         state = sight.state_on(ports) or ("unresponsive" if manager["running"] else "stopped")
@@ -146,6 +146,11 @@ def appliance_view(spec: Spec, name: str, report: Mapping[str, Any], sight: Sigh
         state = "stopped" if not manager["running"] else "standby" if manager["ha_role"] == "standby" else "master"
     kind = spec.inventory.members[name].kind
     return View(name, ports, before, after, Dialect(), {}, {}, state, live=report, kind=kind)
+
+
+def ports_of(spec: Spec, name: str, report: Mapping[str, Any]) -> list[int]:
+    """A switch tells its own."""
+    return [int(guid, 16) for guid in report.get("sm", {}).get("port_guids", ())] or spec.possible_ports(name)
 
 
 def offline_view(spec: Spec, name: str, state: str = "unknown") -> View:

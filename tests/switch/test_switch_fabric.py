@@ -1,0 +1,117 @@
+"""The fabric playbooks with switches: as managers, beside host managers, and only to be split."""
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from support.mlnx_os import EmbeddedManager
+from support.sites import Site, tenants, topology_of
+
+APART = ["7fff 8010", "7fff 8010", "7fff 8020", "7fff 8020"]
+
+
+def without_index0(**ranges):
+    variables = tenants(**ranges)
+    variables["fabric_partitions"] = [{**each, "index0": False} for each in variables["fabric_partitions"]]
+    return {**variables, "fabric_allow": "mass_change"}
+
+
+@pytest.fixture
+def switch_site(start_lab, start_switch, tmp_path):
+    """A lab whose host runs no OpenSM yet, and a switch that can."""
+    lab = start_lab(start_managers=False, options={"sminfo_polling_timeout": 3000})
+    site = Site(tmp_path / "site", lab, topology_of(6), **without_index0())
+    return site, start_switch(name="leaf0", manager=EmbeddedManager(lab.folder))
+
+
+def test_playbook_starts_the_embedded_manager_and_splits_another_switch(switch_site, start_switch):
+    (site, leaf0), leaf1 = switch_site, start_switch(name="leaf1")
+    site.host_variables = {}
+    site.add_switch(leaf0, is_manager=True)
+    site.add_switch(leaf1, switch_split_ports=["1/1-1/2"])
+    site.add_observer("watcher", site.lab.master)
+
+    output = site.play("apply")
+    assert "leaf1: interface ib 1/2 module-type qsfp-split-2 force" in output
+    assert "The tables of 11 ports match git" in output
+    assert site.lab.master.tables(2, 3, 4, 5) == APART
+    assert [len(leaf0.logins), len(leaf1.logins), leaf0.has_unsaved_changes] == [1, 1, False]
+    assert site.run("apply")["phases"] == []
+    assert leaf0.writes + leaf1.writes == []
+
+    leaf0.run("ib_switch_partition", pkey="0x10", state="absent")
+    with pytest.raises(FabricError, match=r"switch: leaf0 differs from git, and needs: ib partition blue pkey"):
+        site.run("verify")
+
+
+def test_partitions_go_to_a_switch_beside_a_host_manager(start_lab, start_switch, tmp_path):
+    lab = start_lab(options={"sm_priority": 5})
+    site, switch = Site(tmp_path / "site", lab, **without_index0()), start_switch(manager=EmbeddedManager(lab.folder))
+    site.add_switch(switch, is_manager=True)
+    site.run("apply")
+    moved = without_index0(blue="node0002", green="node[0003-0005]")
+    assert [phase["hosts"] for phase in site.run("apply", **moved)["phases"]] == [["sw1"], ["lab-sm1"]]
+    assert site.run("verify", **moved)["drift"] == []
+    assert len(switch.running.partitions["green"].members) == 3
+
+
+def test_unlisted_manager_stops_apply_unless_this_run_disables_it(switch_site):
+    site, switch = switch_site
+    switch.run("ib_switch_sm", enabled=True, priority=9, save=True)
+    manage_lab({**site.lab.parameters, "start_managers": True, "state": "present"}, False)
+    site.add_switch(switch)
+    with pytest.raises(FabricError, match=r"^unlisted-manager: the subnet manager of leaf0 is enabled"):
+        site.run("apply")
+    assert not site.lab.master.partitions.exists()
+
+    site.add_switch(switch, switch_sm={"enabled": False})
+    phases = site.run("apply")["phases"]
+    assert [(phase["step"], *phase["hosts"]) for phase in phases] == [
+        ("write", "lab-sm1"),
+        ("write", "leaf0"),
+        ("prove", "lab-sm1"),
+    ]
+    assert site.lab.master.tables(2, 3, 4, 5) == APART
+
+
+def test_reset_and_live_links_need_consent_by_name(start_lab, start_switch, tmp_path):
+    site, switch = Site(tmp_path / "site", start_lab()), start_switch(split_ready=False, cabled=["1/1"])
+    site.add_switch(switch, switch_split_ports=["1/1"])
+    with pytest.raises(FabricError, match=r"wipes its configuration.*fabric_allow=switch_reset:sw1,link_down:sw1"):
+        site.run("apply")
+    with pytest.raises(FabricError, match=r"sw2 is not among the inventory's switches"):
+        site.run("apply", fabric_allow="switch_reset:sw[1-2]")
+    assert not switch.split_ready
+    site.run("apply", fabric_allow="switch_reset:sw1,link_down:sw1")
+    assert switch.split_ready
+    assert site.run("verify")["summary"].startswith("No drift: the files of 1 managers and 1 switches")
+
+
+def test_switch_that_cannot_be_read_holds_up_all_but_a_quarantine(start_lab, switch, tmp_path):
+    site = Site(tmp_path / "site", start_lab(), **without_index0())
+    site.add_switch(switch)
+    switch.running.passwords["admin"] = "another"
+    with pytest.raises(FabricError, match=r"unreadable: sw1 was not read: .*rejected the password"):
+        site.run("apply")
+    site.run("apply", fabric_quarantine="node0003")
+    assert site.lab.master.tables(2, 3) == ["7fff 8010", "7fff"]
+
+
+def test_ha_standby_is_left_to_its_master(start_switch, tmp_path):
+    site = Site(tmp_path / "site", topology=topology_of(6), **without_index0())
+    master, standby = (start_switch(name=role, ha_group="pair", ha_role=role) for role in ("master", "standby"))
+    site.host_variables = {}
+    site.add_switch(standby, is_manager=True)
+    with pytest.raises(FabricError, match=r"the SM-HA group pair takes changes only through its master"):
+        site.run("apply")
+    site.add_switch(master, is_manager=True)
+    site.run("apply")
+    assert ("blue" in master.running.partitions, standby.writes) == (True, [])
+
+
+def test_validate_refuses_a_field_that_a_switch_lacks(switch, tmp_path):
+    site = Site(tmp_path / "site", topology=topology_of(6), **tenants())
+    site.add_switch(switch, is_manager=True)
+    with pytest.raises(FabricError, match=r"fabric_partitions: .*index0"):
+        site.run("validate")
+    assert switch.logins == []
