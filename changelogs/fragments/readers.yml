@@ -14,3 +14,6 @@ bugfixes:
     So is a damaged row of ``ibnetdiscover -p``, which was dropped in silence.
   - fabric role - ``discover`` keeps a switch's loopback plug, and writes a readable file when a dump has an unknown speed.
   - fabric role - a name in single or curly quotes in a node name map is refused, where it was ignored.
+  - >-
+    fabric role - digits beside a range are part of the name, as in Slurm. ``node1[8-10]`` is node18, node19 and node110.
+    It used to select every host from node18 to node110.

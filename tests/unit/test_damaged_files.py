@@ -95,3 +95,13 @@ def test_numbers_longer_than_python_converts():
         expand_range(f"n[{'9' * 5000}]")
     with pytest.raises(FabricError, match="leading zero"):
         parse_number("0" + "9" * 5000, 0, 15)
+
+
+def test_digits_beside_a_range_are_part_of_the_name():
+    assert expand_range("node1[8-10]") == ("node18", "node19", "node110")
+    assert expand_range("r[1-2]0n0[08-10/2]") == ("r10n008", "r10n010", "r20n008", "r20n010")
+
+
+def test_edit_that_would_end_a_rule_with_a_bad_group():
+    with pytest.raises(FabricError, match=r"'mgid=nonsense, sl=1' has no multicast GID.* Mend the group"):
+        edit_partitions(b"a=0x1 : ALL\n mgid=nonsense, sl=1", parse_intent([{"pkey": 2}]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import product
 
 from ...module_utils._model import limits
 from ...module_utils._model.errors import FabricError, did_you_mean, first_few, located
@@ -35,11 +36,14 @@ def expand_range(text: str) -> Sequence[str]:
         size *= sum(abs(int(last or first) - int(first)) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", bounds))
     with located(repr(text)):
         limits.HOSTS_IN_RANGE.check(size)
-    ranges = library("ClusterShell.NodeSet")
+    # Each bracket stands alone, as in Slurm. ClusterShell's NodeSet would read n1[8-10] as n[18-110].
+    ranges = library("ClusterShell.RangeSet")
+    parts = re.split(r"[\[\]]", text.replace(" ", ""))
     try:
-        return tuple(ranges.NodeSet(text, resolver=ranges.RESOLVER_NOGROUP))
-    except ranges.NodeSetError as error:
+        choices = [ranges.RangeSet(part).striter() if place % 2 else [part] for place, part in enumerate(parts)]
+    except ranges.RangeSetException as error:
         raise FabricError(f"{text!r} is not a range: {error}.") from None
+    return tuple(map("".join, product(*choices)))
 
 
 def fold_hosts(hosts: Iterable[str]) -> list[str]:

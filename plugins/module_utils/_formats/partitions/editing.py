@@ -17,7 +17,7 @@ from .mending import without_editor_marks, without_hazards
 from .reading import NO_RULES, OPEN_DEFAULT, RUNS_OPEN, Dialect, Reading, interpret, label_of, read
 from .rewrite_members import set_members
 from .rewrite_settings import set_settings
-from .rules import NAME_BYTES_KEPT, assign_keys, has_generated_key, name_and_key
+from .rules import NAME_BYTES_KEPT, NO_GID, assign_keys, has_generated_key, name_and_key
 from .syntax import parse
 from .tree import Document, RuleText
 
@@ -175,6 +175,11 @@ def _proved(text: str, planned: Mapping[int, Partition], dialect: Dialect) -> tu
     if reading.parsed.hazards:
         text = without_hazards(text)
         reading = read(text.encode("latin-1"), dialect)
+    if reading.error and reading.error.cause.endswith(NO_GID):
+        raise FabricError(
+            f"{reading.error.cause} OpenSM skips that group now, but this edit would end a rule with it, and OpenSM "
+            "would then reject the file. Nothing was written. Mend the group, or delete it."
+        )
     if reading.error or reading.partitions != planned:
         wrong = [
             format_pkey(key)

@@ -40,6 +40,7 @@ SETTING_FLAGS = {
 }
 IPOIB, DEFMEMBER, INDEX0 = "ipoib", "defmember", "indx0"
 NOBODY = "NONE"
+NO_GID = "has no multicast GID. Write mgid=ff12:401b::16."
 _MEMBER_WORDS = (NOBODY, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS, SELF)
 _MEMBERSHIPS = (FULL, BOTH, LIMITED)
 
@@ -180,7 +181,7 @@ def _read_group(meaning: RuleMeaning, token: Token, given: GroupSettings) -> Non
     if mgid is not None:
         meaning.groups.append(Group(mgid, _with_default_scope(_with_flags(given.inherited(), flags)), token))
     elif "=" not in token.text.split(",")[0] or (ends_rule and flags and (flags[0] != ("", None) or not rule.remark)):
-        meaning.error = Problem(token.line, f"{quoted(token.text)} has no multicast GID. Write mgid=ff12:401b::16.")
+        meaning.error = Problem(token.line, f"{quoted(token.text)} {NO_GID}")
 
 
 def _completed(word: str, words: Sequence[str]) -> str | None:
