@@ -7,12 +7,14 @@ from fuzz.sites import SMALL_DUMPS, TOPOLOGY_FILE
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.ibnetdiscover import parse_dump
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.node_name_map import parse_node_name_map
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.editing import edit_partitions
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_settings import with_block, with_port
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import (
     parse_topology_file,
     render_topology_file,
 )
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from ansible_collections.ibfabric.core.plugins.module_utils._model.values import parse_number
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import expand_range
