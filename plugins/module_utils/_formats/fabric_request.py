@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 from .._model.edits import owned_state
@@ -24,15 +25,20 @@ class FabricRequest:
     planned_states: list[str] | None = None  # The digests of the managed keys before and after the plan.
     mends_tables: bool = False
     qos: dict[str, Any] | None = None  # With GUIDs and keywords only.
+    route_around: list[dict[str, Any]] | None = None  # Resolved targets. None leaves routing alone.
 
     @classmethod
     def from_json(cls, text: str) -> FabricRequest:
         return cls(**json.loads(text))
 
     def to_json(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps({each.name: getattr(self, each.name) for each in fields(self)})
 
     def intent(self) -> Intent | None:
+        return self._intent
+
+    @cached_property
+    def _intent(self) -> Intent | None:
         if self.partitions is None and not self.quarantine:
             return None
         owns = self.partitions is not None
