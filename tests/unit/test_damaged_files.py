@@ -7,12 +7,14 @@ from fuzz.sites import SMALL_DUMPS, TOPOLOGY_FILE
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.ibnetdiscover import parse_dump
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.node_name_map import parse_node_name_map
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.editing import edit_partitions
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_settings import with_block, with_port
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import (
     parse_topology_file,
     render_topology_file,
 )
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from ansible_collections.ibfabric.core.plugins.module_utils._model.values import parse_number
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import expand_range
@@ -95,3 +97,13 @@ def test_numbers_longer_than_python_converts():
         expand_range(f"n[{'9' * 5000}]")
     with pytest.raises(FabricError, match="leading zero"):
         parse_number("0" + "9" * 5000, 0, 15)
+
+
+def test_digits_beside_a_range_are_part_of_the_name():
+    assert expand_range("node1[8-10]") == ("node18", "node19", "node110")
+    assert expand_range("r[1-2]0n0[08-10/2]") == ("r10n008", "r10n010", "r20n008", "r20n010")
+
+
+def test_edit_that_would_end_a_rule_with_a_bad_group():
+    with pytest.raises(FabricError, match=r"'mgid=nonsense, sl=1' has no multicast GID.* Mend the group"):
+        edit_partitions(b"a=0x1 : ALL\n mgid=nonsense, sl=1", parse_intent([{"pkey": 2}]))
