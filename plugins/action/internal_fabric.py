@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..plugin_utils._fabric.workspace import Workspace
 class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        gc.disable()  # This worker ends with the task, and collections would take longer than a large plan does.
 
         def run_module(arguments: Mapping[str, Any]) -> dict[str, Any]:
             return dict(self._execute_module("ibfabric.core.internal_fabric", dict(arguments), task_vars=task_vars))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -88,6 +89,7 @@ def partition_module(own_options: Spec, **constraints: Any) -> AnsibleModule:
 
 
 def run(module: AnsibleModule, task: Task) -> None:
+    gc.set_threshold(1_000_000)  # Large files make many objects and few cycles.
     parameters = dict(module.params)
     if parameters.get("options"):
         # Ansible would blank out every 1 and TRUE in the result. Tasks mask the keys themselves.

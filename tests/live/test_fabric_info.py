@@ -2,13 +2,11 @@
 
 import re
 import signal
-from dataclasses import replace
 from os import kill
 
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
-from ansible_collections.ibfabric.core.plugins.module_utils._lab import lab as lab_module
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
 from support.labs import DEFAULT_RULE, Lab, host
 from support.registrations import group, service, subscription
@@ -27,26 +25,13 @@ def topology_file(path, speeds):
     return str(path)
 
 
-def with_speeds(*arguments, render=lab_module.render_net_file):
-    """ibsim reads a link's speed only after a LID."""
-    net = render(*arguments)
-    return replace(net, text=re.sub(r"\t# (\d+x)", r"\t# lid 0 \1", net.text))
-
-
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("info")
     (folder / "sa").write_text(group(1, 0xC010, (1, 1), (4, 4)) + service(2, "{{ 6 * 7 }}") + subscription(4, 64))
     options = {"sa_db_file": str(folder / "sa"), "m_key": M_KEY, "sa_key": SA_KEY, "lmc": 1}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lab_module, "render_net_file", with_speeds)
-        lab = Lab(
-            folder / "lab",
-            topology=topology_file(folder / "cabled.yml", {3: "1xHDR", 4: "4xEDR"}),
-            managers=2,
-            options=options,
-            partitions=DEFAULT_RULE + TENANT,
-        )
+    topology = topology_file(folder / "cabled.yml", {3: "1xHDR", 4: "4xEDR"})
+    lab = Lab(folder / "lab", topology=topology, managers=2, options=options, partitions=DEFAULT_RULE + TENANT)
     yield lab
     lab.stop()
 

@@ -13,7 +13,7 @@ from .._model.edits import owned_state
 from .._model.errors import FabricError
 from .._model.partition import Partition
 from .._model.requests import Intent, parse_intent
-from .partitions.reading import Dialect, read
+from .partitions.reading import Dialect, Reading, read
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class FabricRequest:
         return replace(intent, quarantine=frozenset(self.quarantine), adapters=frozenset(self.adapters))
 
     def digest_of_managed_keys(self, content: bytes | None, dialect: Dialect) -> str:
-        reading = read(content, dialect)
+        return self.digest_of_file(content, read(content, dialect))
+
+    def digest_of_file(self, content: bytes | None, reading: Reading) -> str:
         return hashlib.sha256(content or b"").hexdigest() if reading.error else self.digest_of(reading.partitions)
 
     def digest_of(self, partitions: Mapping[int, Partition]) -> str:

@@ -26,7 +26,8 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
     cables: dict[int, dict[int, str]] = {guid: {} for guid in nodes}
     for link in topology.links:
         a, b = moved.get(link.a, link.a), moved.get(link.b, link.b)
-        speed = re.sub("[NX]DR", "HDR", link.speed)  # ibsim turns speeds that it does not know into SDR.
+        # ibsim reads a speed only after a LID, and turns one that it does not know into SDR.
+        speed = link.speed and "lid 0 " + re.sub("[NX]DR", "HDR", link.speed)
         for near, far in ((a, b), (b, a)):
             cables[near.node][near.number] = (
                 f'[{near.number}]\t"{_node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'

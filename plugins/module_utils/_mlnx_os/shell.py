@@ -45,9 +45,11 @@ class RemoteShell:
         self._socket = socket.socket(socket.AF_UNIX)
 
     def __enter__(self) -> RemoteShell:
-        if self._socket.connect_ex(self._path):
+        try:
+            self._socket.connect(self._path)
+        except OSError:
             self.__exit__()
-            raise FabricError("the process that keeps the switch's session has ended. Run again.")
+            raise FabricError("the process that keeps the switch's session has ended. Run again.") from None
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -23,6 +23,7 @@ _NOT_IN_SCHEMA = (
     "fabric_discover_hosts",
     "fabric_result",
 )
+_REQUIRED = ("fabric_dir", "fabric_topology", "fabric_output_dir", "fabric_adopt_dir", "fabric_max_change_percent")
 _INTENT = (
     "fabric_partitions",
     "fabric_rules",
@@ -64,6 +65,8 @@ def resolve(run: Run) -> Result:
         for name, value in _shared_variables({host: collected[host]["variables"] for host in managers}).items()
         if value not in (None, "") and not (ignores_intent and name in _INTENT)
     }
+    for name in sorted(set(_REQUIRED).difference(variables)):
+        raise FabricError(f"{name} is empty. Give it a value, or leave it out to get the default.")
     check_variables(variables)
     members = {host: _member(own, host in managers, ignores_intent) for host, own in collected.items()}
     group = named["managers"] if groups.get(named["managers"]) else named["ufm"]
@@ -77,7 +80,7 @@ def resolve(run: Run) -> Result:
         return {}
     resolved = spec.resolve(inventory)
     run.workspace.save("spec", resolved)
-    run.workspace.save("request", resolved.request)
+    run.workspace.save("request", resolved.request.to_json())
     has_appliances = any(members[host].kind != OPENSM for host in managers)
     return {"request": resolved.request.to_json()} if has_appliances else {}
 
@@ -86,9 +89,8 @@ def read(run: Run) -> Result:
     kind = run.inventory.members[run.host].kind
     if kind != OPENSM:
         return {} if kind == OBSERVER else _keep(run, {SWITCH: "switch_result", UFM: "ufm_result"}[kind])
-    request = run.workspace.load("request")
-    result = run.on_host("read", fabric=request.to_json(), adopts=run.arguments["action"] == "adopt")
-    if result.get("failed") and request.quarantine and run.arguments["action"] == "apply":
+    result = run.on_host("read", fabric=run.workspace.load("request"), adopts=run.arguments["action"] == "adopt")
+    if result.get("failed") and run.spec.request.quarantine and run.arguments["action"] == "apply":
         notice = f"{run.host} counts as unreachable, so as not to hold up the quarantine: {result.get('msg')}"
         return {"notices": [notice]}
     if not result.get("failed"):

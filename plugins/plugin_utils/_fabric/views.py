@@ -91,7 +91,8 @@ class View:
         """The digests of the managed keys before and after."""
         if "planned_states" in self.live:
             return list(self.live["planned_states"])
-        return [spec.request.digest_of_managed_keys(text, self.dialect) for text in (self.before, self.after)]
+        sides = ((self.before, self.reading_before), (self.after, self.reading_after))
+        return [spec.request.digest_of_file(content, reading) for content, reading in sides]
 
     def substance(self, spec: Spec) -> list[object]:
         """What the plan's digest covers."""
