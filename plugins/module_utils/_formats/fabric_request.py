@@ -5,14 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 from .._model.edits import owned_state
 from .._model.errors import FabricError
 from .._model.partition import Partition
 from .._model.requests import Intent, parse_intent
-from .partitions.reading import Dialect, read
+from .partitions.reading import Dialect, Reading, read
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,13 @@ class FabricRequest:
         return cls(**json.loads(text))
 
     def to_json(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps({each.name: getattr(self, each.name) for each in fields(self)})
 
     def intent(self) -> Intent | None:
+        return self._intent
+
+    @cached_property
+    def _intent(self) -> Intent | None:
         if self.partitions is None and not self.quarantine:
             return None
         owns = self.partitions is not None
@@ -41,7 +46,9 @@ class FabricRequest:
         return replace(intent, quarantine=frozenset(self.quarantine), adapters=frozenset(self.adapters))
 
     def digest_of_managed_keys(self, content: bytes | None, dialect: Dialect) -> str:
-        reading = read(content, dialect)
+        return self.digest_of_file(content, read(content, dialect))
+
+    def digest_of_file(self, content: bytes | None, reading: Reading) -> str:
         return hashlib.sha256(content or b"").hexdigest() if reading.error else self.digest_of(reading.partitions)
 
     def digest_of(self, partitions: Mapping[int, Partition]) -> str:

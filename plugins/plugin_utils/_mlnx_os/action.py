@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, ClassVar
 
 from ansible.plugins.action import ActionBase
-from ansible.plugins.loader import connection_loader
 from ansible.utils.display import Display
 
 from ...module_utils._mlnx_os.shell import SwitchTask, through_socket
@@ -15,9 +15,9 @@ from ...module_utils._model.errors import FabricError
 from .._fabric.libraries import library
 
 # Ansible imports an action before it forks a worker for each host, so these are loaded once for all switches.
+import_module(".keeper", __package__)
 with suppress(FabricError):
     library("netmiko")
-connection_loader.get("ibfabric.core.mlnx_os", class_only=True)
 
 
 class SwitchAction(ActionBase):
@@ -26,7 +26,7 @@ class SwitchAction(ActionBase):
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        params = self.validate_argument_spec(**self.arguments)[1]
+        params = self.validate_argument_spec(**self.arguments)[1]  # type: ignore[no-untyped-call]
         if params["backup_path"]:
             params["backup_path"] = os.path.join(self._loader.get_basedir(), params["backup_path"])
         try:
