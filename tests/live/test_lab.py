@@ -70,10 +70,11 @@ def test_managers_on_chosen_ports(start_lab):
     ]
 
 
-def test_standby_that_polls_without_pause_takes_over(start_lab):
+@pytest.mark.parametrize("signal_name", ["TERM", "KILL"])
+def test_standby_that_polls_without_pause_takes_over(start_lab, signal_name):
     """Ended by a plain SIGTERM, the master drops one of these polls, and the standby waits for it for ever."""
     master, standby = start_lab(managers=2, options={"sminfo_polling_timeout": 5, "polling_retry_number": 200}).managers
-    master.stop()
+    master.stop(signal_name)
     wait_until(lambda: standby.has_swept)
     assert (master.state, standby.state) == (None, "master")
 

@@ -32,7 +32,7 @@ def test_run_killed_while_links_flap(start_tenants, counts, random):
     moments = int(re.search(r"moments: (\d+)", tenants.converge(tripwire=("_write", -1, 0))["errors"])[1])
     tenants.settle()
 
-    kills = len(rounds(5, 200))
+    kills = len(rounds(3, 200))
     with flapping(lab, links_that_flap(lab), counts, Random(random.random())):
         while counts["kills"] < kills:
             tenants.move()

@@ -83,9 +83,9 @@ class Manager:
         state = re.search(r"SMINFO_(\w+)", answer.stdout)
         return state and state[1].lower()
 
-    def stop(self):
+    def stop(self, signal_name="TERM"):
         """With a standby in the lab, a plain kill can lose its query, for which it then waits for ever."""
-        subprocess.run([self.folder / "stop"], check=True)
+        subprocess.run([self.folder / "stop", signal_name], check=True)
 
     def start_as_standby(self):
         subprocess.run([self.folder / "restart"], check=True)

@@ -54,12 +54,13 @@ if [ -n "$others" ] && own=$(pid_in "$PWD"); then
     await_answer
     for _try in $(seq 100); do has_thread R "$own" && sleep 0.01 || break; done
 fi
-while own=$(pid_in "$PWD"); do
-    kill "$own" 2>/dev/null && kill -CONT "$own" 2>/dev/null
+own=$(pid_in "$PWD")
+while [ -n "$own" ] && has_thread '[^ZX]' "$own"; do
+    kill -s "${{1:-TERM}}" "$own" 2>/dev/null && kill -CONT "$own" 2>/dev/null
     sleep 0.02
 done
 """
-_STOP = "#!/bin/sh\n# Ends this manager's OpenSM, if it runs." + _END_DAEMON
+_STOP = "#!/bin/sh\n# Ends this manager's OpenSM, if it runs. `stop KILL` makes it a crash." + _END_DAEMON
 _RESTART = (
     "#!/bin/sh\n# Ends this manager's OpenSM, if it runs, and starts it again."
     + _END_DAEMON
