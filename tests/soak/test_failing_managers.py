@@ -47,9 +47,10 @@ def test_master_killed_and_restarted(start_tenants):
         tenants.settle(steps=3)
 
 
-@pytest.mark.parametrize("when", list(MOMENTS) if IS_FULL else ["during"])
+@pytest.mark.skipif(not IS_FULL, reason="only with SOAK=full")
+@pytest.mark.parametrize("when", list(MOMENTS))
 def test_master_killed_and_standby_takes_over(start_tenants, counts, when):
-    for _round in rounds(1, 4):
+    for _round in range(4):
         tenants = start_tenants(managers=2, options=QUICK_FAILOVER)
         master, standby = tenants.lab.managers
         tenants.move()

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
 from .._formats.attributes import NodeReplies, PortReplies, Route, Survey, physical_state, survey_of
 from .._model.topology import Socket
@@ -18,27 +16,15 @@ _KIND, _PORT_COUNT, _NODE_GUID, _PORT_GUID, _ARRIVAL_PORT = 2, 3, slice(12, 20),
 
 def survey_fabric(access: Access, patient_until: float = math.inf) -> Survey:
     """Past `patient_until`, what does not answer is no longer waited for, and more may be reported as silent."""
-    with open_channel(access) as channel, _without_garbage_collection():
+    with open_channel(access) as channel:
         survey = survey_of(*_Walk(channel, False, patient_until).run(), access.port.guid)
     return survey if survey.ports else Survey(silent=[f"the local port {access.port}"])
 
 
 def collect_replies(access: Access) -> tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]:
     """Every port's own PortInfo, which is more than a survey needs."""
-    with open_channel(access) as channel, _without_garbage_collection():
+    with open_channel(access) as channel:
         return _Walk(channel, True, math.inf).run()
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """A walk makes no cycles, and searching its many tuples for them would take a third of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class _Walk:
