@@ -1,6 +1,8 @@
 """Runs both sides of each comparison in one go, and prints the ratios."""
 
 import argparse
+import signal
+import sys
 import tempfile
 from pathlib import Path
 
@@ -24,6 +26,7 @@ def main():
     options = parser.parse_args()
     for unknown in set(options.parts).difference(PARTS):
         parser.error(f"there is no part {unknown}")
+    signal.signal(signal.SIGTERM, lambda *details: sys.exit(1))  # So that the lab is stopped.
     for name in options.parts or PARTS:
         with tempfile.TemporaryDirectory(prefix="ibfabric-") as folder:
             for row in PARTS[name](Path(folder), options):

@@ -39,7 +39,6 @@ class Bench:
         return cost
 
     def apply_nothing(self):
-        self.apply_a_move()  # The other playbooks spell the file differently.
         before = (self.manager.partitions.stat().st_mtime_ns, self._sweeps())
         cost = self.fabric("apply")
         assert (self.manager.partitions.stat().st_mtime_ns, self._sweeps()) == before, "it wrote or signalled"

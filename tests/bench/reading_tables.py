@@ -19,7 +19,8 @@ ours = time.monotonic() - start
 assert all(tables.values())
 assert len(tables) == len(lids)
 
+sample = list(lids.values())[::10]
 start = time.monotonic()
-for lid in lids.values():
+for lid in sample:
     subprocess.run(["smpquery", "pkeys", lid], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-print(json.dumps([ours, time.monotonic() - start]))
+print(json.dumps([ours, (time.monotonic() - start) * len(lids) / len(sample)]))
