@@ -1,14 +1,14 @@
 ---
 namespace: ibfabric
 name: core
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 authors:
   - The ibfabric.core maintainers
-description: InfiniBand partitions and OpenSM settings, applied without a restart and proved by reading the ports
+description: InfiniBand partitions, OpenSM settings and port splits, applied without a restart and proved by reading the ports
 license:
   - GPL-3.0-or-later
-tags: [infiniband, opensm, hpc, networking, infrastructure, linux]
+tags: [infiniband, opensm, ufm, hpc, networking, infrastructure, linux]
 repository: https://example.org/ibfabric/core
 dependencies: {}
 build_ignore:
@@ -17,6 +17,8 @@ build_ignore:
   - Makefile
   - changelogs/config.yaml
   - changelogs/fragments
+  - docs/architecture.md
+  - docs/testing.md
   - extensions
   - pyproject.toml
   - tests

@@ -1,6 +1,8 @@
 ---
 # Before ansible-core 2.19, a null that passes through an expression becomes an empty string.
-- name: OpenSM step {{ __opensm_step }}
+- name: >-
+    OpenSM step {{ __opensm_step }}{{
+    ', which waits for the lock and then for the ports to take the change' if __opensm_step == 'apply' else '' }}
   ibfabric.core.internal_opensm:
     step: "{{ __opensm_step }}"
     options: "{{ __opensm_options }}"
