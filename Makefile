@@ -48,7 +48,7 @@ bench: setup
 	PYTHONPATH=.cache/collections:tests python -m bench $(PARTS) $(if $(TOPOLOGY),--topology "$(TOPOLOGY)")
 
 soak: setup
-	SOAK=full pytest --capture=no --timeout 0 tests/soak
+	SOAK=full pytest --capture=no --timeout 0 -k "soak or supercomputer or selene"
 
 setup:
 	@tools/setup test

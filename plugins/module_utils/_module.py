@@ -11,6 +11,7 @@ from ansible.module_utils.common.parameters import env_fallback
 
 from ._formats.opensm_conf import MASK
 from ._model.errors import FabricError
+from ._opensm.waiting import log_waits_to
 
 Spec = dict[str, Any]
 Task = Callable[[Mapping[str, Any], bool], dict[str, Any]]  # (parameters, check mode) -> result
@@ -90,6 +91,7 @@ def partition_module(own_options: Spec, **constraints: Any) -> AnsibleModule:
 
 def run(module: AnsibleModule, task: Task) -> None:
     gc.set_threshold(1_000_000)  # Large files make many objects and few cycles.
+    log_waits_to(module.log)
     parameters = dict(module.params)
     if parameters.get("options"):
         # Ansible would blank out every 1 and TRUE in the result. Tasks mask the keys themselves.

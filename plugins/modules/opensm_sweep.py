@@ -20,7 +20,7 @@ description:
     ports whose tables differ.
 author: The ibfabric.core maintainers (!UNKNOWN)
 requirements:
-  - libibmad, libibumad and libibnetdisc, which come with infiniband-diags
+  - libibmad and libibumad, which come with infiniband-diags
 extends_documentation_fragment:
   - ibfabric.core._opensm
   - ibfabric.core._opensm.diff

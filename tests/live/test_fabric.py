@@ -1,12 +1,8 @@
 """The fabric's steps on real OpenSM. test_fabric_playbooks.py runs them through Ansible."""
 
-import os
-import signal
-
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
 from support.labs import DEFAULT_RULE, host, tenant, wait_until
 from support.modules import corpus
 from support.sites import DEFAULT, GROUP, Site, has_path, partition, read_yaml, tenants
@@ -17,16 +13,11 @@ APART = ["8010 7fff", "8010 7fff", "8020 7fff", "8020 7fff"]
 @pytest.fixture
 def site(start_lab, tmp_path):
     """Two tenants, applied to a master and a standby."""
-    lab = start_lab(managers=2, options={"sminfo_polling_timeout": 200, "polling_retry_number": 2})
+    lab = start_lab(managers=2, options={"sminfo_polling_timeout": 200, "polling_retry_number": 10})
     site = Site(tmp_path / "site", lab, **tenants())
     site.variables["fabric_waive"].append("hasty-failover")
     site.run("apply", fabric_allow="mass_change")
     return site
-
-
-def stop(manager):
-    os.kill(manager.pid, signal.SIGTERM)
-    wait_until(lambda: not Process.with_id(manager.pid))
 
 
 def drift(site, **arguments):
@@ -42,7 +33,7 @@ def files(site):
 def test_tenants_stay_isolated_when_the_master_is_killed(site):
     master, standby = site.lab.managers
     assert site.run("verify")["drift"] == []
-    os.kill(master.pid, signal.SIGKILL)
+    master.stop("KILL")
     wait_until(lambda: standby.has_swept)
     assert standby.tables(2, 3, 4, 5) == APART
     assert [has_path(standby, host(2), host(other)) for other in (3, 4)] == [True, False]
@@ -160,14 +151,14 @@ def test_unlisted_manager(site):  # Field report 11
 
     site.host_variables = {"lab-sm2": standby}
     assert drift(site).keys() == {"no-master", "unlisted-manager"}
-    stop(site.lab.managers[1])
+    site.lab.managers[1].stop()
     with pytest.raises(FabricError, match="is master, and is not in the inventory"):
         site.run("apply")
 
 
 def test_no_master(site):
     for manager in site.lab.managers[::-1]:
-        stop(manager)
+        manager.stop()
     assert drift(site).keys() == {"manager-down", "no-master"}
 
 

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from support.labs import wait_until
+from support.modules import only_in_full
 from support.soak import IS_FULL, rounds
 
 pytestmark = pytest.mark.timeout(3600 if IS_FULL else 240)
@@ -47,7 +48,7 @@ def test_master_killed_and_restarted(start_tenants):
         tenants.settle(steps=3)
 
 
-@pytest.mark.skipif(not IS_FULL, reason="only with SOAK=full")
+@only_in_full
 @pytest.mark.parametrize("when", list(MOMENTS))
 def test_master_killed_and_standby_takes_over(start_tenants, counts, when):
     for _round in range(4):

@@ -11,7 +11,7 @@ from random import Random
 
 import pytest
 
-from support.modules import COLLECTIONS
+from support.modules import COLLECTIONS, only_in_full
 from support.sites import Site
 from support.soak import IS_FULL, flapping, outcome, rounds
 
@@ -72,7 +72,7 @@ def family(pid):
     return [pid, *(member for child in children for member in family(int(child)))]
 
 
-@pytest.mark.skipif(not IS_FULL, reason="only with SOAK=full")
+@only_in_full
 def test_playbook_killed(start_tenants, counts, random, tmp_path):
     tenants = start_tenants(managers=2)
     lab = tenants.lab

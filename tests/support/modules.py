@@ -12,13 +12,19 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 COLLECTIONS = ROOT / ".cache" / "collections"
 SHARED = ROOT.parent / "shared"
+IS_FULL = os.environ.get("SOAK") == "full"
+only_in_full = pytest.mark.skipif(not IS_FULL, reason="only under `make soak`")
 
 
 def corpus(folder):
     """Other people's files, where this checkout has them beside it."""
     files = sorted(path for path in (SHARED / "corpus" / folder).glob("*") if path.is_file())
     absent = pytest.param(None, marks=pytest.mark.skip(reason="the shared corpus is absent"))
-    return [pytest.param(path, id=path.name) for path in files] or [absent]
+    return [pytest.param(path, id=path.name, marks=[only_in_full] * _is_huge(path)) for path in files] or [absent]
+
+
+def _is_huge(path):
+    return path.stat().st_size > 1 << 20
 
 
 def start_module(module, /, python=sys.executable, check=False, **arguments):

@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from support.labs import ISOLATING_DEFAULT, host, tenant, wait_until
-from support.modules import COLLECTIONS
+from support.modules import COLLECTIONS, IS_FULL
 
-IS_FULL = os.environ.get("SOAK") == "full"
 SEED = int(os.environ.get("SOAK_SEED", "0"))
 
 # The keys that all hosts keep push a tenant's second key into the second block, so that a move changes both blocks.

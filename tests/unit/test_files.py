@@ -102,3 +102,11 @@ def test_unusable_paths_are_clear_errors(path, tmp_path):
     os.truncate(path, LARGEST_FILE + 1)
     for bad, words in ((path, "larger than 64 MiB"), (tmp_path, "Is a directory"), (tmp_path / "a/b", "the folder")):
         assert words in run_module("ib_partition", path=bad, fails=True, **tenant(0x10, 1))["msg"]
+
+
+def test_the_file_that_ufm_generates_is_refused(tmp_path):
+    generated = tmp_path / "ufm" / "files" / "conf" / "opensm" / "partitions.conf"
+    generated.parent.mkdir(parents=True)
+    result = run_module("ib_partition", path=generated, pkey="0x10", members={"full": ["ALL"]}, fails=True)
+    assert "UFM generates this file" in result["msg"]
+    assert not generated.exists()

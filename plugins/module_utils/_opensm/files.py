@@ -15,9 +15,8 @@ from functools import partial
 from pathlib import Path
 
 from .._model.errors import FabricError
+from .._model.limits import LARGEST_FILE
 from .waiting import wait_for
-
-LARGEST_FILE = 64 << 20
 
 # RHEL's launcher starts an OpenSM for every opensm.conf.[0-9]*, so our own files are all hidden.
 _OWN_FOLDER = ".ibfabric"
@@ -46,13 +45,15 @@ def checksum(content: bytes | None) -> str:
 
 def read_file(path: Path) -> bytes | None:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise FabricError(f"{path} is larger than {LARGEST_FILE >> 20} MiB, the limit. Is it the right file?")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(LARGEST_FILE + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise FabricError(f"cannot read {path}: {error.strerror}.") from None
+    if len(content) > LARGEST_FILE:
+        raise FabricError(f"{path} is larger than {LARGEST_FILE >> 20} MiB, the limit. Is it the right file?")
+    return content
 
 
 @contextmanager

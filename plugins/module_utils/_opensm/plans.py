@@ -18,6 +18,7 @@ from .._model.options import Build
 from .._model.requests import Intent
 from .files import FileChange
 from .running_state import RunningState
+from .ufm_guard import refuse_ufm_generated
 
 _MOST_WARNINGS_OF_A_KIND = 5
 
@@ -48,6 +49,7 @@ def plan_partitions_file(
             reading = read(content, dialect)
             edit = Edit(content, reading, reading.multicast_groups())
         else:
+            refuse_ufm_generated(path)
             edit = edit_partitions(content, intent, dialect, manager_ports(readers))
     for state in readers:
         state.note_groups(edit.groups_before)

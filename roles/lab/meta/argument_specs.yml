@@ -25,7 +25,7 @@ argument_specs:
         description: A topology file, or the saved output of C(ibnetdiscover). Its port GUIDs are kept.
         type: path
       lab_hosts:
-        description: Without O(lab_topology), the number of hosts in a generated fat tree, up to 16,000.
+        description: Without O(lab_topology), the number of hosts in a generated fat tree, up to 44,000.
         type: int
         default: 8
       lab_managers:
