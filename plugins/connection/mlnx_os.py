@@ -81,6 +81,7 @@ options:
     default: true
     ini:
       - {section: defaults, key: host_key_checking}
+      - {section: ssh_connection, key: host_key_checking}
     env:
       - name: ANSIBLE_HOST_KEY_CHECKING
       - name: ANSIBLE_SSH_HOST_KEY_CHECKING
@@ -102,6 +103,26 @@ options:
       - name: ansible_ssh_common_args
     cli:
       - name: ssh_common_args
+  ssh_args:
+    description: More arguments like O(ssh_common_args), which come before those.
+    type: str
+    ini:
+      - {section: ssh_connection, key: ssh_args}
+    env:
+      - name: ANSIBLE_SSH_ARGS
+    vars:
+      - name: ansible_ssh_args
+  ssh_extra_args:
+    description: More arguments like O(ssh_common_args), which come after those.
+    type: str
+    ini:
+      - {section: ssh_connection, key: ssh_extra_args}
+    env:
+      - name: ANSIBLE_SSH_EXTRA_ARGS
+    vars:
+      - name: ansible_ssh_extra_args
+    cli:
+      - name: ssh_extra_args
   timeout:
     description: Seconds to wait for the switch's SSH server.
     type: int
@@ -165,10 +186,9 @@ class Connection(ConnectionBase):
         """Ansible hands this to each module, as the way to the session."""
         settings = self._settings()
         try:
-            ensure_keeper(_socket_of(settings), settings, owner_pid=os.getppid())
+            return ensure_keeper(_link_of(settings), settings, owner_pid=os.getppid())
         except FabricError as error:
             raise AnsibleConnectionFailure(str(error)) from None
-        return _socket_of(settings)
 
     def set_become_plugin(self, plugin: object) -> None:
         """The session enters enable mode by itself, and nothing should run as root on the controller."""
@@ -183,7 +203,7 @@ class Connection(ConnectionBase):
         self._local.fetch_file(in_path, out_path)
 
     def reset(self) -> None:
-        with suppress(FabricError), RemoteShell(_socket_of(self._settings())) as shell:
+        with suppress(FabricError), RemoteShell(os.path.realpath(_link_of(self._settings()))) as shell:
             shell.call("reset")
 
     def close(self) -> None:
@@ -210,7 +230,7 @@ class Connection(ConnectionBase):
             password=option("password") or context.password or None,
             factory_password=option("factory_password"),
             private_key_file=option("private_key_file"),
-            ssh_args=option("ssh_common_args") or "",
+            ssh_args=" ".join(filter(None, map(option, ("ssh_args", "ssh_common_args", "ssh_extra_args")))),
             host_key_checking=option("host_key_checking"),
             timeout=option("timeout"),
             command_timeout=option("persistent_command_timeout"),
@@ -218,7 +238,7 @@ class Connection(ConnectionBase):
         )
 
 
-def _socket_of(settings: Settings) -> str:
+def _link_of(settings: Settings) -> str:
     """In the run's private folder. Switches behind different jump hosts may share an address."""
     identity = f"{settings.user}@{settings.host}:{settings.port} {settings.ssh_args}"
     return os.path.join(settings.run_dir, hashlib.sha256(identity.encode()).hexdigest()[:12])

@@ -8,7 +8,8 @@ from typing import Any
 
 from .._model.errors import FabricError, first_few
 from .._model.requests import Intent
-from .manager import ManagerChange, require_master
+from .manager import ManagerChange, read_settings, require_master
+from .note import Note
 from .output import read_has_unsaved_changes
 from .partition_plan import require_supported
 from .partitioning import PartitionChange
@@ -32,6 +33,7 @@ class Request:
     backup_path: str | None = None
     reset_timeout: float = 0
     manager_timeout: float = 0
+    finishes_reset: bool = False  # Whether to put back what an interrupted run's reset wiped.
 
 
 class SwitchChange:
@@ -53,15 +55,17 @@ class SwitchChange:
             self.links_to_drop = self.ports.links_to_drop if self.ports else []
 
             # A task that manages the manager puts it back after a reset, and never with the factory's open partition.
-            self.restores_manager = self.needs_reset and bool(request.manager or intent)
+            self._manages, self._note = bool(request.manager or intent), Note(shell, "reset")
+            self.restores_manager = self.needs_reset and self._manages
+            wiped = self._wiped_earlier()
             if request.manager is not None:
-                self.manager = ManagerChange(shell, request.manager, self.restores_manager)
-            if intent or self.restores_manager:
-                self.partitions = PartitionChange(shell, intent or Intent([]), self.restores_manager)
+                wanted = {**wiped.get("manager", {}), **request.manager}
+                self.manager = ManagerChange(shell, wanted, self.restores_manager)
+            if intent or self.restores_manager or wiped:
+                listing = wiped.get("partitions", "")
+                self.partitions = PartitionChange(shell, intent or Intent([]), self.restores_manager, listing)
                 self._writer.warnings += self.partitions.warnings
-            self._saves = request.save and (
-                bool(self._changes()) or read_has_unsaved_changes(shell.show("show configuration files"))
-            )
+            self._saves = request.save and (bool(self._changes()) or self._has_unsaved_changes())
 
     def require_consent(self) -> None:
         request, faults = self._request, []
@@ -90,11 +94,8 @@ class SwitchChange:
         """Partitions precede ports, so that hosts on new links find the fabric already closed."""
         writer, request = self._writer, self._request
         with writer.reporting():
-            if self.ports and self.needs_reset:
-                reset_switch(writer, str(request.backup_path), request.reset_timeout)
-                self.ports.read_after_reset()
-                if self.partitions:
-                    self.partitions.read_after_reset()
+            if self.needs_reset:
+                self._reset()
             if self.manager:
                 writer.send(self.manager.first_commands())
             if self.partitions:
@@ -106,7 +107,33 @@ class SwitchChange:
                 self.manager.verify(writer, request.manager_timeout)
             if self._saves or (request.save and writer.commands):
                 writer.send([_SAVE_COMMAND])
+                if self._has_unsaved_changes():
+                    raise FabricError(f"the switch took `{_SAVE_COMMAND}`, but still shows unsaved changes.")
+            if self._manages:
+                self._note.write({})
         return self._result()
+
+    def _reset(self) -> None:
+        if self.manager and self.partitions:
+            self._note.write({"manager": self.manager.before, "partitions": self.partitions.listing})
+        reset_switch(self._writer, str(self._request.backup_path), self._request.reset_timeout)
+        for part in (self.ports, self.partitions):
+            if part:
+                part.read_after_reset()
+
+    def _wiped_earlier(self) -> dict[str, Any]:
+        """The manager is started last. If it is enabled, all is back already, or someone has seen to it."""
+        wiped = self._note.read() if self._request.finishes_reset and self._manages and not self.needs_reset else {}
+        if not wiped or read_settings(self._shell, ["enabled"])["enabled"]:
+            return {}
+        self._writer.warnings.append(
+            "An earlier run stopped after resetting the switch. The subnet manager's settings and partitions from "
+            f"before it are put back, where the variables are silent. To do without them, delete {self._note.path}."
+        )
+        return wiped
+
+    def _has_unsaved_changes(self) -> bool:
+        return read_has_unsaved_changes(self._shell.show("show configuration files"))
 
     def _changes(self) -> list[str]:
         return [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._model.errors import FabricError, located
@@ -42,7 +42,7 @@ def parse_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     return wanted
 
 
-def read_settings(shell: Shell, names: Mapping[str, Any] = FACTORY) -> dict[str, Any]:
+def read_settings(shell: Shell, names: Iterable[str] = FACTORY) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name in names:
         word, pattern = _SETTINGS[name]

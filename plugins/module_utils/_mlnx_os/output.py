@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .._model.errors import FabricError
 from .._model.values import parse_guid
 
 PortName = tuple[int, ...]
 COLON_GUID = r"(?:[0-9A-Fa-f]{2}:){7}[0-9A-Fa-f]{2}"
+
+
+class Chassis(NamedTuple):
+    model: str
+    serial: str
 
 
 @dataclass(frozen=True)
@@ -56,9 +62,9 @@ def read_version(text: str) -> str:
     raise not_understood("show version", text)
 
 
-def read_model(text: str) -> str:
-    if chassis := re.search(r"(?m)^\s*CHASSIS[ \t]+(\S+)", text):
-        return chassis[1]
+def read_chassis(text: str) -> Chassis:
+    if row := re.search(r"(?m)^[ \t]*CHASSIS[ \t]+(\S+)[ \t]*(\S*)", text):
+        return Chassis(*row.groups())
     raise not_understood("show inventory", text)
 
 
@@ -71,7 +77,7 @@ def read_profile(text: str) -> tuple[str, bool]:
 
 
 def read_interfaces(text: str) -> list[Interface]:
-    pieces = re.split(r"(?m)^IB(\d+(?:/\d+)+) state:[ \t]*$", text)
+    pieces = re.split(r"(?m)^IB([0-9]{1,4}(?:/[0-9]{1,4})+) state:[ \t]*$", text)
     interfaces = []
     for name, block in zip(pieces[1::2], pieces[2::2]):
         fields = {label: value for label, value in labelled(block).items() if value not in ("", "-")}

@@ -70,6 +70,8 @@ class _Steps:
         if self._is_new:
             commands.append(f"{self._prefix} pkey {format_pkey(target.pkey)} force")
         if target.settings.mtu != (self._entry.mtu or GroupSettings().mtu):  # Before IPoIB: a group keeps its first.
+            if target.settings.mtu not in MTU_WORDS:
+                raise FabricError(f"the mtu of {target.label} could not be put back. Give it an mtu of 2048 or 4096.")
             commands.append(f"{self._prefix} mtu {MTU_WORDS[target.settings.mtu]} force")
         if target.ipoib and not self._entry.ipoib:
             commands.append(f"{self._prefix} ipoib force")

@@ -18,13 +18,18 @@ from .writer import Writer
 
 
 class PartitionChange:
-    def __init__(self, shell: Shell, intent: Intent, survives_reset: bool = False) -> None:
-        """With `survives_reset`, the partitions that the intent leaves alone are put back after the reset."""
+    def __init__(self, shell: Shell, intent: Intent, survives_reset: bool = False, wiped: str = "") -> None:
+        """With `survives_reset`, the partitions that the intent leaves alone are put back after the reset.
+
+        So are those in `wiped`, the `listing` from before an earlier run's reset.
+        """
         self._shell = shell
         self.own_ports = read_own_ports(shell.show("show guids"))
-        entries = read_partitions(shell.show("show ib partition"))
+        self.listing = shell.show("show ib partition")
+        entries = read_partitions(self.listing)
         self.before = meaning_of(entries, self.own_ports)
-        self.after, self.warnings = plan_for_switch(self.before, intent, self.own_ports)
+        kept = meaning_of({**entries, **read_partitions(wiped)}, self.own_ports)
+        self.after, self.warnings = plan_for_switch(kept, intent, self.own_ports)
         self.commands = commands_towards(FACTORY_ENTRIES if survives_reset else entries, self.after, self.own_ports)
 
         default = self.after[DEFAULT_PKEY]

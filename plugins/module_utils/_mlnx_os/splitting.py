@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from .._model.errors import FabricError, first_few
-from .._opensm.files import make_folders, read_file, write_own_file
-from .output import PortName, format_port, read_interfaces, read_model, read_profile
+from .note import Note
+from .output import PortName, format_port, read_chassis, read_interfaces, read_profile
 from .ports import Port, admin_command, group_ports, require_family, split_command, wanted_splits
 from .shell import RefusedError, Shell
 from .writer import Writer
@@ -24,7 +20,8 @@ class SplitChange:
 
     def __init__(self, shell: Shell, split: Iterable[object], unsplit: Iterable[object]) -> None:
         self._shell = shell
-        self._family = require_family(read_model(shell.show("show inventory")))
+        self._chassis = read_chassis(shell.show("show inventory"))
+        self._family = require_family(self._chassis.model)
         self._read_ports()
         self._wanted = wanted_splits(split, unsplit, self._ports)
         self._was_split = {name: self._ports[name].is_split for name in self._wanted}
@@ -36,12 +33,9 @@ class SplitChange:
             if interface.is_live
         ]
 
-        about = shell.about()
         self._begun: set[PortName] = set()
-        self._note = Path(about["state_dir"], "unfinished", re.sub(r"[^\w.-]", "_", about["address"]))
-        self._noted: dict[str, bool] = {}
-        with suppress(ValueError):
-            self._noted = json.loads(read_file(self._note) or "{}")
+        self._note = Note(shell, "ports")
+        self._noted: dict[str, bool] = self._note.read()
         self._was_shut_down = {format_port(port.name): port.is_shut_down for port in self._differing()} | {
             name: self._noted[name] for name in map(format_port, self._wanted) if name in self._noted
         }
@@ -61,6 +55,11 @@ class SplitChange:
         ]
 
     def read_after_reset(self) -> None:
+        if (chassis := read_chassis(self._shell.show("show inventory"))) != self._chassis:
+            raise FabricError(
+                f"after the reset of {self._chassis.serial}, another switch answers at its address: {chassis.serial}. "
+                "That one was not changed. Connect to the switch's own address, not to an SM-HA group's virtual one."
+            )
         if not self._is_split_ready():
             raise FabricError("the switch is back, but `show system profile` does not say that it is split-ready.")
         self._read_ports()
@@ -68,7 +67,7 @@ class SplitChange:
     def carry_out(self, writer: Writer) -> None:
         if not self._was_shut_down:
             return
-        self._write_note({**self._noted, **self._was_shut_down})
+        self._note.write({**self._noted, **self._was_shut_down})
         try:
             for port in self._differing():
                 self._change(port, writer)
@@ -125,7 +124,7 @@ class SplitChange:
             self._read_ports()
             if left := self._admin_commands(self._wanted):
                 raise FabricError(f"the switch took `{left[0]}`, but shows the port as before.")
-        self._write_note({name: down for name, down in self._noted.items() if name not in self._was_shut_down})
+        self._note.write({name: down for name, down in self._noted.items() if name not in self._was_shut_down})
 
     def _admin_commands(self, names: Iterable[PortName]) -> list[str]:
         commands = []
@@ -137,13 +136,6 @@ class SplitChange:
                 wrong = [interface for interface in port.interfaces if interface.is_shut_down != down]
                 commands += [admin_command(format_port(interface.name), down) for interface in wrong]
         return commands
-
-    def _write_note(self, content: dict[str, bool]) -> None:
-        if content:
-            make_folders([self._note.parent])
-            write_own_file(self._note, json.dumps(content).encode())
-        else:
-            self._note.unlink(missing_ok=True)
 
     def _differing(self) -> list[Port]:
         if missing := [format_port(name) for name in self._wanted if name not in self._ports]:

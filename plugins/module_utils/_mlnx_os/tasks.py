@@ -13,7 +13,7 @@ from .._model.values import format_guid
 from .arguments import MANAGER_OPTIONS
 from .change import Request, SwitchChange
 from .manager import ha_state, is_running, parse_settings, read_settings
-from .output import read_interfaces, read_model, read_own_ports, read_profile, read_version
+from .output import read_chassis, read_interfaces, read_own_ports, read_profile, read_version
 from .partition_plan import meaning_of, with_self
 from .partition_text import read_partitions
 from .partitioning import describe
@@ -49,7 +49,7 @@ def edit_partitions(shell: Shell, params: Params, check_mode: bool) -> Result:
 
 
 def describe_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
-    model = read_model(shell.show("show inventory"))
+    model = read_chassis(shell.show("show inventory")).model
     family = family_of(model)
     profile, split_ready = read_profile(shell.show("show system profile"))
     ports = group_ports(read_interfaces(shell.show("show interfaces ib")), family)
@@ -75,18 +75,31 @@ def manage_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
     fabric = FabricRequest.from_json(params["fabric"]) if params["fabric"] else None
     request, only_plans = _whole_request(params, fabric), params["step"] == "plan"
     change = SwitchChange(shell, request, may_write=not (only_plans or check_mode))
-    state = _state(shell, change)
+    state, notices = _state(shell, change), []
     if request.partitions and change.partitions:
         own_ports, owner = change.partitions.own_ports, fabric or FabricRequest()
         before, after = (with_self(side, own_ports) for side in (change.partitions.before, change.partitions.after))
         digests = [owner.digest_of(before), owner.digest_of(after)]
         state.update(partitions_before=describe(before), partitions_after=describe(after), planned_states=digests)
         if fabric and state["sm"]["ha_role"] == "standby":  # It gets these from its group's master.
+            notices = _unmet_on_standby(shell, params)
             change = SwitchChange(shell, replace(request, manager={}, partitions=None), not (only_plans or check_mode))
+            state.update(_state(shell, change, own_ports))
         elif not only_plans:
             owner.require_as_planned(f"the switch {shell.about()['hostname']}", digests[0])
     result = {**change.predicted(), "changed": False} if only_plans else _finish(change, check_mode)
+    result["warnings"] += notices
     return {**result, **state, **_restart_result(change, result)}
+
+
+def _unmet_on_standby(shell: Shell, params: Params) -> list[str]:
+    wanted = parse_settings(params["sm"] or {})
+    unmet = [name for name, value in read_settings(shell, wanted).items() if value != wanted[name]]
+    notice = (
+        f"{shell.about()['hostname']} differs from its switch_sm in {', '.join(unmet)}, and stays so: an SM-HA standby "
+        "takes settings only through its group's master."
+    )
+    return [notice] * bool(unmet)
 
 
 def _whole_request(params: Params, fabric: FabricRequest | None) -> Request:
@@ -106,6 +119,7 @@ def _whole_request(params: Params, fabric: FabricRequest | None) -> Request:
         manager=manager,
         manager_timeout=(params["sm"] or {}).get("timeout", MANAGER_OPTIONS["timeout"]["default"]),
         partitions=intent,
+        finishes_reset=True,
         **options,
     )
 
@@ -115,11 +129,11 @@ def _finish(change: SwitchChange, check_mode: bool) -> Result:
     return change.predicted() if check_mode else change.carry_out()
 
 
-def _state(shell: Shell, change: SwitchChange) -> Result:
+def _state(shell: Shell, change: SwitchChange, own_ports: frozenset[int] = frozenset()) -> Result:
     """From before the change, but for `enabled_after` and `priority`."""
     assert change.manager
     is_wiped = change.needs_reset and not change.restores_manager
-    own_ports = change.partitions.own_ports if change.partitions else frozenset()
+    own_ports = change.partitions.own_ports if change.partitions else own_ports
     if not own_ports and change.manager.before["enabled"]:
         own_ports = read_own_ports(shell.show("show guids"))
     return {

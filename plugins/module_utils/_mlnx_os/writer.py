@@ -45,7 +45,7 @@ class Writer:
             error.result = {**self.result(), **error.result}
             if self.commands:
                 error.args = (
-                    f"{error} `commands` lists the {len(self.commands)} that were carried out, and the configuration "
-                    "was not saved. Run again to finish.",
+                    f"{error} `commands` lists the {len(self.commands)} that were carried out, which may not be "
+                    "saved. Run again to finish.",
                 )
             raise

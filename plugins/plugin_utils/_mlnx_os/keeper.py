@@ -9,11 +9,14 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+import shutil
 import signal
 import socket
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.connection import recv_data, send_data
@@ -27,29 +30,34 @@ _WATCH_SECONDS = 0.5
 _METHODS = ("open", "about", "show", "configure", "wipe")
 
 
-def ensure_keeper(path: str, settings: Settings, owner_pid: int) -> None:
-    """Start one unless it runs, and give it this task's settings. It ends with the process `owner_pid`."""
-    with open(f"{path}.lock", "w") as lock:
+def ensure_keeper(link: str, settings: Settings, owner_pid: int) -> str:
+    """Start one unless it runs, give it this task's settings, and return its socket. It ends with `owner_pid`.
+
+    A socket's path holds only about 100 bytes. So the socket gets a short private folder, and `link` points to it.
+    """
+    with open(f"{link}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with suppress(FabricError), RemoteShell(path) as shell:
+        with suppress(FabricError), RemoteShell(os.path.realpath(link)) as shell:
             shell.call("settings", asdict(settings))
-            return
+            return os.path.realpath(link)
         with socket.socket(socket.AF_UNIX) as listener:
-            with suppress(FileNotFoundError):
-                os.unlink(path)
+            path = os.path.join(tempfile.mkdtemp(prefix="ibfabric-"), "switch")
             try:
                 listener.bind(path)
             except OSError as error:
-                raise FabricError(f"cannot make the socket {path}: {error}. Shorten Ansible's local_tmp.") from None
+                os.rmdir(os.path.dirname(path))
+                raise FabricError(f"cannot make the socket {path}: {error}. Shorten TMPDIR.") from None
             listener.listen(socket.SOMAXCONN)
+            Path(link).unlink(missing_ok=True)
+            os.symlink(path, link)
             if child := os.fork():
                 os.waitpid(child, 0)
-                return
+                return path
             try:
                 os.setsid()
                 if not os.fork():
                     _detach(listener.fileno())
-                    _serve(listener, Session(settings), owner_pid)
+                    _serve(listener, link, Session(settings), owner_pid)
             finally:
                 os._exit(0)
 
@@ -63,19 +71,26 @@ def _detach(kept: int) -> None:
         os.dup2(null, descriptor, inheritable=descriptor <= 2)
 
 
-def _serve(listener: socket.socket, session: Session, owner_pid: int) -> None:
-    """One client at a time, so tasks that are delegated to one switch take turns."""
+def _serve(listener: socket.socket, link: str, session: Session, owner_pid: int) -> None:
+    """One client at a time, so tasks that are delegated to one switch take turns.
+
+    It outlasts an idle login, because it remembers which passwords were rejected.
+    """
     listener.settimeout(_WATCH_SECONDS)
     last_used = time.monotonic()
     try:
-        while os.path.exists(listener.getsockname()) and time.monotonic() < last_used + session.settings.idle_timeout:
+        while os.path.exists(link):
             os.kill(owner_pid, 0)
             with suppress(OSError), listener.accept()[0] as client:
                 while request := json.loads(recv_data(client) or "{}"):
                     answer = _answer(session, request["method"], *request["params"][0])
                     send_data(client, json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}).encode())
                 last_used = time.monotonic()
+            if time.monotonic() > last_used + session.settings.idle_timeout:
+                session.close()
     finally:
+        Path(link).unlink(missing_ok=True)  # First, so that it never points to a name that someone else could take.
+        shutil.rmtree(os.path.dirname(listener.getsockname()), ignore_errors=True)
         session.close()
 
 

@@ -23,7 +23,7 @@ class RejectedError(FabricError):
 
 class Link:
     def __init__(self, route: Route, settings: Settings, password: str | None) -> None:
-        self.fingerprint = ""
+        self.fingerprint, self.address = "", route.address
         self._route = route
         self._known_keys = route.known_keys() if route.checks_host_key else set()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")

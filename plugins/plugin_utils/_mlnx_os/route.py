@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import shlex
@@ -57,6 +58,13 @@ class Route:
         self.checks_host_key = settings.host_key_checking and self._options["stricthostkeychecking"] != "false"
         identities = [os.path.expanduser(value) for name, value in pairs if name == "identityfile"]
         self.identity_files = list(filter(os.path.isfile, identities))
+
+    @property
+    def address(self) -> str:
+        """Fit for a file name. Switches behind different jump hosts may have the same host and port."""
+        proxy = self._options.get("proxyjump") or self._options.get("proxycommand")
+        way = [hashlib.sha256(proxy.encode()).hexdigest()[:8]] if proxy else []
+        return re.sub(r"[^\w.-]", "_", "_".join([self.host, str(self.port), *way]))
 
     def known_keys(self) -> set[tuple[str, str]]:
         """Type and base64 text of each key that the known_hosts files hold for the switch."""

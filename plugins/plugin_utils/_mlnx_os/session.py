@@ -46,10 +46,11 @@ class Session:
 
     def about(self) -> dict[str, Any]:
         self.open()
+        assert self._link
         assert self._prompt
         return {
             **self._prompt._asdict(),
-            "address": f"{self.settings.host}_{self.settings.port or 22}",
+            "address": self._link.address,
             "state_dir": self.settings.state_dir,
             "run_dir": self.settings.run_dir,
             "why_no_reset": self._why_no_first_login(),
@@ -150,6 +151,7 @@ class Session:
                         f"ssh, or split ports as {ADMIN} with ansible_password and allow_reset, outside check mode."
                     )
                 notices = self._answer_wizard(screen)
+                self._rejected.clear()  # The password that was just rejected is now the right one.
             if not notices and password_used != self.settings.password:
                 notices = [f"{ADMIN} has the factory password, and the switch did not ask for a new one. Change it."]
         self._run("no cli session paging enable")
