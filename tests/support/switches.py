@@ -1,11 +1,13 @@
 """Runs the switch modules' tasks in this process, over real SSH to an emulator. Each call is a run of its own."""
 
+from functools import cache
+
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os import arguments, tasks
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._module import PARTITION_FIELDS, PARTITION_LIST_OPTIONS
-from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.route import Settings
+from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.route import Route, Settings
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.session import Session
 from support.mlnx_os import Switch
 from support.mlnx_os.server import PASSWORD
@@ -39,6 +41,16 @@ class DrivenSwitch(Switch):
 
     def session(self):
         return Session(Settings(**self.settings))
+
+    def hasten_logins(self, monkeypatch):
+        """For tests with dozens of them. Each would start `ssh -G` and `ssh-keygen`, to get the same answers."""
+        self.settings["host_key_checking"] = False
+        monkeypatch.setattr(f"{Session.__module__}.Route", cache(Route))
+
+    def cuts(self):
+        """Each place to cut the last run. For a command that only reads, before and after are the same."""
+        before = [{"cut_before": step} for step in range(len(self.commands))]
+        return before + [{"cut_after": step} for step, line in enumerate(self.commands) if line in self.writes]
 
     def run(self, module, /, check=False, fails=False, **parameters):
         """`commands` and `logins` then hold this run's alone. With `fails=None` it may end either way."""

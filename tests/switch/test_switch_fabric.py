@@ -19,9 +19,19 @@ def without_index0(**ranges):
 @pytest.fixture
 def switch_site(start_lab, start_switch, tmp_path):
     """A lab whose host runs no OpenSM yet, and a switch that can."""
-    lab = start_lab(start_managers=False, options={"sminfo_polling_timeout": 3000})
+    lab = start_lab(start_managers=False, options={"sminfo_polling_timeout": 1500, "polling_retry_number": 2})
     site = Site(tmp_path / "site", lab, topology_of(6), **without_index0())
     return site, start_switch(name="leaf0", manager=EmbeddedManager(lab.folder))
+
+
+@pytest.fixture
+def paper_site(start_switch, tmp_path):
+    """No lab, for what the ports' tables do not decide. Its manager is a switch."""
+    site = Site(tmp_path / "site", topology=topology_of(6), **without_index0())
+    site.host_variables, site.master = {}, start_switch(name="spine", port_count=1)
+    site.add_switch(site.master, is_manager=True)
+    site.run("apply")
+    return site
 
 
 def test_playbook_starts_the_embedded_manager_and_splits_another_switch(switch_site, start_switch):
@@ -74,8 +84,8 @@ def test_unlisted_manager_stops_apply_unless_this_run_disables_it(switch_site):
     assert site.lab.master.tables(2, 3, 4, 5) == APART
 
 
-def test_reset_and_live_links_need_consent_by_name(start_lab, start_switch, tmp_path):
-    site, switch = Site(tmp_path / "site", start_lab()), start_switch(split_ready=False, cabled=["1/1"])
+def test_reset_and_live_links_need_consent_by_name(paper_site, start_switch):
+    site, switch = paper_site, start_switch(split_ready=False, cabled=["1/1"], port_count=1)
     site.add_switch(switch, switch_split_ports=["1/1"])
     with pytest.raises(FabricError, match=r"wipes its configuration.*fabric_allow=switch_reset:sw1,link_down:sw1"):
         site.run("apply")
@@ -84,17 +94,17 @@ def test_reset_and_live_links_need_consent_by_name(start_lab, start_switch, tmp_
     assert not switch.split_ready
     site.run("apply", fabric_allow="switch_reset:sw1,link_down:sw1")
     assert switch.split_ready
-    assert site.run("verify")["summary"].startswith("No drift: the files of 1 managers and 1 switches")
+    assert site.run("verify")["summary"].startswith("No drift")
 
 
-def test_switch_that_cannot_be_read_holds_up_all_but_a_quarantine(start_lab, switch, tmp_path):
-    site = Site(tmp_path / "site", start_lab(), **without_index0())
+def test_switch_that_cannot_be_read_holds_up_all_but_a_quarantine(paper_site, switch):
+    site = paper_site
     site.add_switch(switch)
     switch.running.passwords["admin"] = "another"
     with pytest.raises(FabricError, match=r"unreadable: sw1 was not read: .*rejected the password"):
         site.run("apply")
     site.run("apply", fabric_quarantine="node0003")
-    assert site.lab.master.tables(2, 3) == ["7fff 8010", "7fff"]
+    assert list(site.master.running.partitions["blue"].members) == ["00:02:c9:03:00:a0:00:21"]
 
 
 def test_ha_standby_is_left_to_its_master(start_switch, tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from support.labs import tenant
 
 
@@ -44,6 +45,15 @@ def test_a_standby_is_planned_and_split_but_its_manager_is_left_to_the_master(st
     planned = switch.run("internal_switch", step="plan", partitions=[tenant(0x10, 1)])
     assert (planned["sm"]["ha_role"], len(planned["commands"])) == ("standby", 2)
     assert switch.run("internal_switch", step="apply", split_ports="1/1", sm={"priority": 0})["changed"]
+
+
+def test_the_fabric_is_not_promised_what_a_standby_does_not_get(start_switch):
+    switch = start_switch(ha_group="pod", ha_role="standby")
+    switch.running.sm_enabled = True
+    task = {"sm": {"enabled": False, "priority": 7}, "fabric": FabricRequest().to_json()}
+    planned = switch.run("internal_switch", step="plan", **task)
+    assert (planned["commands"], planned["sm"]["enabled_after"], planned["sm"]["priority"]) == ([], True, 0)
+    assert "differs from its switch_sm in enabled, priority" in planned["warnings"]
 
 
 def test_an_unsettled_role_is_waited_for(start_switch):

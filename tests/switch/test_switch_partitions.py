@@ -81,21 +81,21 @@ def test_access_is_taken_away_before_any_is_granted(start_switch, old_layout):
     assert not switch.run("ib_switch_partition", partitions=done["partitions"], **OWN_ALL)["changed"]
 
 
-@pytest.mark.parametrize("cut", ["cut_before", "cut_after"])
-def test_a_cut_at_any_step_is_mended_by_the_next_run(switch, cut):
+def test_a_cut_at_any_step_is_mended_by_the_next_run(switch, monkeypatch):
+    switch.hasten_logins(monkeypatch)
     switch.run("ib_switch_partition", partitions=BEFORE, save=True)
     start, task = deepcopy(switch.saved), {"partitions": AFTER, **OWN_ALL, "save": True}
     switch.run("ib_switch_partition", **task)
-    goal, steps = deepcopy(switch.saved), len(switch.commands)
-    for step in range(steps):
-        switch.running, switch.saved, switch.faults = deepcopy(start), deepcopy(start), Faults(**{cut: step})
+    goal = deepcopy(switch.saved)
+    for cut in switch.cuts():
+        switch.running, switch.saved, switch.faults = deepcopy(start), deepcopy(start), Faults(**cut)
         result = switch.run("ib_switch_partition", **task, fails=True)
         assert result.get("commands", []) == [
             line for line in switch.writes[1:] if line != result.get("failed_command")
         ]
         switch.faults = Faults()
         switch.run("ib_switch_partition", **task)
-        assert switch.running == switch.saved == goal, step
+        assert switch.running == switch.saved == goal, cut
 
 
 def access(partitions, ports):
@@ -108,10 +108,11 @@ def access(partitions, ports):
     return held
 
 
-def test_no_step_of_a_random_change_is_more_open_than_its_start_or_its_end():
+def test_no_step_of_a_random_change_is_more_open_than_its_start_or_its_end(request):
     guids = [host(number) for number in range(4)]
     ports, own = list(map(colons, guids)), frozenset({int(guids[0], 16)})
-    for seed in range(1500):
+    first = request.config.getoption("first_seed")
+    for seed in range(first, first + 5 * request.config.getoption("cases")):
         dice = random.Random(seed)
 
         def members(names, dice=dice):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 from pathlib import Path
 
 from support.labs import wait_until
@@ -43,14 +44,22 @@ def test_a_play_takes_one_login_and_leaves_no_password_or_process(start_switch, 
     locked.running.passwords["admin"] = "another"
     inventory, play, log = write_inventory(tmp_path, [good, locked]), tmp_path / "play.yml", tmp_path / "log"
     play.write_text(PLAY)
-    output = run_playbook("-i", inventory, play, "-vvvv", "--diff", fails=True, ANSIBLE_LOG_PATH=str(log))
+    hosts = json.loads(inventory.read_text())
+    for variables in hosts["ib_switches"]["hosts"].values():
+        variables["ansible_ssh_extra_args"] = variables.pop("ansible_ssh_common_args")
+    hosts["ib_switches"]["hosts"]["locked"]["ansible_connect_timeout"] = 0  # Being idle forgets no rejection.
+    inventory.write_text(json.dumps(hosts))
+    with tempfile.TemporaryDirectory() as sockets:
+        places = {"ANSIBLE_HOME": str(tmp_path / ("long" * 30)), "ANSIBLE_LOG_PATH": str(log), "TMPDIR": sockets}
+        output = run_playbook("-i", inventory, play, "-vvvv", "--diff", fails=True, **places)
+        wait_until(lambda: not processes_that_mention(play))
+        assert not list(Path(sockets).glob("ibfabric-*"))
     recap = " ".join(output.split("PLAY RECAP")[1].split())
     assert re.search(r"good : ok=\d+ changed=4 unreachable=0 failed=0", recap), output
     assert (good.logins, locked.logins) == ([("admin", PASSWORD, True)], [("admin", PASSWORD, False)])
     assert "rejected the password" in output
     assert '"port 1/40": "split"' in output
     assert PASSWORD not in output + log.read_text() + json.dumps(good.commands)
-    wait_until(lambda: not processes_that_mention(play))
 
 
 def test_another_connection_is_named():

@@ -110,26 +110,31 @@ def test_a_command_without_effect_is_found_out(switch):
     assert "shows 1/2 as before" in switch.run("ib_port_split", ports="1/1-1/2", fails=True)["msg"]
 
 
-@pytest.mark.parametrize("stays_away", [False, True])
-@pytest.mark.parametrize("cut", ["cut_before", "cut_after"])
-def test_a_cut_at_any_step_is_mended_by_the_next_run(start_switch, cut, stays_away):
-    switch = start_switch(split_needs_shutdown=True, new_ports_are_shut_down=True)
+def test_a_save_without_effect_is_found_out(switch):
+    switch.faults.answers["configuration write"] = ""
+    assert "still shows unsaved" in switch.run("ib_port_split", ports="1/1", save=True, fails=True)["msg"]
+
+
+def test_a_cut_at_any_step_is_mended_by_the_next_run(start_switch, monkeypatch):
+    switch = start_switch(split_needs_shutdown=True, new_ports_are_shut_down=True, port_count=2)
+    switch.hasten_logins(monkeypatch)
     switch.running.split.add("1/2")
     start, task = (
         deepcopy(switch.running),
         {"step": "apply", "split_ports": "1/1", "unsplit_ports": "1/2", "save": True},
     )
     switch.run("internal_switch", **task)
-    goal, steps = deepcopy(switch.saved), len(switch.commands)
+    goal, cuts = deepcopy(switch.saved), switch.cuts()
     assert (goal.split, goal.shut_down) == ({"1/1"}, set())
-    for step in range(steps):
+    for_good = [{**cut, "stays_away": True} for cut in cuts if "cut_after" in cut]
+    for cut in cuts + for_good:
         switch.running, switch.saved = deepcopy(start), deepcopy(start)
-        switch.faults = Faults(**{cut: step}, stays_away=stays_away)
+        switch.faults = Faults(**cut)
         result = switch.run("internal_switch", **task, fails=True)
         assert "connection to the switch was lost" in result["msg"]
         assert result.get("changed") or switch.running == start
-        assert not switch.running.shut_down or (stays_away and "may be left shut down" in result["msg"])
+        assert not switch.running.shut_down or (cut in for_good and "may be left shut down" in result["msg"])
         switch.faults = Faults()
         switch.run("internal_switch", **task)
-        assert switch.running == switch.saved == goal, step
+        assert switch.running == switch.saved == goal, cut
     assert not list(switch.folder.glob("state/unfinished/*"))

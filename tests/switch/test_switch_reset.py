@@ -13,7 +13,7 @@ RESET = "system profile ib split-ready"
 
 @pytest.fixture
 def switch(start_switch):
-    return start_switch(split_ready=False)
+    return start_switch(split_ready=False, port_count=2)
 
 
 def split(switch, **options):
@@ -105,18 +105,38 @@ def test_a_password_that_the_wizard_refuses(start_switch):
     assert "stronger" in split(start_switch(split_ready=False, shortest_password=20), fails=True)["msg"]
 
 
-def test_a_cut_at_any_step_around_the_reset_is_mended_by_the_next_run(start_switch):
-    for step in range(100):
-        switch = start_switch(split_ready=False, boot_refusals=1)
-        switch.faults = Faults(cut_after=step)
+def test_a_cut_at_any_step_around_the_reset_is_mended_by_the_next_run(start_switch, monkeypatch):
+    def new_switch(**cut):
+        switch = start_switch(split_ready=False, boot_refusals=1, port_count=1)
+        switch.faults = Faults(**cut)
+        switch.hasten_logins(monkeypatch)
+        return switch
+
+    split(uncut := new_switch())
+    assert RESET in uncut.commands
+    for step in range(uncut.commands.index("show running-config"), len(uncut.commands)):
+        switch = new_switch(cut_after=step)
         split(switch, fails=None)
-        if len(switch.commands) <= step:
-            break
         switch.faults = Faults()
         (switch.folder / "switch-reset").unlink(missing_ok=True)  # A run's folder ends with it.
         split(switch)
         assert (switch.saved.split, switch.saved.passwords["admin"]) == ({"1/1"}, PASSWORD)
-    assert step > 12
+
+
+def test_the_password_that_the_wizard_got_is_no_longer_taken_for_rejected(start_switch):
+    switch = start_switch(factory=True)
+    session = switch.session()
+    session.open(first_login=True)
+    session.close()  # As at the end of a play.
+    assert session.show("show ib sm") == "disable"
+    session.close()
+
+
+def test_another_switch_at_the_address_is_left_alone(switch):
+    other = {"show inventory": "CHASSIS  MQM8700-HS2F  MT2000X00002  N/A  A1"}
+    switch.on_event = lambda kind, text: kind == "reset" and switch.faults.answers.update(other)
+    assert "another switch answers" in split(switch, fails=True)["msg"]
+    assert switch.writes[-1] == RESET
 
 
 def test_resets_take_turns(start_switch):
@@ -151,3 +171,16 @@ def test_the_manager_returns_after_a_reset_and_only_behind_its_partitions(switch
     assert done["commands"] == planned["commands"]
     assert done["commands"][-2:] == ["ib sm sm-priority 9", "ib sm"]
     assert switch.running.partitions == partitions
+
+
+def test_a_run_that_stops_after_the_reset_does_not_lead_to_an_open_fabric(switch):
+    switch.run("ib_switch_partition", partitions=[ISOLATING_DEFAULT, tenant(0x10, 1, 2)])
+    switch.run("ib_switch_sm", enabled=True, priority=9)
+    partitions, switch.behaviour.reset_changes_host_key = switch.running.partitions, True
+    task = {"split_ports": "1/1", "sm": {"enabled": True}, "allow_reset": True, "backup_path": str(switch.folder / "b")}
+    switch.run("internal_switch", step="apply", **task, fails=True)
+    switch.known_hosts.write_text(switch.known_hosts_line)
+    split(switch)
+    assert "are put back" in switch.run("internal_switch", step="apply", **task)["warnings"]
+    assert (switch.running.partitions, switch.running.sm_priority, switch.writes[-1]) == (partitions, 9, "ib sm")
+    assert not list(switch.folder.glob("state/unfinished/*"))

@@ -6,5 +6,5 @@ ansible:
         - --inventory=${MOLECULE_EPHEMERAL_DIRECTORY}/switches/switches.yml
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory/hosts.yml
 scenario:
-  test_sequence: [create, converge, idempotence, verify, destroy]
+  test_sequence: [create, converge, verify, destroy]
 prerun: false

@@ -61,6 +61,7 @@ class Switch:
             "ansible_port": self.port,
             "ansible_user": "admin",
             "ansible_password": PASSWORD,
+            "ansible_timeout": 60,
             "ansible_ssh_common_args": f"-F /dev/null -o UserKnownHostsFile={known_hosts}",
         }
 

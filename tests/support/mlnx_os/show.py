@@ -32,8 +32,8 @@ def show(switch, what):
 
 
 def interfaces(switch):
-    split = switch.running.split
-    return [name for port in PORTS[switch.model] for name in ([f"{port}/1", f"{port}/2"] if port in split else [port])]
+    split, ports = switch.running.split, PORTS[switch.model][: switch.behaviour.port_count]
+    return [name for port in ports for name in ([f"{port}/1", f"{port}/2"] if port in split else [port])]
 
 
 def _version(switch):

@@ -45,6 +45,7 @@ class Behaviour:
     delay: float = 0  # Seconds for each command.
     banner_delay: float = 0  # Seconds between the lines at login.
     piece_size: int = 0  # Output is sent in pieces of this many bytes.
+    port_count: int | None = None  # Only the first so many are shown, which makes a test quicker.
     old_layout: bool = False  # `show ib partition` before 3.6.8010.
     prompt_style: str = "{star}{host} [{group}: {role}]{mode} {sign} "
     ha_group: str = "standalone"
