@@ -33,7 +33,7 @@ while True:
         {"prompt_style": "{star}{host} [{group}:{role}]{mode} {sign} ", "ha_group": "subnet2"},
         {"split_ends_in_interface_mode": True, "old_layout": True},
     ],
-    ids=lambda behaviour: "+".join(behaviour),
+    ids="+".join,
 )
 def test_terminals_differ_and_results_do_not(start_switch, behaviour):
     switch = start_switch(**behaviour)

@@ -117,6 +117,18 @@ def test_ha_standby_is_left_to_its_master(start_switch, tmp_path):
     site.add_switch(master, is_manager=True)
     site.run("apply")
     assert ("blue" in master.running.partitions, standby.writes) == (True, [])
+    with pytest.raises(FabricError, match=r"^standby: the partitions of the SM-HA standby standby differ"):
+        site.run("verify")  # The emulator does not copy them over.
+
+
+def test_second_manager_does_not_start_with_an_open_default_partition(start_switch, tmp_path):
+    site = Site(tmp_path / "site", topology=topology_of(6), **without_index0())
+    site.host_variables = {}
+    site.add_switch(start_switch(name="first"), is_manager=True)
+    site.run("apply")
+    site.add_switch(start_switch(name="second"), is_manager=True)
+    with pytest.raises(FabricError, match=r"^open-standby: on second all ports are full members"):
+        site.run("apply", fabric_managed_pkeys="0x1-0xfff", fabric_partitions=[], fabric_rules=[])
 
 
 def test_validate_refuses_a_field_that_a_switch_lacks(switch, tmp_path):

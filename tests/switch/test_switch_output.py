@@ -36,8 +36,8 @@ def capture(name):
     ],
 )
 def test_captured_partitions(name, expected):
-    (entry,) = read_partitions(capture(f"mlnxos-show-ib-partition-{name}")).values()
-    assert (entry.name, entry.pkey, entry.members, entry.ipoib) == (*expected, True)
+    entries = read_partitions(capture(f"mlnxos-show-ib-partition-{name}")).values()
+    assert [(each.name, each.pkey, each.members, each.ipoib) for each in entries] == [(*expected, True)]
 
 
 def test_captured_ports_profile_version_and_files():

@@ -42,7 +42,7 @@ def parse_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     return wanted
 
 
-def read_settings(shell: Shell, names: Iterable[str] = FACTORY) -> dict[str, Any]:
+def read_settings(shell: Shell, names: Iterable[str] = tuple(FACTORY)) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name in names:
         word, pattern = _SETTINGS[name]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from .._formats.fabric_request import FabricRequest
 from .._model.errors import FabricError, first_few, located
@@ -12,11 +12,11 @@ from .._model.requests import Intent, intent_of_task, parse_intent
 from .._model.values import format_guid
 from .arguments import MANAGER_OPTIONS
 from .change import Request, SwitchChange
-from .manager import ha_state, is_running, parse_settings, read_settings
+from .manager import ManagerChange, ha_state, is_running, parse_settings, read_settings
 from .output import read_chassis, read_interfaces, read_own_ports, read_profile, read_version
 from .partition_plan import meaning_of, with_self
 from .partition_text import read_partitions
-from .partitioning import describe
+from .partitioning import PartitionChange, describe
 from .ports import family_of, group_ports
 from .shell import Shell
 
@@ -35,17 +35,16 @@ def configure_manager(shell: Shell, params: Params, check_mode: bool) -> Result:
     request = Request(manager=parse_settings(params), manager_timeout=params["timeout"], save=params["save"])
     change = SwitchChange(shell, request, may_write=not check_mode)
     result = _finish(change, check_mode)
-    assert change.manager
-    settings = {**read_settings(shell), **change.manager.after}
-    return {**result, "sm": {**settings, "running": change.manager.running, **ha_state(shell)}}
+    manager = cast(ManagerChange, change.manager)
+    return {**result, "sm": {**read_settings(shell), **manager.after, "running": manager.running, **ha_state(shell)}}
 
 
 def edit_partitions(shell: Shell, params: Params, check_mode: bool) -> Result:
     request = Request(manager={}, partitions=intent_of_task(params), save=params["save"])
     change = SwitchChange(shell, request, may_write=not check_mode)
     result = _finish(change, check_mode)
-    assert change.partitions
-    return {**result, **_restart_result(change, result), "partitions": describe(change.partitions.after)}
+    after = cast(PartitionChange, change.partitions).after
+    return {**result, **_restart_result(change, result), "partitions": describe(after)}
 
 
 def describe_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
@@ -131,19 +130,19 @@ def _finish(change: SwitchChange, check_mode: bool) -> Result:
 
 def _state(shell: Shell, change: SwitchChange, own_ports: frozenset[int] = frozenset()) -> Result:
     """From before the change, but for `enabled_after` and `priority`."""
-    assert change.manager
+    manager = cast(ManagerChange, change.manager)
     is_wiped = change.needs_reset and not change.restores_manager
     own_ports = change.partitions.own_ports if change.partitions else own_ports
-    if not own_ports and change.manager.before["enabled"]:
+    if not own_ports and manager.before["enabled"]:
         own_ports = read_own_ports(shell.show("show guids"))
     return {
         "needs_reset": change.needs_reset,
         "links_to_drop": change.links_to_drop,
         "sm": {
-            "enabled": change.manager.before["enabled"],
-            "running": change.manager.running,
-            "enabled_after": change.manager.after["enabled"] and not is_wiped,
-            "priority": 0 if is_wiped else change.manager.after["priority"],
+            "enabled": manager.before["enabled"],
+            "running": manager.running,
+            "enabled_after": manager.after["enabled"] and not is_wiped,
+            "priority": 0 if is_wiped else manager.after["priority"],
             "port_guids": list(map(format_guid, sorted(own_ports))),
             **ha_state(shell),
         },

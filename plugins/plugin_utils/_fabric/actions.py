@@ -56,9 +56,10 @@ def verify(run: Run) -> Result:
         raise FabricError("\n".join(f"{each['kind']}: {each['message']}" for each in drift), **found)
     notes = [each["message"] for each in planned.data["findings"] if not each["waived"]]
     count = len(now.sight.ports) if now.sight else 0
+    switches = now.switches.keys() - run.inventory.managers
     checked = [
         f"the {'settings' if now.has_appliances else 'files'} of {len(now.views)} managers",
-        *[f"{len(now.switches)} switches"] * bool(now.switches),
+        *[f"{len(switches)} switches"] * bool(switches),
         *[f"the tables of {count} ports"] * bool(now.sight),
     ]
     summary = f"No drift: {' and '.join(checked)} match git." + " No port was read: that needs an observer." * (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...module_utils._formats.partitions.editing import lets_hosts_talk
 from ...module_utils._model.errors import first_few
 from ...module_utils._model.members import ALL, ALL_CAS
 from ...module_utils._model.review import ERROR, WARNING, FabricFinding
@@ -11,10 +12,11 @@ from ...module_utils._model.values import DEFAULT_PKEY, format_guid, format_pkey
 from .inventory import OPENSM
 from .situation import Situation
 from .spec import Spec
+from .views import View
 
 
 def context_findings(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
-    for find in (_names, _quarantine, _managers, _switches, _ports):
+    for find in (_names, _quarantine, _managers, _open_standbys, _switches, _ports):
         yield from find(spec, now)
 
 
@@ -60,6 +62,21 @@ def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
             message = f"{variable} has no effect on {first_few(view.name for view in appliances)}, only on hosts."
             severity = ERROR if leads and variable != "fabric_opensm" else WARNING
             yield FabricFinding("hosts-only", severity, message, variable)
+
+
+def _open_standbys(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+    """Where git does not own the default partition, a new manager comes with the one that lets all ports talk."""
+
+    def is_open(view: View) -> bool:
+        return lets_hosts_talk(view.reading_after.partitions[DEFAULT_PKEY])
+
+    for view in now.views if not is_open(now.lead) else ():
+        if is_open(view):
+            message = (
+                f"on {view.name} all ports are full members of the default partition, so the tenants could talk if it "
+                "took over. Add 0x7fff to fabric_managed_pkeys and fabric_partitions."
+            )
+            yield FabricFinding("open-standby", WARNING if view.kind == OPENSM else ERROR, message, view.name)
 
 
 def _switches(spec: Spec, now: Situation) -> Iterator[FabricFinding]:

@@ -37,8 +37,9 @@ def find_drift(plan: Plan) -> list[dict[str, str]]:
 
 
 def _managers(plan: Plan) -> Iterator[tuple[str, str]]:
+    switched_off = [name for name, report in plan.situation.switches.items() if not report["sm"]["enabled_after"]]
     for manager in plan.data["managers"]:
-        if manager["state"] not in ("master", "standby"):
+        if manager["state"] not in ("master", "standby") and manager["name"] not in switched_off:
             yield "manager-down", f"{manager['name']} is {manager['state']}."
     if plan.situation.lead.state != "master":
         yield "no-master", "no manager of the inventory is master."
@@ -70,6 +71,8 @@ def _appliances(plan: Plan) -> Iterator[tuple[str, str]]:
     for name, report in now.switches.items():
         if report["commands"]:
             yield "switch", f"{name} differs from git, and needs: {first_few(report['commands'], 4)}."
+        elif len(set(report.get("planned_states", ()))) > 1:
+            yield "standby", f"the partitions of the SM-HA standby {name} differ from git."
         elif report["sm"]["enabled"] and name not in plan.spec.inventory.managers:
             yield "unlisted-manager", f"the subnet manager of {name} is enabled, and is not in the inventory."
     for view in now.views:

@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from ...module_utils._mlnx_os.shell import WIZARD_ANSWERED, RefusedError
 from ...module_utils._model.errors import FabricError, located
@@ -33,6 +33,12 @@ class Session:
         self._prompt: Prompt | None = None
         self._rejected: set[tuple[str | None, str | None]] = set()
 
+    @property
+    def _open_link(self) -> Link:
+        if not self._link:
+            raise FabricError("the connection to the switch has closed. Run again.")
+        return self._link
+
     def open(self, first_login: bool = False) -> list[str]:
         """`first_login` allows the factory password and the wizard. Returns what the operator should know of that."""
         if self._link and self._link.is_open:
@@ -46,11 +52,9 @@ class Session:
 
     def about(self) -> dict[str, Any]:
         self.open()
-        assert self._link
-        assert self._prompt
         return {
-            **self._prompt._asdict(),
-            "address": self._link.address,
+            **cast(Prompt, self._prompt)._asdict(),
+            "address": self._open_link.address,
             "state_dir": self.settings.state_dir,
             "run_dir": self.settings.run_dir,
             "why_no_reset": self._why_no_first_login(),
@@ -67,8 +71,7 @@ class Session:
     def wipe(self, command: str, timeout: float) -> list[str]:
         """Confirm a command that wipes and reboots the switch, and log in again as on its first day."""
         self._enter_config_mode()
-        assert self._link
-        old_fingerprint, route = self._link.fingerprint, Route(self.settings)
+        old_fingerprint, route = self._open_link.fingerprint, Route(self.settings)
         confirmed = []
 
         def confirms(question: str) -> bool:
@@ -98,8 +101,8 @@ class Session:
                     f"the switch did not come back within {timeout:g} s. Look at its console and its management "
                     "address, and run again with the same consent."
                 )
-        if self._link.fingerprint != old_fingerprint:
-            notices.append(f"The host key changed from {old_fingerprint} to {self._link.fingerprint}.")
+        if self._open_link.fingerprint != old_fingerprint:
+            notices.append(f"The host key changed from {old_fingerprint} to {self._open_link.fingerprint}.")
         return notices
 
     def close(self) -> None:
@@ -205,9 +208,8 @@ class Session:
             is_past_echo = line is None or screen.lines
             return is_past_echo and (screen.prompt(self._prompt) or (question and question.search(screen.last)))
 
-        assert self._link
         try:
-            screen = self._link.exchange(line, is_complete, self.settings.command_timeout)
+            screen = self._open_link.exchange(line, is_complete, self.settings.command_timeout)
         except FabricError:
             self.close()  # A late answer would be taken for the next command's.
             raise

@@ -1,6 +1,6 @@
 ---
 __fabric_kind: >-
-  {{ 'switch' if fabric_switches_group in group_names
+  {{ 'switch' if fabric_switches_group in group_names or ansible_connection | default('') == 'ibfabric.core.mlnx_os'
      else 'ufm' if fabric_ufm_group in group_names
      else 'opensm' if fabric_managers_group in group_names
      else 'observer' }}

@@ -50,7 +50,7 @@ def edit_partitions(
     if before.is_open and not dialect.fragment:
         with located("the default partition"):
             require_manager_membership(planned[DEFAULT_PKEY], manager_ports)
-        if present == {DEFAULT_PKEY: OPEN_DEFAULT} and _lets_hosts_talk(planned[DEFAULT_PKEY]):
+        if present == {DEFAULT_PKEY: OPEN_DEFAULT} and lets_hosts_talk(planned[DEFAULT_PKEY]):
             edit.warnings.append(
                 "The default partition is as it was without a file: every port is a full member, so tenants are "
                 "not isolated. To isolate them, give 0x7fff the members {limited: [ALL], full: [SELF]}."
@@ -112,7 +112,7 @@ def _require_dialect_fits(base: Reading, intent: Intent) -> None:
             raise FabricError(f"only NVIDIA's OpenSM knows {ALL_VCAS}, and the installed one would reject the file.")
 
 
-def _lets_hosts_talk(default: Partition) -> bool:
+def lets_hosts_talk(default: Partition) -> bool:
     return default.members.get(ALL_CAS, default.members[ALL]) != LIMITED
 
 
