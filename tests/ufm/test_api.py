@@ -56,6 +56,8 @@ def test_logins_as_users_type_them(ufm):
     for options, words in [
         ({"url": ufm.url.replace("https", "http")}, "Plain http"),
         ({"url": ufm.url.replace("//", "//me:hunter2@")}, "url must be"),
+        ({"url": "https://127.0.0.1:65536"}, "url must be"),
+        ({"url": "https://127.0.0.1.."}, "Check url"),
         ({"token": None}, "needs a login"),
         ({"token": "hunter2\nmore"}, "token has blanks"),
         ({"token": "hunter2"}, "does not accept the token"),
@@ -155,8 +157,21 @@ def test_what_another_client_does_meanwhile_is_not_undone(ufm):
 
 
 def test_replies_that_are_not_understood_lead_to_no_write(ufm):
-    odd_member = {"partition": "a", "ip_over_ib": True, "guids": [{"guid": "1", "membership": "both", "index0": False}]}
-    for text in ("<html>Log in</html>", '["0x10"]', '{"0x10": {"partition": "a"}}', json.dumps({"0x10": odd_member})):
+    whole = {"partition": "a", "ip_over_ib": True, "guids": [], "qos_conf": PKey().qos}
+    full = {"guid": host(1)[2:], "membership": "full", "index0": False}
+    odd_members = [
+        [{**full, "membership": "both"}],
+        [{**full, "guid": "-1"}],
+        [full, {**full, "membership": "limited"}],
+        {},
+    ]
+    listings = [
+        ["0x10"],
+        {"0x10": {"partition": "a"}},
+        {"0x10": {**whole, "guids": [full]}, "0x0010": whole},
+        *({"0x10": {**whole, "guids": guids}} for guids in odd_members),
+    ]
+    for text in ("<html>Log in</html>", "[" * 100_000, *map(json.dumps, listings)):
         ufm.before_reply = lambda request, text=text: Fault(200, text) if "pkeys?" in request.path else None
         assert " is not " in str(failure(ufm.login, [STORAGE]))
     assert not ufm.writes

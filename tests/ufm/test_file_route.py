@@ -2,6 +2,7 @@
 
 import pytest
 
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import locked
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.ufm_guard import refuse_ufm_generated
@@ -75,6 +76,13 @@ def test_a_run_that_is_killed_between_write_and_sync_is_finished_by_the_next(ufm
     assert not step(ufm.files, [tenant(0x10, 1)], **OWNED)["changed"]
 
 
+def test_an_undo_keeps_what_others_wrote_since_an_unfinished_run(ufm):
+    assert "failed too" in str(failure(ufm.files, [tenant(0x10, 1)], sync_command=["false"]))
+    ufm.user_ext.write_text(THEIRS)
+    failure(ufm.files, [tenant(0x10, 1)], sync_command=["false"])
+    assert ufm.user_ext.read_text() == THEIRS
+
+
 @pytest.mark.parametrize("text", [THEIRS.replace("\n", "\r\n"), "\ufeff" + THEIRS])
 def test_a_fragment_from_windows_that_opened_the_fabric_is_mended(ufm, text):
     ufm.user_ext.write_bytes(text.encode())
@@ -105,6 +113,8 @@ def test_keys_that_ufm_defines_are_out_of_reach(ufm):
     before = ufm.user_ext.read_text()
     for partitions, options in [([tenant(0x10, 2)], {}), ([tenant(0x20, 2)], {}), ([], OWNED)]:
         assert "which UFM defines itself" in str(failure(ufm.files, partitions, **options))
+    quarantine = FabricRequest(quarantine=[int(host(1), 16)]).to_json()
+    assert "Take the quarantined ports out" in str(failure(ufm.files, fabric=quarantine))
     assert not step(ufm.files, [tenant(0x10, 1, name="blue")])["changed"]
     assert ufm.user_ext.read_text() == before
 
@@ -112,6 +122,7 @@ def test_keys_that_ufm_defines_are_out_of_reach(ufm):
 def test_nothing_is_written_without_the_script_the_generated_file_or_the_lock(ufm):
     partitions = [tenant(0x10, 1)]
     assert "ufm_sync_command" in str(failure(ufm.files, partitions, sync_command=[str(ufm.folder / "none")]))
+    assert "as a list" in str(failure(ufm.files, partitions, sync_command=[f"sh {ufm.script}"]))
     assert "ufm_generated_file" in str(failure(ufm.files, partitions, generated_file=ufm.folder / "none"))
     with locked([ufm.user_ext], 30):
         assert "held the lock" in str(failure(ufm.files, partitions, lock_timeout=0))

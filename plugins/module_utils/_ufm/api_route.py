@@ -21,6 +21,9 @@ _DEFAULT_UNKNOWN = (
     "This UFM does not tell the default partition's membership. All ports are taken to be full members, as they are "
     "unless default_membership in gv.cfg says otherwise."
 )
+_EXTENSION_UNSEEN = (
+    "UFM's API may not show the partitions in partitions.conf.user_ext. A quarantined port stays in any that has it."
+)
 
 
 def through_api(client: Client, intent: Intent, precondition: Precondition, only_reads: bool) -> Outcome:
@@ -31,7 +34,7 @@ def through_api(client: Client, intent: Intent, precondition: Precondition, only
     precondition(where, inventory.partitions)
     target, warnings = plan_for_api(inventory, intent, creates_empty)
     writes = plan_writes(inventory.partitions, target, creates_empty)
-    warnings += [_DEFAULT_UNKNOWN] * (not inventory.knows_default)
+    warnings += [_DEFAULT_UNKNOWN] * (not inventory.knows_default) + [_EXTENSION_UNSEEN] * bool(intent.quarantine)
     if writes and not only_reads:
         with located(where):
             target = _carry_out(client, writes, intent, creates_empty).partitions

@@ -18,10 +18,12 @@ from ansible.module_utils import urls
 
 from .._formats.opensm_conf import MASK
 from .._model.errors import FabricError
+from .replies import decode
 
 LARGEST_REPLY = 64 << 20
+_PORTS = range(1, 1 << 16)  # The resolver would wrap a larger number around, to another service's port.
 _ADDRESS = re.compile(
-    r"(?:https://)?(?P<host>(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?)(?:/(?:ufmRest(?:V\d)?|ufm_web|ufm))?/*",
+    r"(?:https://)?(?P<host>(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(?P<port>\d{1,5}))?)(?:/(?:ufmRest(?:V\d)?|ufm_web|ufm))?/*",
     re.ASCII | re.IGNORECASE,
 )
 
@@ -56,11 +58,7 @@ class Client:
         )
 
     def get(self, path: str) -> Any:
-        reply = self.send("GET", path)
-        try:
-            return json.loads(reply)
-        except ValueError:
-            raise FabricError(f"the reply to GET {path} is not JSON. Is url the address of UFM?") from None
+        return decode(self.send("GET", path), f"GET {path}")
 
     def send(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> bytes:
         request = f"{method} {path.partition('/guids/')[0]}"
@@ -69,7 +67,7 @@ class Client:
                 reply: bytes = response.read(LARGEST_REPLY + 1)
         except HTTPError as error:
             raise FabricError(f"{request} got HTTP {error.code}. {self._refusal(error)}", status=error.code) from None
-        except (OSError, HTTPException, urls.ConnectionError) as error:
+        except (OSError, HTTPException, ValueError, urls.ConnectionError) as error:  # ValueError: a bad host name.
             raise FabricError(f"{request} {self._breakdown(error)}") from None
         if len(reply) > LARGEST_REPLY:
             raise FabricError(f"the reply to {request} is larger than {LARGEST_REPLY >> 20} MiB, the limit.")
@@ -112,7 +110,7 @@ class Client:
 
 def _server_url(url: str | None) -> str:
     address = _ADDRESS.fullmatch((url or "").strip())
-    if not address:  # The message omits the value, which may hold a password.
+    if not address or int(address["port"] or 443) not in _PORTS:  # The message omits the value: it may hold a password.
         raise FabricError(
             "url must be UFM's address, as https://ufm.example.org or https://ufm.example.org:8443. Plain http would "
             "expose the credentials, which go in username and password, token or client_cert."

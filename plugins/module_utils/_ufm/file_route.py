@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ class Unfinished:
 
     content: str  # The fragment to go back to, as Latin-1.
     keys: list[int]  # Those that the fragment has had since, which the generated file may still hold.
+    written: str  # The digest of what replaced it. A fragment with another has edits that an undo must keep.
 
 
 class FileRoute:
@@ -69,8 +71,11 @@ class FileRoute:
         outcome.after, outcome.details["diff"] = merge.expected, diff_of(change)
         if only_reads:
             return
-        way_back = unfinished.content if unfinished else (content or b"").decode("latin-1")
-        write_own_file(self.record, json.dumps(vars(Unfinished(way_back, sorted(merge.keys)))).encode())
+        way_back = (content or b"").decode("latin-1")
+        if unfinished and unfinished.written == _digest(content):
+            way_back = unfinished.content
+        record = Unfinished(way_back, sorted(merge.keys), _digest(change.after))
+        write_own_file(self.record, json.dumps(vars(record)).encode())
         if change and (copy := commit(change, self.backup or merge.edit.discards_content)):
             outcome.details["backup_file"] = str(copy)
         try:
@@ -109,3 +114,7 @@ class FileRoute:
             return None if record is None else Unfinished(**json.loads(record))
         except (TypeError, ValueError):
             raise FabricError(f"{self.record} is damaged. Run {self.script}, and then remove that file.") from None
+
+
+def _digest(content: bytes | None) -> str:
+    return hashlib.sha256(content or b"").hexdigest()

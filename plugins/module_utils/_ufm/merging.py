@@ -51,10 +51,15 @@ def plan_merge(fragment: bytes | None, generated: bytes, intent: Intent, unsettl
     present = _merged(whole, part, ours)
     planned = plan_partitions(present, intent)
     if taken := [present[key].label for key in sorted(ufms) if _unnamed(planned.get(key)) != _unnamed(present[key])]:
+        unquarantined = plan_partitions(present, replace(intent, quarantine=frozenset()))
+        advice = (
+            "Take the quarantined ports out of it with ufm_partition and members_mode: remove, and run again."
+            if all(_unnamed(unquarantined.get(key)) == _unnamed(present[key]) for key in ufms)
+            else "Use ufm_method: api for it, or leave it out of the partitions and of managed_pkeys."
+        )
         raise FabricError(
-            f"this would change {first_few(taken)}, which UFM defines itself, out of this file's reach. Use "
-            "ufm_method: api for it, or leave it out of the partitions and of managed_pkeys. If its rule was taken "
-            "out of this file by hand, run UFM's sync script first."
+            f"this would change {first_few(taken)}, which UFM defines itself, out of this file's reach. {advice} "
+            "If its rule was taken out of this file by hand, run UFM's sync script first."
         )
     require_settings_as_asked(present[DEFAULT_PKEY], planned[DEFAULT_PKEY], intent)
 

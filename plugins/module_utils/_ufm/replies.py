@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from .._model.errors import FabricError
 from .._model.members import ALL, FULL, LIMITED, SELF, Grant, Member
@@ -15,6 +16,7 @@ from .._model.partition import Partition
 from .._model.values import DEFAULT_PKEY, format_pkey, parse_mtu, parse_number, parse_pkey, parse_rate
 
 _FIRST_TO_CREATE_EMPTY = (6, 15)
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,22 @@ class Inventory:
     knows_default: bool  # Before 6.19, UFM does not tell the default partition's membership.
 
 
+def decode(reply: bytes, request: str) -> Any:
+    try:
+        return json.loads(reply)
+    except (ValueError, RecursionError):
+        raise FabricError(f"the reply to {request} is not JSON. Is url the address of UFM?") from None
+
+
 def can_create_empty(version_reply: Any) -> bool:
     with _understood("its version"):
         major, minor = re.findall(r"\d+", version_reply["ufm_release_version"])[:2]
-    return (int(major), int(minor)) >= _FIRST_TO_CREATE_EMPTY
+        return (int(major), int(minor)) >= _FIRST_TO_CREATE_EMPTY
 
 
 def entries_by_key(listing: Any) -> dict[int, dict[str, Any]]:
     with _understood("the list of partitions"):
-        return {parse_pkey(key): {**entry} for key, entry in listing.items()}
+        return _unambiguous((parse_pkey(key), {**entry}) for key, entry in listing.items())
 
 
 def read_inventory(entries: dict[int, dict[str, Any]]) -> Inventory:
@@ -42,7 +51,10 @@ def read_inventory(entries: dict[int, dict[str, Any]]) -> Inventory:
 
 def read_partition(pkey: int, entry: Any) -> Partition:
     with _understood(f"the partition {format_pkey(pkey)}"):
-        grants: dict[Member, Grant] = {int(member["guid"], 16): _grant(member) for member in entry["guids"]}
+        if not isinstance(entry["guids"], list):
+            raise ValueError("guids is not a list")
+        grants: dict[Member, Grant] = {}
+        grants.update(_unambiguous((_guid(each["guid"]), _grant(each)) for each in entry["guids"]).items())
         if pkey == DEFAULT_PKEY:
             everyone = _grant({"membership": FULL, "index0": False, **entry})
             grants = {ALL: everyone, **grants, SELF: Grant(FULL, everyone.index0)}
@@ -55,6 +67,21 @@ def read_partition(pkey: int, entry: Any) -> Partition:
         members = {member: grant.membership for member, grant in grants.items()}
         partition = Partition(pkey, str(entry["partition"]), members, False, _flag(entry, "ip_over_ib"), settings)
     return partition.with_index0(frozenset(member for member, grant in grants.items() if grant.index0))
+
+
+def _unambiguous(pairs: Iterable[tuple[int, _Value]]) -> dict[int, _Value]:
+    """Of two entries for one key or GUID, the one that is dropped could be the one that grants more."""
+    found: dict[int, _Value] = {}
+    for number, value in pairs:
+        if found.setdefault(number, value) != value:
+            raise ValueError(f"it lists {number:#x} twice, in different ways")
+    return found
+
+
+def _guid(text: str) -> int:
+    if (guid := int(text, 16)) >> 64:
+        raise ValueError(f"{text[:40]!r} is not a GUID")
+    return guid
 
 
 def _grant(fields: Any) -> Grant:

@@ -23,8 +23,12 @@ class SyncScript:
         return shlex.join(self.command)
 
     def require_present(self) -> None:
+        if len(self.command) == 1 and " " in self.command[0] and not shutil.which(self.command[0]):
+            raise FabricError(
+                f"there is no program {self}. Give ufm_sync_command as a list, with an item for each word."
+            )
         if not self.command or not shutil.which(self.command[0]):
-            raise FabricError(f"cannot run '{self}'. Run this on UFM's host as root, or set ufm_sync_command.")
+            raise FabricError(f"cannot run {self}. Run this on UFM's host as root, or set ufm_sync_command.")
 
     def run(self) -> None:
         # A file rather than a pipe, which something that the script leaves running would hold open.

@@ -15,7 +15,7 @@ argument_specs:
         choices: [api, file]
         default: api
       ufm_partitions:
-        description: Partitions, as M(ibfabric.core.ib_partition) takes them. Without any, the role only reads.
+        description: Partitions, as M(ibfabric.core.ib_partition) takes them. While it is unset, the role only reads.
         type: list
         elements: dict
       ufm_partitions_exclusive:
