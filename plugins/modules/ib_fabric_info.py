@@ -69,6 +69,8 @@ options:
     elements: raw
 notes:
   - Results never hold an M_Key, an SM key, the SA key or a service's key.
+  - Whoever has root on the task's host can read O(m_key) and O(sa_key), so never send them to a tenant's host.
+  - A link that is down is not in RV(links), even if O(topology) has it.
   - Descriptions and service names are whatever their hosts claim.
   - It has been tested only against OpenSM on the simulator ibsim.
 seealso:
@@ -82,7 +84,7 @@ EXAMPLES = r"""
     gather_subset: [links]
   register: fabric
 
-- name: Fail on a degraded link, or on a partial view
+- name: Fail on a link that is up but slow, or on a partial view
   ansible.builtin.assert:
     that:
       - fabric.complete
@@ -94,7 +96,7 @@ EXAMPLES = r"""
     route_from: "{{ query('ibfabric.core.ports', 'gpu001:mlx5_0') | first }}"
     route_to: "{{ query('ibfabric.core.ports', 'stor1:mlx5_0') | first }}"
 
-- name: Read a tenant's multicast groups from one of its hosts
+- name: Read multicast groups and their members from a trusted host that has no OpenSM
   ibfabric.core.ib_fabric_info:
     gather_subset: [multicast_groups]
     m_key: "{{ vault_m_key }}"

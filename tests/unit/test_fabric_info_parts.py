@@ -89,6 +89,12 @@ def test_large_linear_tables_are_refused_before_any_is_read():
         routing.linear_forwarding(fabric, [])
 
 
+def test_a_port_that_is_not_found_may_be_behind_a_silent_switch():
+    survey = SimpleNamespace(topology=fat_tree(2), ports=[], silent=["some ports of leaf9"])
+    with pytest.raises(FabricError, match="behind what does not answer: some ports of leaf9"):
+        routing.route(SimpleNamespace(survey=survey), routing.Lid(4), routing.Lid(5))
+
+
 class Kernel:
     """libibumad on hardware: a reply of many packets arrives whole, once the buffer is large enough."""
 
@@ -106,8 +112,8 @@ class Kernel:
         return 0
 
 
-def reply(transaction, records, status=0):
-    return struct.pack(">4xH2xII28xH10x", status, 0xABCD, transaction, 7) + b"".join(records)
+def reply(transaction, records, status=0, attribute=0x38, words=7):
+    return struct.pack(">4xH2xIIH26xH10x", status, 0xABCD, transaction, attribute, words) + b"".join(records)
 
 
 def test_a_long_reply_is_read_whole_and_a_late_one_passed_over(monkeypatch):
@@ -115,5 +121,12 @@ def test_a_long_reply_is_read_whole_and_a_late_one_passed_over(monkeypatch):
     kernel = Kernel(reply(77, records[:1]), reply(1, records), reply(2, [], status=0x0700))
     monkeypatch.setattr(administrator, "library", lambda name: kernel)
     asked = administrator.Administrator(0, 0, administrator.Whereabouts(1, 0, 0), 60)
-    assert asked.table(sa_records.MEMBERS) == (0, records, False)
-    assert asked.table(sa_records.MEMBERS) == (0x0700, [], False)
+    assert asked.ask(sa_records.table_request(sa_records.MEMBERS)) == (0, records, False)
+    assert asked.ask(sa_records.table_request(sa_records.MEMBERS)) == (0x0700, [], False)
+
+
+def test_a_damaged_reply_never_passes_for_a_whole_list():
+    assert sa_records.read_reply(sa_records.MEMBERS, reply(1, [])[:30]).is_cut_short
+    for odd in ({"words": 0}, {"words": 6}, {"attribute": 0x31}):
+        with pytest.raises(FabricError, match="not understood"):
+            sa_records.read_reply(sa_records.MEMBERS, reply(1, [b"\xff" * 56] * 13, **odd))

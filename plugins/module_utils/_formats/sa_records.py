@@ -1,4 +1,4 @@
-"""The subnet administrator's table queries and their records, from the InfiniBand specification."""
+"""The subnet administrator's queries and their records, from the InfiniBand specification."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import struct
 from ipaddress import IPv6Address
 from typing import Any, NamedTuple
 
+from .._model.errors import FabricError
 from .._model.values import DEFAULT_PKEY, MTU_BYTES, RATE_GBPS, format_guid, format_pkey
 
 SA_CLASS, SA_VERSION = 3, 2
 PACKET_SIZE = 256
-_GET_TABLE = 0x12
+_GET, _GET_TABLE, _RESPONSE = 0x01, 0x12, 0x80
 _NO_RECORDS = 0x0300
 _HEADER = struct.Struct(">4BH2xQH6x12xQH2xQ")
+_BY_GID = 1
+_BY_SERVICE, _BY_LIDS, _BY_PKEY, _BY_CLASS = 0x3, 0x30, 1 << 13, 1 << 14
 _JOIN_STATES = ("full", "non_member", "send_only", "send_only_full")
 _ANY, _FOR_EVER = 0xFFFF, 0xFFFFFFFF
 _EVENT_TYPES = {0: "fatal", 1: "urgent", 2: "security", 3: "subnet_management", 4: "informational", _ANY: "all"}
@@ -27,6 +30,36 @@ class Kind(NamedTuple):
 MEMBERS = Kind(0x38, struct.Struct(">16s16sIHBBHBBIBB"))
 SERVICES = Kind(0x31, struct.Struct(">Q16sH2xI16x64s64s"))  # The service's key is passed over.
 SUBSCRIPTIONS = Kind(0xF3, struct.Struct(">16sH6x16sHH2xBxHHII"))
+PATHS = Kind(0x35, struct.Struct(">Q32xHH6xHHBBB"))
+
+
+class Request(NamedTuple):
+    kind: Kind
+    method: int
+    key: int
+    mask: int  # The fields of `pattern` that a record must match.
+    pattern: bytes
+
+    def packet(self, transaction: int) -> bytes:
+        start = (1, SA_CLASS, SA_VERSION, self.method, 0, transaction)
+        return (_HEADER.pack(*start, self.kind.attribute, self.key, 0, self.mask) + self.pattern).ljust(
+            PACKET_SIZE, b"\0"
+        )
+
+
+class PathQuery(NamedTuple):
+    source_lid: int
+    destination_lid: int
+    pkey: int
+    service_id: int | None
+    qos_class: int | None
+
+
+class PathRecord(NamedTuple):
+    sl: int
+    mtu: int
+    rate: int
+    packet_life: int
 
 
 class Reply(NamedTuple):
@@ -35,10 +68,16 @@ class Reply(NamedTuple):
     is_cut_short: bool
 
 
-def table_request(kind: Kind, transaction: int, key: int, gid: bytes = b"") -> bytes:
-    """With a `gid`, only for the records that start with it."""
-    header = _HEADER.pack(1, SA_CLASS, SA_VERSION, _GET_TABLE, 0, transaction, kind.attribute, key, 0, bool(gid))
-    return (header + gid).ljust(PACKET_SIZE, b"\0")
+def table_request(kind: Kind, key: int = 0, gid: bytes = b"") -> Request:
+    """With a `gid`, only for the records that start with it. With key 0 the SA withholds more."""
+    return Request(kind, _GET_TABLE, key, _BY_GID * bool(gid), gid)
+
+
+def path_request(query: PathQuery) -> Request:
+    source, destination, pkey, service_id, qos_class = query
+    mask = _BY_LIDS | _BY_PKEY | _BY_SERVICE * (service_id is not None) | _BY_CLASS * (qos_class is not None)
+    pattern = PATHS.layout.pack(service_id or 0, destination, source, pkey, (qos_class or 0) << 4, 0, 0, 0)
+    return Request(PATHS, _GET, 0, mask, pattern)
 
 
 def transaction_of(packet: bytes) -> int:
@@ -48,12 +87,26 @@ def transaction_of(packet: bytes) -> int:
 
 def read_reply(kind: Kind, packet: bytes) -> Reply:
     """A reply that ends within a record has lost the rest on its way."""
-    *_start, status, _transaction, _attribute, _key, words, _mask = _HEADER.unpack_from(packet)
-    if status or not words:
+    if len(packet) < _HEADER.size:
+        return Reply(0, [], True)
+    _base, _class, _version, method, status, _id, attribute, _key, words, _mask = _HEADER.unpack_from(packet)
+    payload, stride = packet[_HEADER.size :], words * 8
+    if method == _GET | _RESPONSE:  # One record, whose size need not be stated, and then padding.
+        payload, stride = payload[: kind.layout.size], kind.layout.size
+    if status or not (stride or any(payload)):
         return Reply(0 if status == _NO_RECORDS else status, [], False)
-    payload, stride = packet[_HEADER.size :], max(words * 8, kind.layout.size)
+    if attribute != kind.attribute or stride < kind.layout.size:
+        raise FabricError(
+            f"the SA's reply about attribute {kind.attribute:#x} is not understood: it has {stride}-byte records of "
+            f"attribute {attribute:#x}. Please report this, with the subnet manager's version."
+        )
     starts = range(0, len(payload) - stride + 1, stride)
     return Reply(0, [payload[start : start + stride] for start in starts], len(payload) % stride != 0)
+
+
+def read_path(record: bytes) -> PathRecord:
+    class_and_sl, mtu, rate, life = PATHS.layout.unpack_from(record)[-4:]
+    return PathRecord(class_and_sl & 0xF, mtu & 0x3F, rate & 0x3F, life & 0x3F)
 
 
 def group_gid(record: bytes) -> bytes:

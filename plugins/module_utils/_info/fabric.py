@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -11,17 +10,16 @@ from typing import Any, NamedTuple
 
 from .._formats.attributes import NodeReplies, PortReplies, Survey, port_info, survey_of
 from .._formats.port_info import PortInfo
-from .._live.administrator import Administrator, Whereabouts, open_administrator
+from .._live.administrator import Administrator, Whereabouts, default_key_slot, open_administrator
 from .._live.discovery import collect_replies
 from .._live.mad import Channel, open_channel
 from .._model.errors import FabricError, first_few
 from .._model.tables import Table
 from .._model.topology import Socket
-from .._model.values import DEFAULT_PKEY, format_guid
+from .._model.values import format_guid
 from .entrance import Entrance
 
 NO_ANSWER, CUT_SHORT, HIDDEN, REFUSED = "no_answer", "cut_short", "hidden", "refused"
-_PKEY_TABLE, _KEYS_PER_BLOCK = 0x16, 32
 
 
 class Gap(NamedTuple):
@@ -58,7 +56,7 @@ class Fabric:
 
     @cached_property
     def pkey_tables(self) -> dict[int, Table | None]:
-        return {guid: self.pkey_table(guid) for guid in sorted(self.survey.ports)}
+        return self.channel.pkey_tables(self.survey, sorted(self.survey.ports))
 
     def pkey_table(self, port_guid: int) -> Table | None:
         return self.channel.pkey_table(self.survey.routes[port_guid], self.survey.ports[port_guid].pkey_capacity)
@@ -69,7 +67,8 @@ class Fabric:
         info = self.info_of(self.local_port)
         if not info or info.state != "active" or not info.manager_lid:
             return None
-        where = Whereabouts(info.manager_lid, info.manager_sl, self._slot_of_default_key())
+        slot = default_key_slot(self.channel, self.survey.ports[self.local_port].pkey_capacity)
+        where = Whereabouts(info.manager_lid, info.manager_sl, slot)
         return self.held.enter_context(open_administrator(self.entrance.access.port, where, self.sa_timeout))
 
     def describe_end(self, socket: Socket) -> dict[str, Any]:
@@ -95,14 +94,6 @@ class Fabric:
     def note_silence(self, names: Iterable[str]) -> None:
         if listed := first_few(names):
             self.gaps.append(Gap(NO_ANSWER, f"no answer from {listed}. Check the links, the nodes and m_key."))
-
-    def _slot_of_default_key(self) -> int:
-        for first in range(0, self.survey.ports[self.local_port].pkey_capacity, _KEYS_PER_BLOCK):
-            block = self.channel.get((), _PKEY_TABLE, first // _KEYS_PER_BLOCK) or b""
-            for slot, (key,) in enumerate(struct.iter_unpack(">H", block), first):
-                if key & DEFAULT_PKEY == DEFAULT_PKEY:
-                    return slot
-        return 0
 
 
 @contextmanager

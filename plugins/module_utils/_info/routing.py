@@ -99,7 +99,8 @@ def _by_switch(fabric: Fabric, switches: Sequence[Node], entries: dict[int, Rows
 def _switches(fabric: Fabric, wanted: Sequence[int]) -> list[Node]:
     switches = {guid: node for guid, node in fabric.survey.topology.nodes.items() if node.kind == SWITCH}
     if unknown := [format_guid(guid) for guid in wanted if guid not in switches]:
-        raise FabricError(f"switches: the fabric has no switch {first_few(unknown)}. The subset nodes lists them.")
+        advice = _why_absent(fabric, "The subset nodes lists them.")
+        raise FabricError(f"switches: the fabric has no switch {first_few(unknown)}. {advice}")
     return [switches[guid] for guid in sorted(set(wanted) or switches)]
 
 
@@ -117,9 +118,16 @@ def _find(fabric: Fabric, lids: dict[int, range], endpoint: int | Lid) -> tuple[
         for guid, own in lids.items():
             if endpoint.number in own:
                 return guid, own.index(endpoint.number)
-        raise FabricError(f"no port on the fabric has LID {endpoint.number}.")
+        raise FabricError(f"no port on the fabric has LID {endpoint.number}. {_why_absent(fabric, 'Is its link up?')}")
     if endpoint in lids:
         return endpoint, 0
     node = fabric.survey.topology.nodes.get(endpoint)
     hint = f"That is a node, with the ports {first_few(map(format_guid, node.port_guids.values()))}." if node else ""
-    raise FabricError(f"the fabric has no port {format_guid(endpoint)}. {hint or 'Is its link up?'}")
+    raise FabricError(
+        f"the fabric has no port {format_guid(endpoint)}. {hint or _why_absent(fabric, 'Is its link up?')}"
+    )
+
+
+def _why_absent(fabric: Fabric, usual: str) -> str:
+    silent = first_few(fabric.survey.silent)
+    return f"It may be behind what does not answer: {silent}." if silent else usual

@@ -5,28 +5,23 @@ from __future__ import annotations
 import ctypes
 import errno
 import itertools
+import struct
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from .._formats.sa_records import (
-    PACKET_SIZE,
-    SA_CLASS,
-    SA_VERSION,
-    Kind,
-    Reply,
-    read_reply,
-    table_request,
-    transaction_of,
-)
+from .._formats.sa_records import PACKET_SIZE, SA_CLASS, SA_VERSION, Reply, Request, read_reply, transaction_of
 from .._model.errors import FabricError
+from .._model.values import DEFAULT_PKEY
 from .libraries import library
 from .local_ports import LocalPort
+from .mad import Channel
 
 _GENERAL_QUEUE, _GENERAL_Q_KEY = 1, 0x80010000
 _RMPP_VERSION = 1  # The kernel then puts long replies together.
 _TRIES = 2
+_PKEY_TABLE, _KEYS_PER_BLOCK = 0x16, 32
 
 
 class Whereabouts(NamedTuple):
@@ -42,15 +37,15 @@ class Administrator:
         self._header_size: int = self._umad.umad_size()
         self._transactions = itertools.count(1)
 
-    def table(self, kind: Kind, key: int = 0, gid: bytes = b"") -> Reply | None:
-        """None when there is no answer, which is also how the SA treats a wrong key. With key 0 it withholds more."""
+    def ask(self, request: Request) -> Reply | None:
+        """None when there is no answer, which is also how the SA treats a wrong key."""
         transaction = next(self._transactions)
-        self._send(table_request(kind, transaction, key, gid))
+        self._send(request.packet(transaction))
         deadline = time.monotonic() + self._timeout
         while received := self._receive(deadline):
             is_lost, packet = received
             if transaction_of(packet) == transaction:  # Any other is about a query that was given up.
-                return None if is_lost else read_reply(kind, packet)
+                return None if is_lost else read_reply(request.kind, packet)
         return None
 
     def _send(self, packet: bytes) -> None:
@@ -74,6 +69,16 @@ class Administrator:
         return None
 
 
+def default_key_slot(channel: Channel, pkey_capacity: int) -> int:
+    """Of the local port."""
+    for first in range(0, pkey_capacity, _KEYS_PER_BLOCK):
+        block = channel.get((), _PKEY_TABLE, first // _KEYS_PER_BLOCK) or b""
+        for slot, (key,) in enumerate(struct.iter_unpack(">H", block), first):
+            if key & DEFAULT_PKEY == DEFAULT_PKEY:
+                return slot
+    return 0
+
+
 @contextmanager
 def open_administrator(port: LocalPort, where: Whereabouts, timeout: float) -> Iterator[Administrator]:
     umad = library("libibumad.so.3")
@@ -81,7 +86,7 @@ def open_administrator(port: LocalPort, where: Whereabouts, timeout: float) -> I
     try:
         agent = umad.umad_register(handle, SA_CLASS, SA_VERSION, _RMPP_VERSION, None) if handle >= 0 else -1
         if agent < 0:
-            raise FabricError(f"cannot open {port} for the subnet administrator. That needs root.")
+            raise FabricError(f"cannot open {port} for the subnet administrator. That needs root and ib_umad.")
         yield Administrator(handle, agent, where, timeout)
     finally:
         if handle >= 0:
