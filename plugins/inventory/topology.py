@@ -63,7 +63,7 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 from ansible.utils.unsafe_proxy import wrap_var
 
-from ..module_utils._model.errors import FabricError
+from ..module_utils._model.errors import FabricError, did_you_mean
 from ..module_utils._opensm.topology_files import load_topology
 from ..plugin_utils._inventory import InventoryHost, hosts_of
 
@@ -77,7 +77,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         plugin: Any = self  # Ansible's methods have no annotations.
-        plugin._read_config_data(path)
+        given = plugin._read_config_data(path)
+        known = plugin.get_options()
+        for option in sorted(map(str, given.keys() - known.keys())):
+            raise AnsibleParserError(f"{option} is not an option of {self.NAME}.{did_you_mean(option, known)}")
         for option in ("group", "leaf_group_prefix"):
             if not re.fullmatch(r"[A-Za-z_]\w*", plugin.get_option(option) or "", re.ASCII):
                 raise AnsibleParserError(f"{option} must start with a letter, and have only letters, digits and _.")

@@ -66,10 +66,12 @@ def test_a_play_sees_hosts_groups_and_text_that_stays_text(tmp_path):
     (tmp_path / "topology.yml").write_text(render_topology_file(topology))
     (tmp_path / "inventory").mkdir()
     (tmp_path / "inventory" / "fabric.yml").write_text(SOURCE)
+    (tmp_path / "inventory" / "typo.yml").write_text(SOURCE.replace("domain", "domian"))
     (tmp_path / "play.yml").write_text(PLAYBOOK)
 
     output = run_playbook("-i", tmp_path / "inventory", tmp_path / "play.yml")
-    seen = json.JSONDecoder().raw_decode(output.split("=> ", 1)[1])[0]["msg"]
+    assert "Did you mean domain?" in " ".join(output.split())
+    seen = json.JSONDecoder().raw_decode(output.split("[localhost] => ", 1)[1])[0]["msg"]
     groups = {name: [each.removesuffix(".example.org") for each in hosts] for name, hosts in seen["groups"].items()}
     assert len(groups["ib_hosts"]) == 5
     assert groups["ib_leaf_0x0002c90200b00000"] == groups["at____6___7___"] == ["node0000", "node0001"]
