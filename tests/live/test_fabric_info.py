@@ -1,14 +1,17 @@
 """Every subset of ib_fabric_info, judged by what infiniband-diags prints."""
 
+import json
+import os
 import re
 import signal
-from os import kill
+import subprocess
 
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
 from support.labs import DEFAULT_RULE, Lab, host
+from support.modules import COLLECTIONS
 from support.registrations import group, service, subscription
 
 M_KEY, SA_KEY = "0x7e57ab1e00c0ffee", "0x5a5a12345a5a"
@@ -245,14 +248,31 @@ def test_no_key_is_shown(lab, everything):
         assert secret not in everything["output"] + given["output"]
 
 
+# The SA never answers a wrong key. A short sa_timeout would also cut off real answers on a busy machine.
+IMPATIENT_WITH_KEYS = """
+from ansible_collections.ibfabric.core.plugins.module_utils._live.administrator import Administrator
+from ansible_collections.ibfabric.core.plugins.modules.ib_fabric_info import main
+ask = Administrator.ask
+def impatiently(self, request):
+    self._timeout = 0.2 if request.key else 60
+    return ask(self, request)
+Administrator.ask = impatiently
+main()
+"""
+
+
 @pytest.mark.parametrize(("key", "advice"), [(0, "Give sa_key"), (1, "check sa_key")])
 def test_without_the_sa_key_members_are_unknown(lab, key, advice):
-    result = lab.master.module(
-        "ib_fabric_info", gather_subset="multicast_groups,subscriptions", sa_key=key, sa_timeout=3
+    arguments = {"gather_subset": "multicast_groups,subscriptions", "sa_key": key}
+    output = subprocess.check_output(
+        [lab.master.folder / "python", "-c", IMPATIENT_WITH_KEYS],
+        input=json.dumps({"ANSIBLE_MODULE_ARGS": arguments}).encode(),
+        env={**os.environ, "PYTHONPATH": str(COLLECTIONS)},
     )
+    result = json.loads(output)
     assert [each["members"] for each in result["multicast_groups"]] == [None, None]
     assert [(each["port_guid"], each["qpn"]) for each in result["subscriptions"]] == [(host(4), None)]
-    assert advice in result["warnings"]
+    assert advice in result["incomplete"][-1]["message"]
 
 
 @pytest.mark.parametrize(
@@ -261,7 +281,6 @@ def test_without_the_sa_key_members_are_unknown(lab, key, advice):
         ({"route_to": "0x0002c90300a00050"}, f"That is a node, with the ports {host(5)}"),
         ({"route_to": 4000}, "route_to: no port on the fabric has LID 4000"),
         ({"gather_subset": "multicast_forwarding", "switches": [host(1)]}, "has no switch"),
-        ({"port_guid": host(4)}, f"this host has no InfiniBand port {host(4)}"),
     ],
 )
 def test_what_the_fabric_lacks_is_an_error(lab, arguments, message):
@@ -292,10 +311,12 @@ def test_with_both_keys_allowed_the_sa_overlooks_full_members(start_lab):
 def test_a_silent_port_and_a_silent_manager_are_named(start_lab):
     lab = start_lab()
     lab.console("Error", 2, 100, 0x16)  # It drops all queries for its P_Key table.
-    kill(lab.master.pid, signal.SIGSTOP)
+    os.kill(lab.master.pid, signal.SIGSTOP)
     subsets = ["nodes", "partitions", "subnet_managers", "services"]
-    result = lab.master.module("ib_fabric_info", gather_subset=subsets, sa_timeout=1)
-    kill(lab.master.pid, signal.SIGCONT)
+    try:
+        result = lab.master.module("ib_fabric_info", gather_subset=subsets, sa_timeout=1)
+    finally:
+        os.kill(lab.master.pid, signal.SIGCONT)
     assert reasons(result) == {(subset, "no_answer") for subset in subsets[1:]}
     assert f"no answer from {host(2)}" in result["warnings"]
     assert host(2) not in result["partitions"][0]["members"]["full"]

@@ -6,18 +6,17 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from support.labs import host, tenant
-from support.sites import Other, Site, read_yaml, tenants
+from support.sites import Other, Site, read_yaml, tenants, topology_of
 from support.ufm.calls import step
 from support.ufm.server import Fault
-
-MOVED = tenants("node0002", "node[0003-0005]")
 
 
 @pytest.fixture
 def start_site(start_lab, start_ufm, tmp_path):
     def start(route="login", observes=True):
         lab = start_lab(options={"keep_pkey_indexes": False})
-        site, ufm = Site(tmp_path / "site", lab, **tenants(), fabric_allow="mass_change"), start_ufm(lab.master)
+        site = Site(tmp_path / "site", lab, topology_of(6), **tenants(), fabric_allow="mass_change")
+        ufm = start_ufm(lab.master)
         options = getattr(ufm, route)
         variables = {f"ufm_{name}": value for name, value in options.items()}
         variables.update(ansible_connection="local", ansible_become=False, opensm_port_guid=host(0))
@@ -30,33 +29,26 @@ def start_site(start_lab, start_ufm, tmp_path):
     return start
 
 
-def test_playbook_applies_and_proves_it_by_the_ports(start_site):
+def test_playbook_finishes_a_failed_run_and_proves_it_by_the_ports(start_site):
     site, ufm = start_site()
+    ufm.fail_write(2, Fault(500))
+    with pytest.raises(FabricError, match="HTTP 500"):
+        site.run("apply")
     output = site.play("apply", "-vvv", "--diff")
-    assert "ufm (master): POST 0x0010" in output
+    assert "ufm (master): POST 0x0010: add" in output
     assert "The tables of 11 ports match git" in output
     assert ufm.token not in output
     assert site.lab.master.tables(2, 3, 4) == ["8010 7fff", "8010 7fff", "8020 7fff"]
 
 
 @pytest.mark.parametrize("route", ["login", "files"])
-def test_other_owners_keep_their_keys_and_a_second_run_writes_nothing(start_site, route):
+def test_other_owners_keep_their_keys_and_then_nothing_differs(start_site, route):
     site, ufm = start_site(route)
     step(ufm.login, partitions=[tenant(0x1000, 1, 2)])
+    with pytest.raises(FabricError, match=r"(?s)ufm: ufm differs from git.*tables of node\[0002-0005\] differ"):
+        site.run("verify")
     site.run("apply")
-    with pytest.raises(FabricError, match=r"(?s)ufm: ufm differs from git.*tables of node0003 differ"):
-        site.run("verify", **MOVED)
-    site.run("apply", fabric_plan_digest=site.run("plan", **MOVED)["digest"], **MOVED)
-    assert site.lab.master.tables(2, 3) == ["8010 7fff 9000", "8020 7fff"]
-    assert site.run("apply", **MOVED)["phases"] == []
-
-
-def test_failure_midway_is_mended_by_the_next_run(start_site):
-    site, ufm = start_site()
-    ufm.fail_write(2, Fault(500))
-    with pytest.raises(FabricError, match="HTTP 500"):
-        site.run("apply")
-    site.run("apply")
+    assert site.lab.master.tables(2, 4) == ["8010 7fff 9000", "8020 7fff"]
     assert site.run("verify")["ports_verified"] == 11
 
 
@@ -67,17 +59,12 @@ def test_ports_that_do_not_follow_fail_the_run(start_site):
         site.run("apply", opensm_timeout=1)
 
 
-def test_without_an_observer_no_port_is_claimed(start_site):
+def test_without_an_observer_no_port_is_claimed_and_adopting_changes_nothing(start_site):
     site, _ufm = start_site(observes=False)
-    assert "No port will be read" in site.run("apply")["notices"][-1]
+    assert "No port will be read" in site.run("apply", fabric_plan_digest=site.run("plan")["digest"])["notices"][-1]
     assert site.run("verify")["summary"].endswith("No port was read: that needs an observer.")
     with pytest.raises(FabricError, match="hosts-only: fabric_route_around has no effect on ufm"):
         site.run("apply", fabric_route_around=["spine0"])
-
-
-def test_adopt_then_apply_changes_nothing(start_site):
-    site, _ufm = start_site()
-    site.run("apply")
     site.run("adopt")
     site.variables = read_yaml(site.folder / "group_vars" / "ib_ufm" / "fabric.yml")
     assert site.run("apply")["phases"] == []

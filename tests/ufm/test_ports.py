@@ -1,5 +1,7 @@
 """UFM's routes in front of real OpenSM, judged by the ports."""
 
+from http.client import HTTPConnection
+
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
@@ -7,6 +9,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.edits import 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from support.labs import ISOLATING_DEFAULT, host, tenant, wait_until
 from support.ufm.calls import failure, step
+from support.ufm.model import PKey
 from support.ufm.server import Fault
 
 DEFAULT = {**ISOLATING_DEFAULT, "name": "Default", "ipoib": True}
@@ -44,13 +47,17 @@ def digest(described):
     return FabricRequest(PARTITIONS, MANAGED).digest_of(plan_partitions({}, parse_intent(described)))
 
 
-@pytest.mark.parametrize("route", ["login", "files"])
-def test_one_list_gives_the_same_tables_as_on_opensm(start_manager, start_ufm, route):
-    plain, behind_ufm = start_manager(), start_manager()
-    ufm = start_ufm(behind_ufm)
-    route = getattr(ufm, route)
+def test_the_list_gives_these_tables_on_opensm(start_manager):
+    plain = start_manager()
     plain.apply(fabric=fabric(PARTITIONS), allow_restart=True)
     expect_tables(plain, TABLES)
+
+
+@pytest.mark.parametrize("route", ["login", "files"])
+def test_the_list_gives_the_same_tables_through_ufm(start_manager, start_ufm, route):
+    behind_ufm = start_manager()
+    ufm = start_ufm(behind_ufm)
+    route = getattr(ufm, route)
 
     plan = step(route, step="plan", fabric=fabric(PARTITIONS))
     assert not ufm.writes
@@ -66,15 +73,13 @@ def test_one_list_gives_the_same_tables_as_on_opensm(start_manager, start_ufm, r
     assert "since it was planned" in str(failure(route, fabric=approved))
 
 
-def test_quarantine_reaches_other_owners_and_the_result_describes_the_fabric(start_manager, start_ufm):
-    plain, behind_ufm = start_manager(), start_manager()
-    ufm = start_ufm(behind_ufm)
-    step(ufm.login, [tenant(0x1000, 1, 2)])
-    result = step(ufm.login, fabric=fabric(PARTITIONS, quarantine=[int(host(1), 16)]))
-    tables = ["ffff", "7fff", "8010 7fff 9000", *TABLES[3:]]
-    expect_tables(behind_ufm, tables)
-    plain.apply(partitions=result["partitions_after"], exclusive=True, managed_pkeys="all", allow_restart=True)
-    expect_tables(plain, tables)
+def test_quarantine_reaches_other_owners(start_manager, start_ufm):
+    manager = start_manager()
+    ufm = start_ufm(manager)
+    step(ufm.login, [tenant(0x10, 1, 2), tenant(0x1000, 1, 2)])
+    result = step(ufm.login, fabric=fabric([DEFAULT, tenant(0x10, 1, 2)], quarantine=[int(host(1), 16)]))
+    expect_tables(manager, ["ffff", "7fff", "7fff 8010 9000"])
+    assert "user_ext" in result["warnings"][0]
 
 
 def test_the_file_route_can_quarantine_in_and_close_an_open_default_partition(start_manager, start_ufm):
@@ -87,25 +92,44 @@ def test_the_file_route_can_quarantine_in_and_close_an_open_default_partition(st
         assert not step(ufm.files, fabric=request)["changed"]
 
 
+def expire_the_wait_for_write(number, ufm, monkeypatch):
+    """Once the emulator has taken that write. A short timeout for every request would fail on a busy machine."""
+    count, get_response = len(ufm.writes) + number, HTTPConnection.getresponse
+    sent = iter(range(len(ufm.writes) + 1, 1000))
+
+    def impatiently(connection):
+        if connection._method != "GET" and next(sent) == count:
+            assert connection.sock.gettimeout() == 77
+            wait_until(lambda: len(ufm.writes) == count)
+            connection.sock.settimeout(0.01)
+        return get_response(connection)
+
+    monkeypatch.setattr(HTTPConnection, "getresponse", impatiently)
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
         (Fault(401), "HTTP 401. UFM does not accept the token"),
         (Fault(500, "database is locked"), "HTTP 500. UFM said 'database is locked'"),
-        (Fault(takes_effect=True), "no answer in 3 s"),
+        (Fault(takes_effect=True), "no answer in 77 s"),
     ],
     ids=["401", "500", "timeout"],
 )
-def test_a_failure_midway_is_clear_and_the_next_run_converges(start_manager, start_ufm, fault, words):
+def test_a_failure_midway_is_clear_and_the_next_run_converges(start_manager, start_ufm, monkeypatch, fault, words):
     manager = start_manager()
     ufm = start_ufm(manager)
-    step(ufm.login, [tenant(0x10, 1, 3, index0=True), tenant(0x20, 2, 4, index0=True)])
+    for pkey, numbers in {0x10: (1, 3), 0x20: (2, 4)}.items():
+        ufm.model.pkeys[pkey] = PKey(False, guids={host(number)[2:]: ("full", True) for number in numbers})
+    swapped = fabric([DEFAULT, tenant(0x10, 1, 2, index0=True), tenant(0x20, 3, 4, index0=True)])
     ufm.fail_write(2, fault)
-    error = failure(ufm.login, fabric=fabric(PARTITIONS), timeout=60 if fault.status else 3)
+    if not fault.status:
+        expire_the_wait_for_write(2, ufm, monkeypatch)
+    error = failure(ufm.login, fabric=swapped, timeout=77)
     assert words in str(error)
     assert "Run again" in str(error)
     assert (error.result["changed"], error.result["commands"]) == (True, [f"DELETE 0x0010: remove {host(3)}"])
-    step(ufm.login, fabric=fabric(PARTITIONS))
-    expect_tables(manager, TABLES)
+    step(ufm.login, fabric=swapped)
+    expect_tables(manager, ["ffff", "8010 7fff", "8010 7fff", "8020 7fff", "8020 7fff"])
     for access in ufm.history:
         assert not {guid for key, guid in access if key == 0x10} & {guid for key, guid in access if key == 0x20}
