@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from fuzz import partitions, settings, sites, switch_output
+from fuzz import partitions, replies, settings, sites, switch_output
 from support.modules import ROOT
 from support.random_files import random_file
 
@@ -57,6 +57,8 @@ TARGETS = {
     "fabric_variables": Target(on_text(sites.check_variables), texts(*sites.VARIABLES)),
     "switch_output": Target(on_text(switch_output.check_output), texts(*switch_output.OUTPUTS)),
     "port_list": Target(on_text(switch_output.check_port_list), texts(*switch_output.PORT_LISTS)),
+    "ufm_replies": Target(replies.check_ufm_reply, texts(*replies.UFM_REPLIES)),
+    "sa_replies": Target(replies.check_sa_reply, lambda: replies.SA_REPLIES),
 }
 
 

@@ -68,3 +68,10 @@ def test_without_an_observer_no_port_is_claimed_and_adopting_changes_nothing(sta
     site.run("adopt")
     site.variables = read_yaml(site.folder / "group_vars" / "ib_ufm" / "fabric.yml")
     assert site.run("apply")["phases"] == []
+
+
+def test_key_that_the_api_hides_and_that_joins_tenants_fails_the_run(start_site):
+    site, ufm = start_site()
+    ufm.user_ext.write_text(f"hidden=0x2000 : {host(2)}=full, {host(4)}=full;\n")
+    with pytest.raises(FabricError, match=r"a rule is broken. apart: .* node0002.* can reach node0004.* 0x2000"):
+        site.run("apply", opensm_timeout=2)

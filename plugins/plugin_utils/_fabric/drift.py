@@ -9,7 +9,7 @@ from ...module_utils._model.errors import first_few
 from ...module_utils._model.values import format_pkey
 from .inventory import OPENSM, UFM
 from .plan import Plan
-from .proofs import breaches_on_the_ports
+from .proofs import breaches_seen
 from .traffic import traffic_drift
 from .views import View
 
@@ -130,7 +130,6 @@ def _ports(plan: Plan) -> Iterator[tuple[str, str]]:
 
 def _rules(plan: Plan) -> Iterator[tuple[str, str]]:
     broken = [f"{rule['name']}: {rule['violation']}" for rule in plan.data["rules"] if not rule["holds"]]
-    if not broken and plan.differences.tables:
-        seen = {port: table for port, table in plan.differences.tables.items() if table}
-        broken = breaches_on_the_ports(plan.spec, plan.situation.lead, {**plan.after, **seen})
+    if not broken and plan.situation.sight and plan.differences.tables:
+        broken = breaches_seen(plan.spec, plan.situation.lead, plan.situation.sight)
     yield from (("rule", message) for message in broken)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ...module_utils._model.errors import FabricError, first_few
 from ...module_utils._opensm.waiting import wait_for
 from .consent import LINK_DOWN
+from .proofs import breaches_seen
 from .run import Result, Run, plain
 from .sight import Sight
 from .spec import Spec
@@ -50,5 +51,7 @@ def _what_is_amiss(spec: Spec, views: Sequence[View], sight: Sight) -> str | Non
         for port in set(masters).intersection(view.ports):
             if wrong := sight.compare(spec, view.reading_after, port, view.allows_both_pkeys).ours:
                 return f"the tables of {spec.selectors.name(wrong)} still differ from git"
+            for breach in [] if spec.request.quarantine else breaches_seen(spec, view, sight):
+                return f"a rule is broken. {breach.rstrip('.')}"
             return f"there is no answer from {first_few(sight.silent)}" if sight.silent else None
     return "no manager of the inventory is master"

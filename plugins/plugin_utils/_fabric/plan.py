@@ -109,13 +109,14 @@ def _cuts_someone_off(spec: Spec, view: View) -> bool:
 
 
 def _manager_changes(view: View) -> dict[str, Any]:
+    stale_groups = [f"the groups of {key}" for key in view.live.get("restart_pkeys", ()) if view.kind == UFM]
     return {
         "name": view.name,
         "kind": view.kind,
         "state": view.state,
         "writes_partitions": view.knows_before and view.before != view.after,
         "options": view.option_changes(),
-        "restart_reasons": view.live.get("restart_reasons", []),
+        "restart_reasons": view.live.get("restart_reasons", []) + stale_groups,
         **traffic_changes(view),
         "requests": view.live.get("commands", []) if view.kind == UFM else [],
     }

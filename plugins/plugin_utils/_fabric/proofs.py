@@ -7,6 +7,7 @@ from typing import Any
 
 from ...module_utils._model.reach import Tables, pair_that_cannot_talk, pair_that_meets
 from ...module_utils._model.values import format_guid, format_pkey
+from .sight import Sight
 from .spec import Rule, Spec
 from .views import View
 
@@ -25,8 +26,9 @@ def prove_rules(spec: Spec, views: Sequence[View]) -> list[dict[str, Any]]:
     ]
 
 
-def breaches_on_the_ports(spec: Spec, master: View, tables: Tables) -> list[str]:
-    """A key that has left the file stays on the ports until a sweep, and that may be another owner's."""
+def breaches_seen(spec: Spec, master: View, sight: Sight) -> list[str]:
+    """A key that has left another owner's rules stays on the ports until a sweep, and UFM's API hides some keys."""
+    tables = {**master.tables(spec), **{port: table for port, table in sight.tables.items() if table}}
     found = [(rule, _violation(spec, rule, master, master.ports[0], tables)) for rule in spec.rules if rule.isolates]
     return [f"{rule.name}: by the ports' tables, {violation}." for rule, violation in found if violation]
 

@@ -10,6 +10,7 @@ from ...module_utils._model.errors import FabricError, first_few
 from .consent import LINK_DOWN, MASS_CHANGE, RESTART, SWITCH_RESET, UNREACHABLE_MANAGER
 from .inventory import OPENSM
 from .plan import Plan
+from .proofs import breaches_seen
 from .traffic import reroutes
 from .views import View
 
@@ -65,8 +66,9 @@ def phases(plan: Plan) -> list[Phase]:
         ),
         _writing(plan, switches),
     ]
+    is_breached = bool(plan.differences.tables and now.sight and breaches_seen(spec, now.lead, now.sight))
     is_unproved = now.retiring or any(
-        view.kind != OPENSM and (view.changes or plan.differences.ours) for view in (*masters, *to_start)
+        view.kind != OPENSM and (view.changes or plan.differences.ours or is_breached) for view in (*masters, *to_start)
     )
     if now.sight and is_unproved:
         steps.append({"hosts": [now.sight.witness], "step": "prove"})

@@ -134,7 +134,7 @@ def live_view(name: str, report: Mapping[str, Any]) -> View:
 
 def appliance_view(spec: Spec, name: str, report: Mapping[str, Any], sight: Sight | None) -> View:
     """A switch or UFM, as the partitions.conf that would give the same tables."""
-    dialect = Dialect(fragment=True)
+    dialect = Dialect((ALL_VCAS,), fragment=True)
     before, after = (
         edit_partitions(None, parse_intent(report[side], "exact", False, None), dialect).content
         for side in ("partitions_before", "partitions_after")
@@ -146,7 +146,7 @@ def appliance_view(spec: Spec, name: str, report: Mapping[str, Any], sight: Sigh
     else:
         state = "stopped" if not manager["running"] else "standby" if manager["ha_role"] == "standby" else "master"
     kind = spec.inventory.members[name].kind
-    return View(name, ports, before, after, Dialect(), {}, {}, state, live=report, kind=kind)
+    return View(name, ports, before, after, Dialect((ALL_VCAS,)), {}, {}, state, live=report, kind=kind)
 
 
 def ports_of(spec: Spec, name: str, report: Mapping[str, Any]) -> list[int]:
