@@ -36,7 +36,8 @@ def test_block_saved_with_crlf_is_replaced():
 )
 def test_the_shell_reads_the_old_port_and_the_new(text):
     script = with_port(text, 0x2, None, keep_all=False) + '\nprintf %s "$PORTS"'
-    assert (
+    shell = subprocess.run(["sh"], input=script.encode(), capture_output=True, check=True)
+    assert shell.stdout == b"0x1 0x0000000000000002"
         subprocess.run(["sh"], input=script.encode(), capture_output=True, check=True).stdout
         == b"0x1 0x0000000000000002"
     )
