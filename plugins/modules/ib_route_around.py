@@ -183,7 +183,7 @@ backup_file:
   type: str
 cause:
   description:
-    - V(cut_off), V(no_weights_file), V(routes_left), V(unreachable) when routes were lost and the change was undone,
+    - V(cut_off), V(no_weights_file), V(routes_left), V(unreachable) when routes were lost, which undoes a new drain,
       or V(incomplete) when a node did not answer.
     - Or one of the causes of M(ibfabric.core.opensm_sweep).
   returned: after a failure of one of these kinds

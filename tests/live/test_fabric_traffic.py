@@ -1,13 +1,22 @@
 """fabric_qos and fabric_route_around, judged by saquery and dump_fts."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.reading import Dialect
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from support.qos import path
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.host import Host
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.route_around.tasks import route_around_status
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.traffic import reroutes
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.views import View
+from support.qos import path, sweep_by_hand
 from support.sites import DEFAULT, Site, partition, tenants, topology_of
+from support.wires import Wires, port_state, switch_console
 
+LEAF0 = 0x0002C90200B00000
 QOS = {
     "levels": [{"name": "fast", "sl": 3}],
     "port_groups": [{"name": "servers", "members": ["node0005"]}],
@@ -21,17 +30,26 @@ def uplinks_in_use(manager):
     return set(re.findall(r"0x\w{4} 0(2\d) : \(Channel Adapter", manager.tool("dump_fts")))
 
 
-def test_qos_is_planned_applied_and_verified(start_lab, tmp_path):
-    site = Site(tmp_path / "site", start_lab(), **tenants(), fabric_qos=QOS, fabric_allow="mass_change")
-    master = site.lab.master
-    site.run("apply")
-    assert "lab-sm1 (master): QoS: " in site.shown[-1]
+def test_playbook_applies_qos_and_drains_a_spine(start_lab, tmp_path):
+    lab = start_lab(options={"hop_weights_file": "weights.conf"})
+    variables = {**tenants(), "fabric_qos": QOS, "fabric_route_around": ["spine0"], "fabric_allow": "mass_change"}
+    site, master = Site(tmp_path / "site", lab, topology_of(6), **variables), lab.master
+    assert uplinks_in_use(master) == {"21", "22"}
+    assert "adds SL 2 for paths on key 0x0010" in site.play("apply")
     assert [path(master, 2, 3, 0x10)["sl"], path(master, 4, 5, 0x20)["sl"]] == [2, 3]
+    assert uplinks_in_use(master) == {"22"}
+
+    for leaf in range(3):  # The spine is switched off for its repair.
+        switch_console(lab, "Unlink", LEAF0 + leaf, 21)
+    sweep_by_hand(master)
     assert site.run("apply")["phases"] == []
+    with pytest.raises(FabricError, match=r"cannot-route-around: .* would cut off"):
+        site.run("plan", fabric_route_around=["leaf2/22"])
 
     (master.folder / "qos-policy.conf").unlink()
     with pytest.raises(FabricError, match=r"^file: .*qos-policy.conf on lab-sm1 differs from git"):
         site.run("verify")
+    assert "policy file is not adopted" in " ".join(site.run("adopt", fabric_adopt_dir="adopted")["notices"])
 
 
 def test_validate_refuses_to_remove_a_partition_that_the_policy_names(tmp_path):
@@ -44,30 +62,45 @@ def test_validate_refuses_to_remove_a_partition_that_the_policy_names(tmp_path):
         site.run("validate", fabric_route_around=["leaf1"])
 
 
-def test_spine_is_drained_on_every_manager_and_put_back(start_lab, tmp_path):
+def test_the_list_is_the_whole_truth_on_every_manager(start_lab, tmp_path):
     lab = start_lab(managers=2, options={"hop_weights_file": "weights.conf"})
-    site = Site(tmp_path / "site", lab, fabric_route_around=["spine0"])
-    assert uplinks_in_use(lab.master) == {"21", "22"}
-    site.play("apply")
+    files = [manager.folder / "weights.conf" for manager in lab.managers]
+    for file in files:
+        file.write_text(f"{LEAF0:#x} 22 64 # route around {LEAF0:#x}/22 leaf0/22\n")
+    site = Site(tmp_path / "site", lab, topology_of(6), fabric_route_around=["spine0"])
+    site.run("apply")
+    assert "puts leaf0/22 back in routing" in site.shown[-1]
     assert uplinks_in_use(lab.master) == {"22"}
-    assert "spine0" in (lab.managers[1].folder / "weights.conf").read_text()
-    assert site.run("verify")["drift"] == []
-
-    site.run("apply", fabric_route_around=[])
-    assert "puts spine0 back in routing" in site.shown[-1]
-    assert "spine0" not in (lab.master.folder / "weights.conf").read_text()
+    assert [set(re.findall(r"\S+(?=\n)", file.read_text())) for file in files] == [{"spine0"}] * 2
 
 
-def test_engine_that_cannot_drain_needs_consent(start_lab, tmp_path):
-    site = Site(tmp_path / "site", start_lab(hosts=8, options={"routing_engine": "ftree", "hop_weights_file": "w"}))
-    with pytest.raises(FabricError, match=r"cannot drain spine0 .* fabric_allow=link_down:spine0"):
-        site.run("apply", fabric_route_around=["spine0"])
-    assert site.run("plan", fabric_route_around=["spine0"], fabric_allow="link_down:spine0")["consent_needed"]
-    assert not (site.lab.master.folder / "w").exists()
+def test_manager_that_the_run_starts_has_its_old_weights_put_back(tmp_path):
+    spec = SimpleNamespace(request=FabricRequest(route_around=[]), consent=())
+    for is_started in (True, False):
+        live = {"detours": route_around_status(Host(), tmp_path / "opensm.conf", None, [])}
+        view = View("sm", [], None, None, Dialect(), {}, {}, "stopped", live=live)
+        spec.inventory = SimpleNamespace(manages_service_of={"sm": is_started}.get)
+        assert reroutes(spec, view) == is_started
+
+
+def test_engine_that_cannot_drain_needs_consent_but_holds_up_no_quarantine(start_lab, tmp_path):
+    lab = start_lab(options={"routing_engine": "ftree", "hop_weights_file": "w"})
+    site = Site(tmp_path / "site", lab, topology_of(6), fabric_route_around=["leaf0/21"])
+    with pytest.raises(FabricError, match=r"cannot drain leaf0/21 .* fabric_allow=link_down:leaf0/21"):
+        site.run("apply", fabric_allow="link_down:leaf1/21")
+
+    site.variables.update(tenants(), fabric_quarantine=["node0003"])
+    site.run("apply", fabric_allow="mass_change")
+    assert "so as not to hold up the quarantine" in site.shown[-1]
+    assert (lab.master.tables(3), (lab.master.folder / "w").exists()) == (["7fff"], False)
+
+    with Wires(lab, (LEAF0, "0,1", 21)).reacting():
+        site.run("apply", fabric_allow="link_down:leaf0/21")
+    assert port_state(lab.master, "0,1", 21) == ("Down", "Disabled")
 
 
 def test_weights_file_that_comes_with_a_restart_and_a_fall_back(start_lab, tmp_path):
-    site = Site(tmp_path / "site", start_lab(), fabric_route_around=["spine1"])
+    site = Site(tmp_path / "site", start_lab(), topology_of(6), fabric_route_around=["spine1"])
     with pytest.raises(FabricError, match=r"cannot-route-around: on lab-sm1, .*hop_weights_file"):
         site.run("apply")
     site.variables["fabric_opensm"] = {"hop_weights_file": "weights.conf", "routing_engine": "torus-2QoS"}

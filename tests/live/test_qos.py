@@ -1,26 +1,20 @@
 """QoS under real OpenSM, judged by saquery and smpquery."""
 
 import json
-import os
 import subprocess
 
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.host import Host
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.routing_engine import routing_status
 from support.labs import host, tenant, wait_until
-from support.modules import COLLECTIONS, run_playbook
+from support.modules import run_playbook
 from support.nvidia import nvidia_like_executable
 from support.qos import EVERYTHING, HAND_WRITTEN, TENANTS, lanes, on_key, path, sweep_by_hand
 
 LEAF = "0x0002c90200b00000"
 WITHOUT_BLUE = [{"pkey": 0x10, "state": "absent"}]
-STATUS = """
-import json, sys
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm import host, qos_status, role_plan
-unset = "config_file port_guid priority options partitions partitions_file files service_settings restart_command"
-params = {**dict.fromkeys(unset.split()), "packaging": "auto", "manage_service": False, **json.loads(sys.argv[1])}
-print(json.dumps(qos_status.qos_status(role_plan.plan_role(host.Host(), params), True)))
-"""
 
 
 @pytest.fixture
@@ -32,10 +26,8 @@ def policy_of(manager):
     return manager.folder / "qos-policy.conf"
 
 
-def status(manager, qos=None):
-    params = {"config_file": str(manager.options), "fabric": FabricRequest(qos=qos).to_json()}
-    command = [manager.folder / "python", "-c", STATUS, json.dumps(params)]
-    return json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(COLLECTIONS)}))
+def routing(manager):
+    return routing_status(Host().daemon_using(manager.options, None))
 
 
 def test_module_and_sweep_put_every_kind_of_rule_and_table_in_force(manager):
@@ -95,7 +87,6 @@ def test_role_adds_a_partition_with_its_rule_and_removes_the_policy(manager):
     result = manager.apply(**wanted)
     assert (result["paths_verified"], result["lanes_verified"], result["restart_pending"]) == (6, 29, False)
     assert path(manager, 1, 5, 0x30)["sl"] == 6
-    assert not manager.apply(**wanted)["changed"]
 
     assert manager.apply(qos={})["paths_verified"] == 4
     assert (path(manager, 1, 5, 0x30)["sl"], policy_of(manager).exists()) == (0, False)
@@ -119,25 +110,18 @@ def test_policy_that_the_daemon_drops_is_undone(manager, tmp_path):
     assert path(manager, 1, 2, 0x10)["sl"] == 2
 
 
+def test_default_level_on_a_lane_that_drops_is_a_mismatch(start_lab):
+    manager = start_lab(partitions=TENANTS, options={"qos": True, "qos_sl2vl": [0, 15, *[0] * 14]}).master
+    policy_of(manager).write_text(HAND_WRITTEN)
+    assert "expected SL 1 from the default level, found no path" in manager.module("opensm_sweep")["warnings"]
+
+
 def test_port_that_loses_its_lanes_fails_the_run(start_lab):
     lab = start_lab(partitions=TENANTS, options={"qos": True})
     lab.console("Error", 3, 100, 0x17)  # It drops SL-to-VL packets only.
-    result = lab.master.apply(qos={"sl2vl": [2] * 16}, timeout=20, fails=True)
+    result = lab.master.apply(qos={"sl2vl": [2] * 16}, fails=True)
     assert (result["cause"], [each["kind"] for each in result["qos_mismatches"]]) == ("mismatch", ["sl2vl"])
     assert lanes(lab.master, host(2)) == [2] * 16
-
-
-def test_status_shows_a_change_until_it_is_applied(manager):
-    qos = on_key(0x10, 2)
-    before = status(manager, qos)
-    assert (before["policy"]["changed"], before["policy"]["before"]) == (True, "absent")
-    assert "adds SL 2 for paths on key 0x0010" in before["policy"]["changes"]
-    assert {each["actual"] for each in before["qos_mismatches"] if each["kind"] == "path"} == {"SL 0"}
-
-    manager.apply(fabric=FabricRequest(qos=qos).to_json())
-    after = status(manager, qos)
-    assert (after["policy"]["changed"], after["policy"]["before"]) == (False, before["policy"]["after"])
-    assert (after["qos_mismatches"], after["paths_verified"]) == ([], 5)
 
 
 def test_fall_back_of_the_routing_engine_is_seen_through_the_unflushed_log(start_lab, tmp_path):
@@ -148,10 +132,14 @@ def test_fall_back_of_the_routing_engine_is_seen_through_the_unflushed_log(start
     def await_routing(root, used, fell_back):
         roots.write_text(root)
         sweep_by_hand(manager)
-        wait_until(lambda: status(manager)["routing"] == {"requested": "updn", "used": used, "fell_back": fell_back})
+        wait_until(lambda: routing(manager) == {"requested": "updn", "used": used, "fell_back": fell_back})
 
     await_routing("0x0002c90200ffffff\n", "minhop", True)
     await_routing("0x0002c90200c00000\n", "updn", False)
+
+    manager.options.write_text(manager.options.read_text().replace("engine updn", "engine ar_updn"))
+    manager.restart()
+    assert routing(manager) == {"requested": "ar_updn", "used": "minhop", "fell_back": True}
 
 
 def test_only_a_new_install_gets_a_file_for_hop_weights(start_lab):

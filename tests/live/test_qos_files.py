@@ -8,67 +8,9 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.qos.reading
 from ansible_collections.ibfabric.core.plugins.module_utils._model.qos.checks import lacks
 from support.labs import host
 from support.modules import SHARED
-from support.qos import HAND_WRITTEN, TENANTS, sweep_by_hand
+from support.qos import FULL_GRAMMAR, HAND_WRITTEN, TENANTS, sweep_by_hand
 
 PARTITIONS = f"{TENANTS}lonely=0x30 : {host(1)}=full, ALL_SWITCHES=limited;\n"
-FULL_GRAMMAR = f"""port-groups
-port-group
-name: Storage
-use: targets: 2, or sl: 3 - "any" * # remark
-port-guid: {host(1)}-{host(2)}, 0x5
-port-name: node0001 mlx5_0/P1
-partition: blue, green
-pkey: 0x10-0x8020
-node-type: ca, Self
-end-port-group
-end-port-groups
-qos-setup
-vlarb-tables
-vlarb-scope
-group: Storage
-vlarb-high: 0:255, 1:127
-vl-high-limit: 10
-end-vlarb-scope
-end-vlarb-tables
-sl2vl-tables
-sl2vl-scope
-across: Storage
-from: *
-to: 1, 3-5
-sl2vl-table: 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,7
-end-sl2vl-scope
-end-sl2vl-tables
-end-qos-setup
-qos-levels
-qos-level
-name: DEFAULT
-sl: 1
-end-qos-level
-qos-level
-name: "fast lane"
-sl : 2
-mtu-limit: 4
-rate-limit: 22
-packet-life: 12
-path-bits: 2, 4-8
-end-qos-level
-end-qos-levels
-qos-match-rules
-qos-match-rule
-source: storage
-qos-class: 7-9, 11
-service-id: 22
-pkey: 0x99
-qos-level-name: "Fast Lane"
-end-qos-match-rule
-end-qos-match-rules
-qos-ulps
-SDP, port-num 30000 : 1
-rds : 2
-IPoIB, pkey 0x10, 0x20 : 3
-any, source-target-port-guid {host(1)} : 4
-end-qos-ulps
-"""
 CASES = [
     FULL_GRAMMAR,
     HAND_WRITTEN,

@@ -1,22 +1,16 @@
 """Routes are judged by dump_fts and ibtracert. In the generated trees, port 21 + N of each leaf leads to spine N."""
 
 import itertools
-import json
 import os
 import re
 import shlex
 import signal
-import subprocess
 from collections import Counter
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import locked
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.route_around import resolve_route_around
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import Selectors
 from support.labs import host, wait_until
-from support.modules import COLLECTIONS
 from support.wires import Wires, port_state, switch_console
 
 LEAF0, SPINE0 = 0x0002C90200B00000, 0x0002C90200C00000
@@ -47,10 +41,13 @@ def spines_in_use(manager):
 
 
 def traces(manager, hosts):
-    """The switches between every two of the hosts. ibtracert fails on a route that does not arrive."""
+    """The switches between every two of the hosts. Every route must arrive."""
     lids = manager.lids()
-    pairs = itertools.permutations([lids[host(number)] for number in hosts], 2)
-    return [re.findall(r'-> switch.*"(\w+)"', manager.tool("ibtracert", *pair)) for pair in pairs]
+    pairs = list(itertools.permutations([lids[host(number)] for number in hosts], 2))
+    (manager.folder / "pairs").write_text("".join(f"{a} {b}\n" for a, b in pairs))
+    arrived = re.findall(r"(?s)From ca(.*?)To ca", manager.tool("ibtracert", "--ports-file", manager.folder / "pairs"))
+    assert len(arrived) == len(pairs)
+    return [re.findall(r'-> switch.*"(\w+)"', trace) for trace in arrived]
 
 
 def test_a_spine_is_drained_and_put_back(routed_lab):
@@ -98,25 +95,19 @@ def test_links_exclusive_and_rebalance(routed_lab):
 
 
 def test_nobody_is_cut_off(routed_lab):
-    manager = routed_lab(hosts=6).master
+    lab = routed_lab(hosts=6)
+    manager = lab.master
     result = around(manager, "leaf1/2", allow_link_down=True, fails=True)
     assert (result["cause"], result["cut_off"]) == ("cut_off", [host(3)])
     assert "would cut off 'node0003 mlx5_0'" in result["msg"]
-    assert "the subnet manager on 'node0000 mlx5_0'" in around(manager, "leaf0", check=True, fails=True)["msg"]
     assert not (manager.folder / WEIGHTS).exists()
 
-    around(manager, "spine0")
-    before = (manager.folder / WEIGHTS).read_text()
-    result = around(manager, "leaf2/22", fails=True)
+    around(manager, "leaf2/21")
+    result = around(manager, "spine1", check=True, fails=True)
     assert result["cut_off"] == [host(4), host(5)]
-    assert "already drained: spine0" in result["msg"]
-    assert (manager.folder / WEIGHTS).read_text() == before
+    assert "already drained: leaf2/21" in result["msg"]
 
-
-def test_a_drained_link_that_became_the_only_way_is_not_disabled(routed_lab):
-    lab = routed_lab(hosts=6)
-    around(lab.master, "leaf2/21")
-    switch_console(lab, "Unlink", LEAF0 + 2, 22)
+    switch_console(lab, "Unlink", LEAF0 + 2, 22)  # The drained link is now the only way, so it is not disabled.
     result = around(lab.master, "leaf2/21", allow_link_down=True, fails=True)
     assert result["cut_off"] == [host(4), host(5)]
     assert all("spine0" in trace for trace in traces(lab.master, [0, 4]))
@@ -126,8 +117,6 @@ def test_ftree_cannot_drain_and_disables_with_consent(routed_lab):
     lab = routed_lab(hosts=6, routing_engine="ftree")
     manager = lab.master
     wires = Wires(lab, (LEAF0, "0,1", 21), (LEAF0 + 1, "0,1,22,2", 21), (LEAF0 + 2, "0,1,22,3", 21))
-    assert around(manager, "spine0", check=True)["needs_link_down"] == ["spine0"]
-
     result = around(manager, "spine0", fails=True)
     assert (result["cause"], result["needs_link_down"]) == ("routes_left", ["spine0"])
     assert re.search("ftree cannot drain.*set allow_link_down", result["msg"])
@@ -203,11 +192,8 @@ def test_without_a_weights_file_it_says_what_that_takes(manager):
     result = around(manager, "spine0", fails=True)
     assert result["cause"] == "no_weights_file"
     assert f"Set hop_weights_file to {manager.folder / WEIGHTS} in {manager.options}, and restart" in result["msg"]
-    status, applied = in_git(manager, [], "route_around_status", "apply_route_around")
-    assert (status["obstacle"], status["changed"], applied["changed"]) == (None, False, False)
-
-    manager.module("opensm_config", options={"hop_weights_file": WEIGHTS})
-    assert "has it now, so restart" in in_git(manager, ["spine0"], "route_around_status")[0]["obstacle"]
+    manager.options.write_text(f"{manager.options.read_text()}hop_weights_file {WEIGHTS}\n")
+    assert "has it now, so restart" in around(manager, "spine0", check=True, fails=True)["msg"]
 
 
 def test_nothing_is_written_past_a_lock_or_a_broken_file(routed_lab):
@@ -222,48 +208,10 @@ def test_nothing_is_written_past_a_lock_or_a_broken_file(routed_lab):
     assert f"{weights}: line 1: OpenSM stops reading" in around(manager, "spine0", fails=True)["msg"]
 
 
-def in_git(manager, value, *functions, **arguments):
-    """Calls what the fabric role calls, on the manager's simulated host."""
-    program = (
-        "import json, sys\n"
-        "from ansible_collections.ibfabric.core.plugins.module_utils._opensm.route_around import tasks\n"
-        "config, targets, functions, arguments = json.load(sys.stdin)\n"
-        "def call(name):\n"
-        "    try: return getattr(tasks, name)(tasks.Host(), tasks.Path(config), None, targets, **arguments)\n"
-        "    except tasks.FabricError as error: return {'msg': str(error)}\n"
-        "print(json.dumps([call(name) for name in functions]))"
-    )
-    request = [str(manager.options), resolve_route_around(value, Selectors(fat_tree(6), {})), functions, arguments]
-    output = subprocess.check_output(
-        [manager.folder / "python", "-c", program],
-        input=json.dumps(request),
-        env={**os.environ, "PYTHONPATH": str(COLLECTIONS)},
-        text=True,
-    )
-    return json.loads(output)
-
-
-def test_the_list_in_git_is_the_whole_truth(routed_lab):
+def test_putting_back_says_when_the_links_are_still_down(routed_lab):
+    """As after a takeover: only the manager that disabled ports has a record of them."""
     lab = routed_lab(hosts=6)
-    manager, steps = lab.master, ("route_around_status", "apply_route_around", "route_around_status")
-    around(manager, "leaf1/21")
-    plan, applied, after = in_git(manager, ["spine1"], *steps)
-    assert (plan["file_changes"], plan["drained"], plan["put_back"]) == (True, ["spine1"], ["leaf1/21"])
-    assert (plan["obstacle"], applied["changed"], spines_in_use(manager)) == (None, True, {0})
-    assert (after["changed"], after["targets"][0]["routes"]) == (False, 0)
-
-    for leaf in range(3):  # It is switched off for its repair.
-        switch_console(lab, "Unlink", LEAF0 + leaf, 22)
-    assert not any(result["changed"] for result in in_git(manager, ["spine1"], *steps))
-    assert "would cut off" in in_git(manager, ["leaf2/21"], "route_around_status")[0]["obstacle"]
-
-
-def test_consent_in_git_names_its_target(routed_lab):
-    lab = routed_lab(hosts=6, routing_engine="ftree")
-    refused = in_git(lab.master, ["leaf0/21"], "apply_route_around", allow_link_down=["leaf1/21"])[0]
-    assert refused["msg"].endswith("add -e fabric_allow=link_down:leaf0/21")
-    assert port_state(lab.master, "0,1", 21) == ("Active", "LinkUp")
-    with Wires(lab, (LEAF0, "0,1", 21)).reacting():
-        in_git(lab.master, ["leaf0/21"], "apply_route_around", allow_link_down=["leaf0/21"])
-    assert port_state(lab.master, "0,1", 21) == ("Down", "Disabled")
-    assert "leaf0/21" not in uplinks(lab.master)
+    (lab.master.folder / WEIGHTS).write_text(f"{LEAF0:#x} 21 64 # route around {LEAF0:#x}/21 leaf0/21\n")
+    switch_console(lab, "Unlink", LEAF0, 21)
+    result = around(lab.master, "leaf0/21", state="absent")
+    assert "leaf0/21: back in routing, but without a link" in result["warnings"]

@@ -12,6 +12,64 @@ TENANTS = (
     f"green=0x20 : {host(3)}=full, {host(4)}=full, {host(5)}=limited;\n"
 )
 HAND_WRITTEN = "qos-ulps\n  default : 1\n  ipoib, pkey 0x8010 : 2 # blue\n  any, pkey 0x20 : 3\nend-qos-ulps\n"
+FULL_GRAMMAR = f"""port-groups
+port-group
+name: Storage
+use: targets: 2, or sl: 3 - "any" * # remark
+port-guid: {host(1)}-{host(2)}, 0x5
+port-name: node0001 mlx5_0/P1
+partition: blue, green
+pkey: 0x10-0x8020
+node-type: ca, Self
+end-port-group
+end-port-groups
+qos-setup
+vlarb-tables
+vlarb-scope
+group: Storage
+vlarb-high: 0:255, 1:127
+vl-high-limit: 10
+end-vlarb-scope
+end-vlarb-tables
+sl2vl-tables
+sl2vl-scope
+across: Storage
+from: *
+to: 1, 3-5
+sl2vl-table: 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,7
+end-sl2vl-scope
+end-sl2vl-tables
+end-qos-setup
+qos-levels
+qos-level
+name: DEFAULT
+sl: 1
+end-qos-level
+qos-level
+name: "fast lane"
+sl : 2
+mtu-limit: 4
+rate-limit: 22
+packet-life: 12
+path-bits: 2, 4-8
+end-qos-level
+end-qos-levels
+qos-match-rules
+qos-match-rule
+source: storage
+qos-class: 7-9, 11
+service-id: 22
+pkey: 0x99
+qos-level-name: "Fast Lane"
+end-qos-match-rule
+end-qos-match-rules
+qos-ulps
+SDP, port-num 30000 : 1
+rds : 2
+IPoIB, pkey 0x10, 0x20 : 3
+any, source-target-port-guid {host(1)} : 4
+end-qos-ulps
+"""
 EVERYTHING = {
     "levels": [
         {"name": "Default", "sl": 1},

@@ -4,8 +4,6 @@ import re
 import threading
 from contextlib import contextmanager
 
-from support.labs import wait_until
-
 
 def port_state(manager, path, number):
     return tuple(
@@ -14,10 +12,7 @@ def port_state(manager, path, number):
 
 
 def switch_console(lab, command, switch, number):
-    log = lab.folder / "ibsim.log"
-    prompts = log.read_text().count("sim> ")
-    (lab.folder / "console").write_text(f'{command} "S-{switch:016x}"[{number}]\n')
-    wait_until(lambda: log.read_text().count("sim> ") > prompts)
+    lab.command(f'{command} "S-{switch:016x}"[{number}]')
 
 
 class Wires:
@@ -38,7 +33,7 @@ class Wires:
             thread.join()
 
     def _watch(self, stop):
-        while not stop.wait(0.05):
+        while not stop.wait(0.2):
             for port in self._ports:
                 self._follow(port)
 

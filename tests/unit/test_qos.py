@@ -16,6 +16,7 @@ from support.qos import HAND_WRITTEN, TENANTS, on_key
 
 READING = read(TENANTS.encode())
 LEVEL = {"levels": [{"name": "fast", "sl": 1}]}
+ARBITRATION = {"vlarb_high": [{"vl": 2, "weight": 0}], "vlarb_low": [{"vl": 0, "weight": 10}]}
 
 
 def rules(*entries):
@@ -44,6 +45,9 @@ def rules(*entries):
         ({"protocols": [{"protocol": "srp", "sl": 1}]}, "takes target_ports"),
         ({"protocols": [{"protocol": "any", "sl": 1, "pkeys": 0x10, "service_ids": 1}]}, "To combine criteria"),
         ({"sl2vl": [0, 1]}, "each of the 16 SLs"),
+        ({"sl2vl": [15] + [0] * 15}, "drops the packets of every path"),
+        ({**on_key(0x10, 2), **ARBITRATION, "sl2vl": [0, 1, 2, *[0] * 13]}, "SL 2 is in use and has VL 2 on adapters"),
+        ({**ARBITRATION, "port_types": {"routers": {"sl2vl": [3] * 16}}}, "SL 0 is in use and has VL 3 on routers"),
         ({"port_types": {"routers": {"vlarb_low": [70]}}}, "port_types: routers: vlarb_low: must be a mapping"),
     ],
 )
@@ -51,6 +55,10 @@ def test_bad_input_is_named(value, message):
     (finding,) = validate_qos(value, READING.partitions)
     assert finding.severity == "error"
     assert message in finding.message
+
+
+def test_rule_may_drop_its_paths_and_an_unused_lane_needs_no_weight():
+    assert validate_qos({**on_key(0x10, 2), **ARBITRATION, "sl2vl": [0, 1, 15, *[4] * 13]}, READING.partitions) == []
 
 
 def test_ranges_and_keys_of_other_owners_need_no_partition():

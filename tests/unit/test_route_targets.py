@@ -103,6 +103,11 @@ def test_the_file_gives_back_what_was_written_and_keeps_the_rest():
     assert with_targets(respelled, targets[::-1]) == respelled
 
 
+def test_a_remark_on_our_line_does_not_keep_it_from_being_put_back():
+    written = with_targets(None, [LINK]).replace(b"\n", b" (ticket 7)\n")
+    assert (read_targets(written), with_targets(written, [])) == ([LINK], b"")
+
+
 def test_a_later_line_does_not_override_a_drain():
     written, later = with_targets(None, [LINK]), f"{LEAF0} 026 1\n".encode()  # Decimal and octal.
     assert with_targets(written + later, [LINK]) == later + written

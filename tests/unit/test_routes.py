@@ -1,13 +1,15 @@
 import itertools
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.detours import Remainder
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
-from ansible_collections.ibfabric.core.plugins.module_utils._model.routes import NO_PORT, Forwarding, attachments
+from ansible_collections.ibfabric.core.plugins.module_utils._model.routes import NO_PORT, Forwarding, Usage, attachments
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import SWITCH, Socket
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.route_around.census import Census
 
 LEAF0, SPINE0, HOST0 = 0x0002C90200B00000, 0x0002C90200C00000, 0x0002C90300A00001
 HOST5 = HOST0 + 0x50
@@ -71,3 +73,9 @@ def test_counting_agrees_with_tracing_every_pair(seed):
     if not any("loops" in (trace.problem or "") for _destination, trace in traces):  # A loop counts at each turn.
         cabled = {end: count for end, count in usage.leaving.items() if end in forwarding.topology.cables()}
         assert cabled == Counter(hop.a for _destination, trace in traces for hop in trace.hops[1:])
+
+
+def test_a_host_that_has_come_up_hides_no_lost_route():
+    survey = SimpleNamespace(ports={1, 2})
+    before, after = (Census(survey, Usage(unreachable=lost), []) for lost in ({1: 5}, {2: 2, 3: 5}))
+    assert after.lost_since(before) == [2]

@@ -19,7 +19,8 @@ _BUFFER = 255  # OpenSM reads the rest of a longer line as a new line.
 _SPACE = " \t\n\v\f\r"
 _OWN_LINE = re.compile(
     r"\s*(?P<disabled>#\s*disabled\s+)?(?P<node>0x[0-9a-f]{1,16})\s+(?P<number>[1-9]\d{0,2})(?:\s+\d+)?"
-    r"\s+#\s*route\s+around\s+(?P<switch>0x[0-9a-f]{1,16})(?:/(?P<port>[1-9]\d{0,2}))?\s+(?P<name>[\w./-]+)\s*",
+    r"\s+#\s*route\s+around\s+(?P<switch>0x[0-9a-f]{1,16})(?:/(?P<port>[1-9]\d{0,2}))?"
+    r"\s+(?P<name>[\w./-]{1,80})(?:[ \t,:;(#][^\r\n]*)?\s*",  # Someone may have added a remark.
     re.ASCII | re.IGNORECASE,
 )
 

@@ -18,9 +18,10 @@ from .._live.mad import Access, open_channel
 from .._live.path_records import PathQuery, PathRecord, path_finder
 from .._model.errors import FabricError
 from .._model.qos.lanes import DROPPING_LANE, Lanes
-from .._model.qos.policy import Level
+from .._model.qos.policy import DEFAULT_LEVEL, Level
 from .._model.qos.probes import Probe, Prober
 from .._model.values import DEFAULT_PKEY, FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey
+from .routing_engine import engines_to_try
 
 _ENGINES_THAT_CHOOSE_SLS = {"lash", "dfsssp", "nue", "torus-2QoS"}
 _ENGINE_THAT_CHOOSES_LANES = "torus-2QoS"
@@ -49,7 +50,7 @@ class QosCheck:
     def __init__(self, access: Access, options: Mapping[str, str], seconds: float) -> None:
         self.result = QosResult()
         self._access, self._options, self._deadline = access, options, time.monotonic() + seconds
-        self._engines = set(options.get("routing_engine", "").replace(",", " ").split())
+        self._engines = set(engines_to_try(options.get("routing_engine")))
         self._lanes = configured_lanes(options)
         self._nodes, self._ports = collect_replies(access)
         self._survey = survey_of(self._nodes, self._ports, access.port.guid)
@@ -67,7 +68,9 @@ class QosCheck:
             return
 
         sockets = self._survey.topology.sockets()
+        # OpenSM gives no path on an SL that a port drops. A rule may mean that, but not the default level.
         dropped = {sl for lanes in self._lanes.values() for sl, lane in enumerate(lanes.sl2vl) if lane == DROPPING_LANE}
+        dropped.discard(reading.policy.levels[DEFAULT_LEVEL].sl if reading.policy else 0)
 
         def lid(guid: int) -> int:
             return int.from_bytes(self._ports[sockets[guid]].port_info[16:18], "big")
@@ -79,7 +82,7 @@ class QosCheck:
                 wrong = list(self._differences(record, rule.level)) if record else [(f"SL {rule.level.sl}", "no path")]
                 if not wrong:
                     self.result.paths_verified += 1
-                elif record or rule.level.sl not in dropped:  # OpenSM gives no path on an SL that a port drops.
+                elif record or rule.level.sl not in dropped:
                     self.result.add("path", _path_name(probe), f"{wrong[0][0]} from {rule.label}", wrong[0][1])
                 if self._has_seen_enough:
                     return

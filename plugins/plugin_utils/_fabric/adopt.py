@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,15 +17,13 @@ from ...module_utils._model.review import ERROR
 from ...module_utils._model.tables import Rule, predict_tables
 from ...module_utils._model.values import DEFAULT_PKEY, format_guid
 from ...module_utils._opensm.files import read_file
+from ...module_utils._opensm.qos_plan import has_qos
 from .drift import is_per_manager
 from .inventory import OPENSM
 from .outputs import write_files
 from .plan import Plan
 from .spec import Spec
-
-
-class _Code(str):
-    """YAML that is written as it stands."""
+from .variable_files import Verbatim, as_yaml
 
 
 def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
@@ -55,7 +52,7 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
         "fabric_waive": [f"{each['id']}:{each['subject']}".rstrip(":") for each in errors],
     }
     folder = spec.inventory.path("fabric_adopt_dir")
-    files = {folder / "group_vars" / spec.inventory.group / "fabric.yml": _as_yaml(fabric)}
+    files = {folder / "group_vars" / spec.inventory.group / "fabric.yml": as_yaml(fabric)}
     for view in hosts:
         own = {name: value for name, value in view.options_before.items() if name not in shared and name != "guid"}
         variables = {
@@ -64,7 +61,7 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
             "opensm_manage_service": False,
             "opensm_options": _options(own, "vault_" + re.sub(r"\W", "_", view.name), secrets),
         }
-        files[folder / "host_vars" / view.name / "opensm.yml"] = _as_yaml(variables)
+        files[folder / "host_vars" / view.name / "opensm.yml"] = as_yaml(variables)
 
     for path, content in files.items():
         hidden = [
@@ -81,6 +78,11 @@ def adopt(plan: Plan, check_mode: bool) -> dict[str, Any]:
         f"The partitions of {view.name} differ from those of {master.name}. apply will bring them in line."
         for view in plan.situation.views
         if view.reading_before.partitions != master.reading_before.partitions
+    ]
+    warnings += [
+        f"{view.name} has QoS on. Its policy file is not adopted, and stays until fabric_qos replaces it whole."
+        for view in hosts
+        if has_qos(view.options_before)
     ]
     warnings += [text for view in hosts for text in view.live["warnings"]]
     return {**write_files(files, check_mode), "summary": "Wrote " + ", ".join(map(str, files)), "notices": warnings}
@@ -131,7 +133,7 @@ def _partition(spec: Spec, partition: Partition) -> dict[str, Any]:
         entry["index0"] = selectors(list(partition.index0))
     if not partition.name.isprintable() or "\ufffd" in partition.name:
         del entry["name"]
-    return {"pkey": _Code(usual["pkey"]), **entry}
+    return {"pkey": Verbatim(usual["pkey"]), **entry}
 
 
 def _options(options: Mapping[str, str], vault_prefix: str, secrets: set[str]) -> dict[str, object]:
@@ -139,7 +141,7 @@ def _options(options: Mapping[str, str], vault_prefix: str, secrets: set[str]) -
     for name, value in sorted(options.items()):
         if is_secret(name):
             secrets.add(f"{vault_prefix}_{name}")
-            typed[name] = _Code(f'"{{{{ {vault_prefix}_{name} }}}}"')
+            typed[name] = Verbatim(f'"{{{{ {vault_prefix}_{name} }}}}"')
         elif value in ("TRUE", "FALSE"):
             typed[name] = value == "TRUE"
         elif re.fullmatch("-?[0-9]+", value):
@@ -149,31 +151,3 @@ def _options(options: Mapping[str, str], vault_prefix: str, secrets: set[str]) -
         else:
             typed[name] = value
     return typed
-
-
-def _as_yaml(variables: Mapping[str, Any]) -> bytes:
-    lines = ["---"]
-    for name, value in variables.items():
-        if value and isinstance(value, dict):
-            lines += [f"{name}:", *(f"  {key}: {_flow(item)}" for key, item in value.items())]
-        elif value and isinstance(value, list) and isinstance(value[0], dict):
-            lines.append(f"{name}:")
-            for entry in value:
-                lines += [
-                    f"  {'  ' if place else '- '}{key}: {_flow(item)}"
-                    for place, (key, item) in enumerate(entry.items())
-                ]
-        elif value not in ({}, []):
-            lines.append(f"{name}: {_flow(value)}")
-    return "\n".join([*lines, ""]).encode()
-
-
-def _flow(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    if isinstance(value, _Code):
-        return value
-    is_template = isinstance(value, str) and re.search(r"\{[{%#]", value) is not None
-    return "!unsafe " * is_template + json.dumps(value, ensure_ascii=False)

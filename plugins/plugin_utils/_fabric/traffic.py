@@ -8,7 +8,7 @@ from typing import Any
 from ...module_utils._model.errors import first_few
 from ...module_utils._model.qos.checks import validate_qos
 from ...module_utils._model.review import ERROR, WARNING, FabricFinding
-from .consent import RESTART
+from .consent import LINK_DOWN, RESTART
 from .inventory import OPENSM
 from .situation import Situation
 from .spec import Spec
@@ -34,14 +34,20 @@ def traffic_findings(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
             is_tolerable = view.state == "stopped" or bool(spec.request.quarantine)
             message = f"on {view.name}, {view.detours['obstacle']}"
             yield FabricFinding("cannot-route-around", WARNING if is_tolerable else ERROR, message, view.name)
+        elif words := _consent_put_off(spec, view):
+            message = (
+                f"the routes of {view.name} stay as they are, so as not to hold up the quarantine. OpenSM cannot "
+                f"drain as it is configured. To allow disabling the ports, add -e fabric_allow={','.join(words)}"
+            )
+            yield FabricFinding("cannot-route-around", WARNING, message, view.name)
 
 
 def reroutes(spec: Spec, view: View) -> bool:
     if spec.request.route_around is None or view.kind != OPENSM:
         return False
-    if view.detours.get("obstacle") or not view.live:
+    if view.detours.get("obstacle") or view.state == "stopped":  # The file of a stopped one has not been read.
         return _is_cleared_by_a_start(spec, view)
-    return bool(view.detours["changed"] or view.detours["needs_link_down"])
+    return bool(view.detours["changed"] or view.detours["needs_link_down"]) and not _consent_put_off(spec, view)
 
 
 def traffic_drift(view: View) -> Iterator[tuple[str, str]]:
@@ -60,6 +66,12 @@ def traffic_drift(view: View) -> Iterator[tuple[str, str]]:
         yield "file", f"{detours['path']} on {view.name} differs from fabric_route_around."
     elif used := [target["name"] for target in detours.get("targets", ()) if target["routes"]]:
         yield "routes", f"host-to-host routes still use {first_few(used)}."
+
+
+def _consent_put_off(spec: Spec, view: View) -> list[str]:
+    """A quarantine asks for no consent to disable ports, and must not fail for want of it."""
+    words = (f"{LINK_DOWN}:{name}" for name in view.detours.get("needs_link_down", ()))
+    return [word for word in words if spec.request.quarantine and word not in spec.consent]
 
 
 def _is_cleared_by_a_start(spec: Spec, view: View) -> bool:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ..errors import FabricError, did_you_mean, located
 from ..members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, ALL_VCAS, parse_member
 from ..values import as_list, parse_guid, parse_mtu, parse_number, parse_pkey, parse_rate
-from .lanes import PORT_TYPES, TABLES
+from .fields import fields_of, items_of, number_field, optional_field
+from .lane_request import lane_options, refuse_dead_lanes
+from .lanes import TABLES
 from .policy import (
     CRITERIA,
     DEFAULT_LEVEL,
@@ -52,15 +54,11 @@ class QosRequest:
 
 
 def parse_qos(value: object) -> QosRequest:
-    given = _fields(value, QOS_FIELDS)
+    given = fields_of(value, QOS_FIELDS)
     enabled = str(given.get("enabled", True)).lower()
     if enabled not in ("true", "yes", "false", "no"):
         raise FabricError("enabled: must be true or false.")
-    options: dict[str, object] = {"qos": enabled in ("true", "yes"), **_table_options("qos_", given)}
-    with located("port_types"):
-        for port_type, tables in _fields(given.get("port_types", {}), PORT_TYPES).items():
-            with located(port_type):
-                options.update(_table_options(PORT_TYPES[port_type], _fields(tables, TABLES)))
+    options: dict[str, object] = {"qos": enabled in ("true", "yes"), **lane_options(given)}
 
     levels = _by_name("levels", _each(given, "levels", _level))
     groups = _by_name("port_groups", _each(given, "port_groups", _port_group))
@@ -69,21 +67,10 @@ def parse_qos(value: object) -> QosRequest:
     rules = _each(given, "rules", lambda entry, label: _rule(entry, label, levels, groups))
     protocols = _each(given, "protocols", _protocol_rule)
     policy = Policy(levels, groups, list(filter(None, rules)), list(filter(None, protocols)))
-    return QosRequest(None if is_empty else policy, options)
-
-
-def _fields(value: object, known: Collection[str], required: Collection[str] = ()) -> dict[str, Any]:
-    if not isinstance(value, Mapping):
-        raise FabricError(f"must be a mapping, with some of {', '.join(known)}.")
-    for name in value:
-        if name not in known:
-            hint = did_you_mean(str(name), known) or f" There are {', '.join(known)}."
-            raise FabricError(f"there is no field {name!r}.{hint}")
-    given = {name: item for name, item in value.items() if item is not None}
-    for name in required:
-        if name not in given:
-            raise FabricError(f"{name} is missing.")
-    return given
+    request = QosRequest(None if is_empty else policy, options)
+    if request.is_enabled:
+        refuse_dead_lanes(options, request.policy)
+    return request
 
 
 def _each(given: Mapping[str, Any], name: str, parse: Callable[[object, str], _Value]) -> Iterator[_Value]:
@@ -96,24 +83,10 @@ def _each(given: Mapping[str, Any], name: str, parse: Callable[[object, str], _V
         yield parsed
 
 
-def _optional(given: Mapping[str, Any], name: str, parse: Callable[[Any], _Value]) -> _Value | None:
-    with located(name):
-        return parse(given[name]) if name in given else None
-
-
-def _number(given: Mapping[str, Any], name: str, highest: int) -> int:
-    with located(name):
-        return parse_number(given[name], 0, highest)
-
-
-def _items(value: object) -> list[object]:
-    return [item.strip() for item in value.split(",")] if isinstance(value, str) else as_list(value)
-
-
 def _ranges(given: Mapping[str, Any], name: str) -> Ranges:
     parse, spans = _PARSERS[name], []
     with located(name):
-        for item in _items(given.get(name)):
+        for item in items_of(given.get(name)):
             is_range = isinstance(item, str) and "-" in item[1:] and parse is not parse_guid
             ends = [parse(end) for end in str(item).split("-", 1)] if is_range else [parse(item)]
             if ends[0] > ends[-1]:
@@ -145,21 +118,21 @@ def _find(name: object, named: Mapping[str, _Named], kind: str) -> _Named:
 
 
 def _level(entry: object, _label: str) -> Level:
-    given = _fields(entry, ("name", "sl", "mtu", "rate_gbps", "packet_life", PKEYS), ("name", "sl"))
+    given = fields_of(entry, ("name", "sl", "mtu", "rate_gbps", "packet_life", PKEYS), ("name", "sl"))
     return Level(
         _name(given["name"]),
-        _number(given, "sl", 15),
-        _optional(given, "mtu", parse_mtu),
-        _optional(given, "rate_gbps", parse_rate),
-        _optional(given, "packet_life", lambda value: parse_number(value, 0, 63)),
+        number_field(given, "sl", 15),
+        optional_field(given, "mtu", parse_mtu),
+        optional_field(given, "rate_gbps", parse_rate),
+        optional_field(given, "packet_life", lambda value: parse_number(value, 0, 63)),
         _ranges(given, PKEYS),
     )
 
 
 def _port_group(entry: object, _label: str) -> PortGroup:
-    given = _fields(entry, ("name", "members", PKEYS), ("name",))
+    given = fields_of(entry, ("name", "members", PKEYS), ("name",))
     with located("members"):
-        members = {parse_member(item) for item in _items(given.get("members"))}
+        members = {parse_member(item) for item in items_of(given.get("members"))}
         if ALL_VCAS in members:
             raise FabricError(f"a QoS policy has no word for {ALL_VCAS}.")
     if ALL in members:
@@ -171,12 +144,12 @@ def _port_group(entry: object, _label: str) -> PortGroup:
 
 def _rule(entry: object, label: str, levels: Mapping[str, Level], groups: Mapping[str, PortGroup]) -> Rule | None:
     """None for a rule with an empty list, which matches nothing. In the file it would match everything."""
-    given = _fields(entry, ("level", "sources", "destinations", PKEYS, SERVICE_IDS, "qos_classes"), ("level",))
+    given = fields_of(entry, ("level", "sources", "destinations", PKEYS, SERVICE_IDS, "qos_classes"), ("level",))
     rule = Rule(
         label,
         _find(given["level"], levels, "levels"),
-        frozenset(_find(name, groups, "port_groups") for name in _items(given.get("sources"))),
-        frozenset(_find(name, groups, "port_groups") for name in _items(given.get("destinations"))),
+        frozenset(_find(name, groups, "port_groups") for name in items_of(given.get("sources"))),
+        frozenset(_find(name, groups, "port_groups") for name in items_of(given.get("destinations"))),
         _ranges(given, PKEYS),
         _ranges(given, SERVICE_IDS),
         _ranges(given, "qos_classes"),
@@ -188,8 +161,8 @@ def _rule(entry: object, label: str, levels: Mapping[str, Level], groups: Mappin
 
 def _protocol_rule(entry: object, label: str) -> ProtocolRule | None:
     criteria = (PKEYS, SERVICE_IDS, SERVICE_PORTS, SOURCE_PORTS, TARGET_PORTS)
-    given = _fields(entry, ("protocol", "sl", *criteria), ("protocol", "sl"))
-    protocol, sl = str(given["protocol"]).strip().lower(), _number(given, "sl", 15)
+    given = fields_of(entry, ("protocol", "sl", *criteria), ("protocol", "sl"))
+    protocol, sl = str(given["protocol"]).strip().lower(), number_field(given, "sl", 15)
     if protocol not in CRITERIA:
         raise FabricError(f"protocol: must be one of {', '.join(CRITERIA)}.")
     criterion, *others = [name for name in criteria if name in given] or (None,)
@@ -198,27 +171,3 @@ def _protocol_rule(entry: object, label: str) -> ProtocolRule | None:
         raise FabricError(f"beside sl, a rule for {protocol} takes {choices}. To combine criteria, use rules.")
     values = _ranges(given, criterion) if criterion else Ranges()
     return ProtocolRule(label, protocol, criterion, values, sl) if values or not criterion else None
-
-
-def _table_options(prefix: str, given: Mapping[str, Any]) -> dict[str, object]:
-    """An empty list restores OpenSM's default."""
-    parsers = {"sl2vl": _sl2vl, "vlarb_high": _arbitration, "vlarb_low": _arbitration, "high_limit": _high_limit}
-    return {prefix + name: _optional(given, name, parsers[name]) for name in TABLES if name in given}
-
-
-def _sl2vl(value: object) -> object:
-    lanes = [parse_number(item, 0, 15) for item in _items(value)]
-    if len(lanes) not in (0, 16):
-        raise FabricError(f"must list a VL for each of the 16 SLs, not for {len(lanes)}.")
-    return lanes or None
-
-
-def _arbitration(value: object) -> object:
-    entries = [_fields(entry, ("vl", "weight"), ("vl", "weight")) for entry in as_list(value)]
-    if len(entries) > 64:
-        raise FabricError("an arbitration table has at most 64 entries.")
-    return [f"{_number(entry, 'vl', 14)}:{_number(entry, 'weight', 255)}" for entry in entries] or None
-
-
-def _high_limit(value: object) -> object:
-    return parse_number(value, -1, 255)

@@ -33,6 +33,12 @@ class Census:
     def lost_routes(self) -> int:
         return sum(self.usage.unreachable.values())
 
+    def lost_since(self, earlier: Census) -> list[int]:
+        """The ports that fewer routes arrive at. In a sum, a host that has just come up would hide them."""
+        before = earlier.usage.unreachable
+        worse = (port for port, count in self.usage.unreachable.items() if count > before.get(port, 0))
+        return [port for port in worse if port in earlier.survey.ports]
+
     def routes(self, target: Target) -> int:
         return self.usage.over(target.ends)
 

@@ -45,22 +45,28 @@ class Change:
         plan = self._plan
 
         def is_done(census: Census) -> bool:
-            return not census.in_use(plan.asked) and census.lost_routes <= before.lost_routes
+            return not census.in_use(plan.asked) and not census.lost_since(before)
 
         census = before
         if plan.change or before.silent or not is_done(before):
             census = self._reroute(is_done, _MOST_SWEEPS - 1 if plan.why_weights_fail else _MOST_SWEEPS)
         stubborn = census.in_use(plan.asked)
         allowed = list(filter(plan.request.may_disable, stubborn))
-        if allowed and census.lost_routes <= before.lost_routes:
+        if allowed and not census.lost_since(before):
             plan.refuse_cut_off(allowed)
             self._disable(census, allowed)
             census = self._reroute(is_done)
-        if census.lost_routes > before.lost_routes and (plan.new or allowed):
+        if census.lost_since(before) and (plan.new or allowed):
             self._undo(census)
         if stubborn := census.in_use(plan.asked):
             self._fail_with_routes_left(census, stubborn)
-        self._restore_use(census)
+        census = self._restore_use(census)
+        if lost := census.lost_since(before):
+            raise FabricError(
+                f"after OpenSM routed afresh, some routes no longer arrive at {name_ports(census.survey, lost)}. "
+                "Nothing was undone. See OpenSM's log.",
+                cause="unreachable",
+            )
 
     def _reroute(self, is_done: Callable[[Census], bool], most_sweeps: int = _MOST_SWEEPS) -> Census:
         for _sweep in range(most_sweeps):
@@ -84,7 +90,7 @@ class Change:
         ports = [socket for target in targets for socket in target.disabled]
         self._report.warnings += links.enable(self._plan.access, ports, self._timeout)
 
-    def _restore_use(self, census: Census) -> None:
+    def _restore_use(self, census: Census) -> Census:
         """OpenSM keeps every route that is still shortest, until it sees a link come up. One such link is enough."""
         plan, report = self._plan, self._report
         idle = report.idle_links(census, filter(plan.request.may_restart_link, report.unused(census)))
@@ -92,7 +98,8 @@ class Change:
             report.changed, report.restarted_link = True, plan.switches.port_name(socket)
             if not links.restart(plan.access, socket, route, self._timeout):
                 raise FabricError(f"the link of {report.restarted_link} has not come up again.", cause="timeout")
-            self._reroute(lambda now: not report.unused(now) and now.lost_routes <= census.lost_routes)
+            return self._reroute(lambda now: not report.unused(now) and not now.lost_since(census))
+        return census
 
     def _undo(self, census: Census) -> NoReturn:
         """The cables allow a way, but engines such as ftree and updn do not take every way."""

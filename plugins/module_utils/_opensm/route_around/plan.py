@@ -17,6 +17,7 @@ from ..._model.options import UNSET
 from ..._model.route_targets import Mention, Switches, Target, UnknownSwitchError
 from ..files import FileChange, read_file, real_path
 from ..host import Host, bound_port
+from ..routing_engine import engines_to_try
 from ..running_state import RunningState
 from .census import name_ports
 
@@ -79,8 +80,8 @@ class Plan:
     @property
     def engine(self) -> str:
         """The first choice. If it does not suit the fabric, OpenSM falls back to the next, and in the end to minhop."""
-        engines = self.state.at_start("routing_engine") or self.host.build.defaults.get("routing_engine", UNSET)
-        return "minhop" if engines == UNSET else engines.replace(",", " ").split()[0]
+        option = self.state.at_start("routing_engine") or self.host.build.defaults.get("routing_engine")
+        return engines_to_try(option)[0]
 
     @property
     def why_weights_fail(self) -> str | None:

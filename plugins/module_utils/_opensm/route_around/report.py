@@ -122,6 +122,12 @@ class Report:
                     yield f"{target.name} still carries {groups} multicast groups, until its links go down."
                 if plan.why_weights_fail and not target.disabled and not (self.before and self.before.routes(target)):
                     yield f"The tables show no route on {target.name}, but it may get traffic: {plan.why_weights_fail}."
+        cables = census.survey.topology.cables()
+        if dark := [each for each in plan.put_back if not each.disabled and cables.keys().isdisjoint(each.ends)]:
+            yield (
+                f"{names(dark)}: back in routing, but without a link. If another manager disabled the ports, only "
+                "that one knows. Run the same task there, or enable them with ibportstate."
+            )
         if unused := self.unused(census):
             yield f"{names(unused)}: back in routing, but without a route. {self._how_to_restore_use(census, unused)}"
 
