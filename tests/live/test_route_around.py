@@ -192,7 +192,7 @@ def test_without_a_weights_file_it_says_what_that_takes(manager):
     result = around(manager, "spine0", fails=True)
     assert result["cause"] == "no_weights_file"
     assert f"Set hop_weights_file to {manager.folder / WEIGHTS} in {manager.options}, and restart" in result["msg"]
-    manager.options.write_text(f"{manager.options.read_text()}hop_weights_file {WEIGHTS}\n")
+    manager.module("opensm_config", options={"hop_weights_file": WEIGHTS})
     assert "has it now, so restart" in around(manager, "spine0", check=True, fails=True)["msg"]
 
 

@@ -65,6 +65,12 @@ def test_refusals(value, message):
         resolve(value)
 
 
+@pytest.mark.parametrize("value", ["leaf0/[21-22]", "leaf0/21-22", "leaf0/21, 22"])
+def test_several_ports_need_a_mapping(value):
+    with pytest.raises(FabricError, match=r"has several ports\. List them as in"):
+        resolve([value])
+
+
 def test_the_manager_is_named_and_not_the_rest_of_the_fabric():
     with pytest.raises(FabricError, match=r"cut off the subnet manager on node0000, and node\[0001-0002\]\."):
         resolve({"switch": "leaf0", "port": [21, 22, 23]}, managers=[HOST0])

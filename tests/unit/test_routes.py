@@ -31,7 +31,8 @@ def routed(hosts, lids_each=1):
 def test_counts_and_trace():
     forwarding = routed(6)
     usage = forwarding.usage()
-    assert (usage.total, usage.unreachable, usage.through(SPINE0), usage.through(SPINE0 + 1)) == (30, {}, 24, 0)
+    through = [usage.over(Socket(spine, number) for number in range(1, 41)) for spine in (SPINE0, SPINE0 + 1)]
+    assert (usage.total, usage.unreachable, through) == (30, {}, [24, 0])
     assert usage.over([Socket(LEAF0, 21), Socket(SPINE0, 1)]) == 16
     trace = forwarding.trace(HOST0, HOST5)
     assert ([hop.b.node for hop in trace.hops], trace.problem) == ([LEAF0, SPINE0, LEAF0 + 2, HOST5 - 1], None)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from collections.abc import Iterable
 
 from .._formats.attributes import Route, Survey
 from .._model.routes import Forwarding
 from .._model.topology import SWITCH
-from .mad import Channel
+from .mad import PORT_INFO, SWITCH_INFO, Channel
 
 FIRST_MULTICAST_LID = 0xC000
-_SWITCH_INFO, _PORT_INFO, _LINEAR_TABLE, _MULTICAST_TABLE = 0x12, 0x15, 0x19, 0x1B
+_LINEAR_TABLE, _MULTICAST_TABLE = 0x19, 0x1B
 _LIDS_PER_BLOCK, _GROUPS_PER_BLOCK, _PORTS_PER_MASK = 64, 32, 16
 
 
@@ -31,8 +32,12 @@ def switch_routes(survey: Survey) -> dict[int, Route]:
 def port_lids(channel: Channel, survey: Survey, ports: Iterable[int] | None = None) -> dict[int, range]:
     """By port GUID. The range is empty for a port that has no LID yet, and absent for one that does not answer."""
     sockets, lids = survey.topology.sockets(), {}
-    for guid in survey.routes if ports is None else ports:
-        if info := channel.get(survey.routes[guid], _PORT_INFO, sockets[guid].number):
+    queries = {
+        guid: (survey.routes[guid], PORT_INFO, sockets[guid].number)
+        for guid in (survey.routes if ports is None else ports)
+    }
+    for guid, info in zip(queries, channel.get_many(list(queries.values()))):
+        if info:
             base, lmc = int.from_bytes(info[16:18], "big"), info[34] & 7
             lids[guid] = range(base, base + (1 << lmc)) if 0 < base < FIRST_MULTICAST_LID else range(0)
     return lids
@@ -40,21 +45,18 @@ def port_lids(channel: Channel, survey: Survey, ports: Iterable[int] | None = No
 
 def linear_table(channel: Channel, switch: Route) -> bytes | None:
     """For each LID from 0 to the switch's highest, the port to leave by, or NO_PORT. None when there is no answer."""
-    info = channel.get(switch, _SWITCH_INFO)
+    info = channel.get(switch, SWITCH_INFO)
     if info is None:
         return None
-    size, blocks = min(int.from_bytes(info[6:8], "big") + 1, FIRST_MULTICAST_LID), []
-    for first in range(0, size, _LIDS_PER_BLOCK):
-        block = channel.get(switch, _LINEAR_TABLE, first // _LIDS_PER_BLOCK)
-        if block is None:
-            return None
-        blocks.append(block)
-    return b"".join(blocks)[:size]
+    size = min(int.from_bytes(info[6:8], "big") + 1, FIRST_MULTICAST_LID)
+    queries = [(switch, _LINEAR_TABLE, block) for block in range(math.ceil(size / _LIDS_PER_BLOCK))]
+    table = b"".join(block or b"" for block in channel.get_many(queries, patient_until=0))
+    return table[:size] if len(table) == len(queries) * _LIDS_PER_BLOCK else None
 
 
 def multicast_table(channel: Channel, switch: Route, port_count: int) -> dict[int, list[int]] | None:
     """For each multicast LID in use, the ports that get a copy. None when there is no answer."""
-    info = channel.get(switch, _SWITCH_INFO)
+    info = channel.get(switch, SWITCH_INFO)
     if info is None:
         return None
     capacity, top = struct.unpack_from(">H12xH", info, 4)

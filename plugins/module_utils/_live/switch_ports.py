@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .._formats.attributes import DISABLED, Route, as_disabling_request, physical_state
-from .mad import Channel
+from .mad import PORT_INFO, Channel
 
-_PORT_INFO = 0x15
 _NO_CHANGE, _DOWN, _POLLING, _LINK_UP = 0, 1, 2, 5
 
 
@@ -42,12 +41,12 @@ class SwitchPort:
         self._set(_DOWN, _NO_CHANGE)
 
     def _states(self) -> tuple[int, int] | None:
-        info = self.channel.get(self.route, _PORT_INFO, self.number)
+        info = self.channel.get(self.route, PORT_INFO, self.number)
         return (info[32] & 0x0F, physical_state(info)) if info else None
 
     def _set(self, logical: int, physical: int) -> None:
-        if info := self.channel.get(self.route, _PORT_INFO, self.number):
+        if info := self.channel.get(self.route, PORT_INFO, self.number):
             request = bytearray(as_disabling_request(info))
             request[32] |= logical
             request[33] = physical << 4
-            self.channel._call("smp_set_via", self.route, _PORT_INFO, self.number, bytes(request))
+            self.channel._call("smp_set_via", self.route, PORT_INFO, self.number, bytes(request))

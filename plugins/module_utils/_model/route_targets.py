@@ -76,6 +76,8 @@ def mentions_in(item: object) -> Iterator[Mention]:
         switch, ports = item["switch"], as_list(item.get("port"))
         if "port" in item and not ports:
             raise FabricError("port is empty. Give a number, or leave it out to mean the whole switch.")
+    elif isinstance(item, str) and re.search(r"/\s*(\[[\d\s,-]+\]|\d+(\s*[,-]\s*\d+)+)\s*$", item):
+        raise FabricError(f"{item!r} has several ports. List them as in {{switch: leaf7, port: [21, 22]}}.")
     else:
         link = re.fullmatch(r"(.*\S)\s*/\s*([0-9]+)", item.strip()) if isinstance(item, str) else None
         switch, ports = (link[1], [link[2]]) if link else (item, [])

@@ -32,9 +32,6 @@ class Usage:
         """The routes that leave by these switch ports. A link between switches has two."""
         return sum(self.leaving.get(end, 0) for end in ends)
 
-    def through(self, switch: int) -> int:
-        return self.over(Socket(switch, number) for number in range(1, NO_PORT))
-
 
 @dataclass
 class Forwarding:

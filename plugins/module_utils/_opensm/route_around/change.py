@@ -121,7 +121,10 @@ class Change:
     def _fail_with_routes_left(self, census: Census, targets: Sequence[Target]) -> NoReturn:
         plan = self._plan
         left = first_few(f"{target.name} ({census.routes(target)})" for target in targets)
-        why = plan.why_weights_fail or f"OpenSM did not move them. Other weights in {plan.path} may bar the detours"
+        why = plan.why_weights_fail or (
+            "OpenSM did not move them. It may have started before hop_weights_file was set, which takes a restart, or "
+            f"other weights in {plan.path} may bar the detours"
+        )
         try:
             plan.refuse_cut_off(targets)
         except FabricError as error:
