@@ -4,6 +4,7 @@ import time
 import pytest
 
 from support.labs import wait_until
+from support.modules import only_in_full
 from support.soak import IS_FULL, rounds
 
 pytestmark = pytest.mark.timeout(3600 if IS_FULL else 240)
@@ -47,9 +48,10 @@ def test_master_killed_and_restarted(start_tenants):
         tenants.settle(steps=3)
 
 
-@pytest.mark.parametrize("when", list(MOMENTS) if IS_FULL else ["during"])
+@only_in_full
+@pytest.mark.parametrize("when", list(MOMENTS))
 def test_master_killed_and_standby_takes_over(start_tenants, counts, when):
-    for _round in rounds(1, 4):
+    for _round in range(4):
         tenants = start_tenants(managers=2, options=QUICK_FAILOVER)
         master, standby = tenants.lab.managers
         tenants.move()
