@@ -65,6 +65,12 @@ def test_refusals(value, message):
         resolve(value)
 
 
+@pytest.mark.parametrize("value", ["leaf0/[21-22]", "leaf0/21-22", "leaf0/21, 22"])
+def test_several_ports_need_a_mapping(value):
+    with pytest.raises(FabricError, match=r"has several ports\. List them as in"):
+        resolve([value])
+
+
 def test_the_manager_is_named_and_not_the_rest_of_the_fabric():
     with pytest.raises(FabricError, match=r"cut off the subnet manager on node0000, and node\[0001-0002\]\."):
         resolve({"switch": "leaf0", "port": [21, 22, 23]}, managers=[HOST0])
@@ -101,6 +107,11 @@ def test_the_file_gives_back_what_was_written_and_keeps_the_rest():
     assert with_targets(None, []) is None
     respelled = written.replace(b" 64  ", b"\t64 ").replace(b"\n", b" \r\n")
     assert with_targets(respelled, targets[::-1]) == respelled
+
+
+def test_a_remark_on_our_line_does_not_keep_it_from_being_put_back():
+    written = with_targets(None, [LINK]).replace(b"\n", b" (ticket 7)\n")
+    assert (read_targets(written), with_targets(written, [])) == ([LINK], b"")
 
 
 def test_a_later_line_does_not_override_a_drain():
