@@ -11,10 +11,9 @@ demo:
 		examples/demo.yml -e '{"lab_topology": "$(abspath $(TOPOLOGY))", "lab_dir": "$(CURDIR)/.cache/demo/lab"}' \
 		-e '{"fabric_dir": "$(CURDIR)/.cache/demo", "fabric_output_dir": "plan"}'
 
-# Two at a time, and each one's output in one piece.
+# Much of the time is spent waiting for daemons, so more runs at once than there are cores.
 test:
-	@$(MAKE) --no-print-directory --jobs 2 --output-sync=target molecule lint sanity examples galaxy
-	@$(MAKE) --no-print-directory pytest
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync=target pytest molecule sanity lint examples galaxy
 
 lint: setup
 	ruff check

@@ -11,7 +11,7 @@ from ansible.module_utils.common.parameters import env_fallback
 
 from ._formats.opensm_conf import MASK
 from ._model.errors import FabricError
-from ._opensm.waiting import log_waits_to
+from ._system.waiting import log_waits_to
 
 Spec = dict[str, Any]
 Task = Callable[[Mapping[str, Any], bool], dict[str, Any]]  # (parameters, check mode) -> result

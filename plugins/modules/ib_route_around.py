@@ -19,7 +19,7 @@ description:
   - On a standby it writes the file, which counts once that manager takes over. Run the task on all managers.
 author: The ibfabric.core maintainers (!UNKNOWN)
 requirements:
-  - libibmad, libibumad and libibnetdisc, which come with infiniband-diags
+  - libibmad and libibumad, which come with infiniband-diags
   - an OpenSM that was started with C(hop_weights_file) set
 extends_documentation_fragment:
   - ibfabric.core._opensm

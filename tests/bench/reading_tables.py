@@ -13,8 +13,8 @@ lids, access = json.load(sys.stdin), Access(local_ports()[0])
 survey = survey_fabric(access)
 
 start = time.monotonic()
-with open_channel(access) as channel:
-    tables = channel.pkey_tables(survey)
+channel = open_channel(access)
+tables = channel.pkey_tables(survey)
 ours = time.monotonic() - start
 assert all(tables.values())
 assert len(tables) == len(lids)

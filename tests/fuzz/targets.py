@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from fuzz import partitions, replies, settings, sites, switch_output
+from fuzz import partitions, replies, routing, settings, sites, switch_output
 from support.modules import ROOT
 from support.random_files import random_file
 
@@ -59,6 +59,9 @@ TARGETS = {
     "port_list": Target(on_text(switch_output.check_port_list), texts(*switch_output.PORT_LISTS)),
     "ufm_replies": Target(replies.check_ufm_reply, texts(*replies.UFM_REPLIES)),
     "sa_replies": Target(replies.check_sa_reply, lambda: replies.SA_REPLIES),
+    "qos_policy": Target(routing.check_policy_file, texts(*routing.POLICY_FILES)),
+    "qos_value": Target(on_text(routing.check_qos_value), texts(*routing.QOS_VALUES)),
+    "hop_weights": Target(routing.check_hop_weights, texts(*routing.WEIGHTS_FILES)),
 }
 
 

@@ -58,6 +58,8 @@ def test_validate_refuses_to_remove_a_partition_that_the_policy_names(tmp_path):
         site.run("validate", fabric_partitions=[DEFAULT, partition(0x20, "green", "node[0004-0005]")])
     with pytest.raises(FabricError, match=r"fabric_qos.port_groups\[0\].members: 'node9'"):
         site.run("validate", fabric_qos={"port_groups": [{"name": "a", "members": "node9"}]})
+    with pytest.raises(FabricError, match=r"fabric_qos.protocols\[0\].source_ports: SELF has no fixed port"):
+        site.run("validate", fabric_qos={"protocols": [{"protocol": "any", "sl": 1, "source_ports": "SELF"}]})
     with pytest.raises(FabricError, match=r"fabric_route_around: .*cut off node\[0002-0003\]"):
         site.run("validate", fabric_route_around=["leaf1"])
 

@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support.labs import host, wait_until
 from support.modules import ROOT, corpus
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support.labs import DEFAULT_RULE, host, wait_until
 from support.modules import COLLECTIONS
 

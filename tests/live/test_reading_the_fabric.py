@@ -12,22 +12,16 @@ from support.modules import COLLECTIONS, ROOT
 PRELUDE = """
 import json, pathlib
 from ansible_collections.ibfabric.core.plugins.module_utils._live import discovery, local_ports, mad
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm import host, sweep, verification
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm import host
 port, options = local_ports.local_ports()[0], pathlib.Path("opensm.conf").absolute()
 access = host.access_through(port.guid, options)
 """
 SURVEY = """
 survey = discovery.survey_fabric(access)
-with mad.open_channel(access) as channel:
-    tables = {f"{guid:#018x}": table and table.describe() for guid, table in channel.pkey_tables(survey).items()}
+channel = mad.open_channel(access)
+tables = {f"{guid:#018x}": table and table.describe() for guid, table in channel.pkey_tables(survey).items()}
 links = [[*link.a, *link.b, link.speed] for link in survey.topology.links]
 print(json.dumps({"links": links, "silent": survey.silent, "tables": tables}))
-"""
-SWEEP_WITH_EARLIER_SURVEY = """
-survey, walks = discovery.survey_fabric(access), []
-verification.survey_fabric = lambda *arguments: walks.append(1) or discovery.survey_fabric(*arguments)
-result = sweep.Sweep(host.Host(), host.Host().daemon_using(options, None), 60, survey).run()
-print([len(walks), result.ports_verified])
 """
 
 
@@ -57,13 +51,6 @@ def test_keys_of_every_block_are_read_and_a_silent_port_is_not_mistaken_for_anot
     tables = on_manager(lab.master, SURVEY)["tables"]
     assert (tables[host(1)], tables[host(3)]) == (None, ["0x7fff"])
     assert " ".join(tables[host(2)]).replace("0x", "") == lab.master.tables(2)[0]
-
-
-def test_sweep_with_an_earlier_survey_does_not_walk(start_lab):
-    manager = start_lab(partitions=DEFAULT_RULE).master
-    manager.partitions.write_text(f"{DEFAULT_RULE}a=0x10 : {host(1)}=full;\n")
-    assert on_manager(manager, SWEEP_WITH_EARLIER_SURVEY) == [0, 11]
-    assert manager.tables(1) == ["7fff 8010"]
 
 
 def test_m_key_is_the_one_that_the_daemon_gives_out(manager):

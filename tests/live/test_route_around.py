@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import locked
+from ansible_collections.ibfabric.core.plugins.module_utils._system.files import locked
 from support.labs import host, wait_until
 from support.wires import Wires, port_state, switch_console
 
@@ -176,14 +176,14 @@ def test_multicast_leaves_with_the_routes(routed_lab, tmp_path):
 
 
 def test_a_standby_writes_the_file_that_it_takes_over_with(routed_lab):
-    master, standby = routed_lab(hosts=6, managers=2, sminfo_polling_timeout=100, polling_retry_number=1).managers
+    master, standby = routed_lab(hosts=6, managers=2, sminfo_polling_timeout=100, polling_retry_number=10).managers
     result = around(standby, "spine0")
     assert (result["changed"], result["sm_state"], result["targets"][0]["routes"]) == (True, "standby", None)
     assert "no route has moved" in result["warnings"]
     assert spines_in_use(master) == {0, 1}
     assert "the subnet manager on 'node0001" in around(master, "leaf0/2", fails=True)["msg"]
 
-    os.kill(master.pid, signal.SIGTERM)
+    master.stop()
     wait_until(lambda: standby.has_swept)
     assert spines_in_use(standby) == {1}
 

@@ -3,7 +3,7 @@ import os
 import signal
 import subprocess
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support.labs import DEFAULT_RULE, ISOLATING_DEFAULT, host, tenant, wait_until
 from support.modules import COLLECTIONS, run_module
 from support.nvidia import nvidia_like_executable

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support.modules import run_module, start_module
 
 ISOLATING_DEFAULT = {"pkey": "0x7fff", "members": {"limited": ["ALL"], "full": ["SELF"]}}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import (
+from ansible_collections.ibfabric.core.plugins.module_utils._system.files import (
     LARGEST_FILE,
     FileChange,
     commit,

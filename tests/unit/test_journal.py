@@ -1,5 +1,5 @@
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import FileChange
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.journal import Journal
+from ansible_collections.ibfabric.core.plugins.module_utils._system.files import FileChange
 
 
 def test_way_back_survives_a_second_run_that_ends_before_its_write(tmp_path):

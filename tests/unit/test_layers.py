@@ -7,16 +7,18 @@ from importlib.util import resolve_name
 from support.modules import ROOT
 
 PURE = {"_model", "_formats"}
+BASE = {*PURE, "_system"}
 MAY_IMPORT = {
     "_model": set(),
     "_formats": {"_model"},
-    "_live": PURE,
-    "_mlnx_os": {*PURE, "_module"},
-    "_opensm": {*PURE, "_live"},
-    "_info": {*PURE, "_live", "_opensm"},
-    "_ufm": {*PURE, "_opensm"},
-    "_lab": {*PURE, "_live", "_opensm"},
-    "_module": PURE,
+    "_system": {"_model"},
+    "_module": BASE,
+    "_live": BASE,
+    "_mlnx_os": {*BASE, "_module"},
+    "_opensm": {*BASE, "_live"},
+    "_ufm": {*BASE, "_opensm"},
+    "_info": {*BASE, "_live", "_opensm"},
+    "_lab": {*BASE, "_live", "_opensm"},
 }
 WITH_EFFECTS = {"ctypes", "fcntl", "os", "shutil", "signal", "socket", "subprocess", "time"}
 

@@ -6,8 +6,8 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm import host, instance
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemons import Daemon
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.instance import choose_port
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.running_state import RunningState
+from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 
 ETHERNET = LocalPort("mlx5_0", 1, 0xE, "Ethernet", "active")
 UNPLUGGED = LocalPort("mlx5_1", 1, 0x1, "InfiniBand", "down")

@@ -5,7 +5,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm import waiting
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import locked
+from ansible_collections.ibfabric.core.plugins.module_utils._system.files import locked
 
 
 @pytest.fixture

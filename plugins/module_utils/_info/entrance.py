@@ -12,9 +12,9 @@ from .._live.local_ports import LocalPort, first_connected, local_ports
 from .._live.mad import Access
 from .._model.errors import FabricError, first_few, located
 from .._model.values import format_guid, parse_number
-from .._opensm.files import read_file
 from .._opensm.host import Host, bound_port, describe_ports
 from .._opensm.tasks import optional_guid, optional_path
+from .._system.files import read_file
 
 KEY_OPTIONS = ("m_key", "sa_key")
 _OPENSM_SA_KEY = 1

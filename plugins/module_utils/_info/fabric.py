@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -35,7 +34,6 @@ class Fabric:
     survey: Survey
     channel: Channel
     sa_timeout: float
-    held: ExitStack
     gaps: list[Gap] = field(default_factory=list)  # Why the subset that is being gathered may lack something.
     unanswered_keys: set[int] = field(default_factory=set, repr=False)  # So that the SA is waited for only once.
 
@@ -69,7 +67,7 @@ class Fabric:
             return None
         slot = default_key_slot(self.channel, self.survey.ports[self.local_port].pkey_capacity)
         where = Whereabouts(info.manager_lid, info.manager_sl, slot)
-        return self.held.enter_context(open_administrator(self.entrance.access.port, where, self.sa_timeout))
+        return open_administrator(self.entrance.access.port, where, self.sa_timeout)
 
     def describe_end(self, socket: Socket) -> dict[str, Any]:
         node = self.survey.topology.nodes[socket.node]
@@ -96,12 +94,10 @@ class Fabric:
             self.gaps.append(Gap(NO_ANSWER, f"no answer from {listed}. Check the links, the nodes and m_key."))
 
 
-@contextmanager
-def open_fabric(entrance: Entrance, sa_timeout: float) -> Iterator[Fabric]:
+def open_fabric(entrance: Entrance, sa_timeout: float) -> Fabric:
     access = entrance.access
     nodes, ports = collect_replies(access)
     survey = survey_of(nodes, ports, access.port.guid)
     if access.port.guid not in survey.ports:
         raise FabricError(f"the local port {access.port} does not answer. Run as root, and check m_key.")
-    with ExitStack() as held:
-        yield Fabric(entrance, nodes, ports, survey, held.enter_context(open_channel(access)), sa_timeout, held)
+    return Fabric(entrance, nodes, ports, survey, open_channel(access), sa_timeout)

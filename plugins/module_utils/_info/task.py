@@ -38,12 +38,12 @@ def gather(params: Parameters, _check_mode: bool) -> dict[str, Any]:
     if gatherers:
         entrance = find_entrance(params)
         result.update(port_guid=format_guid(entrance.access.port.guid), warnings=list(entrance.warnings))
-        with open_fabric(entrance, sa_timeout) as fabric:
-            for subset, gatherer in gatherers.items():
-                fabric.note_walk()
-                result[subset] = gatherer(fabric)
-                incomplete += [{"subset": subset, **gap._asdict()} for gap in fabric.gaps]
-                fabric.gaps.clear()
+        fabric = open_fabric(entrance, sa_timeout)
+        for subset, gatherer in gatherers.items():
+            fabric.note_walk()
+            result[subset] = gatherer(fabric)
+            incomplete += [{"subset": subset, **gap._asdict()} for gap in fabric.gaps]
+            fabric.gaps.clear()
     for message in dict.fromkeys(gap["message"] for gap in incomplete):
         affected = ", ".join(gap["subset"] for gap in incomplete if gap["message"] == message)
         result["warnings"].append(f"{affected} may be incomplete: {message}")

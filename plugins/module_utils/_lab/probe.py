@@ -21,9 +21,7 @@ def main(config_file: str, timeout: str) -> None:
     except FabricError as failure:
         error = str(failure)
     access = access_through(bound_port(state).guid, state.daemon.config_file, state)
-    survey = survey_fabric(access)
-    with open_channel(access) as channel:
-        tables = channel.pkey_tables(survey)
+    tables = open_channel(access).pkey_tables(survey_fabric(access))
     json.dump(
         {"error": error, "tables": [[guid, table and table.describe()] for guid, table in tables.items()]}, sys.stdout
     )

@@ -11,8 +11,8 @@ from pathlib import Path
 from .._formats.ibsim import NetFile
 from .._model.errors import FabricError
 from .._opensm.build import find_executable
-from .._opensm.processes import Process
-from .._opensm.waiting import wait_for
+from .._system.processes import Process
+from .._system.waiting import wait_for
 from .layout import Manager, socket_name
 
 _STOP_SECONDS = 5

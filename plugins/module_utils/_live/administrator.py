@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import errno
-import itertools
 import struct
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 from .._formats.sa_records import PACKET_SIZE, SA_CLASS, SA_VERSION, Reply, Request, read_reply, transaction_of
@@ -16,12 +14,12 @@ from .._model.errors import FabricError
 from .._model.values import DEFAULT_PKEY
 from .libraries import library
 from .local_ports import LocalPort
-from .mad import Channel
+from .mad import KEYS_PER_BLOCK, PKEY_TABLE, Channel
+from .pipeline import transactions
 
 _GENERAL_QUEUE, _GENERAL_Q_KEY = 1, 0x80010000
 _RMPP_VERSION = 1  # The kernel then puts long replies together.
 _TRIES = 2
-_PKEY_TABLE, _KEYS_PER_BLOCK = 0x16, 32
 
 
 class Whereabouts(NamedTuple):
@@ -35,11 +33,10 @@ class Administrator:
         self._umad = library("libibumad.so.3")
         self._handle, self._agent, self._where, self._timeout = handle, agent, where, timeout
         self._header_size: int = self._umad.umad_size()
-        self._transactions = itertools.count(1)
 
     def ask(self, request: Request) -> Reply | None:
         """None when there is no answer, which is also how the SA treats a wrong key."""
-        transaction = next(self._transactions)
+        transaction = next(transactions)
         self._send(request.packet(transaction))
         deadline = time.monotonic() + self._timeout
         while received := self._receive(deadline):
@@ -71,23 +68,26 @@ class Administrator:
 
 def default_key_slot(channel: Channel, pkey_capacity: int) -> int:
     """Of the local port."""
-    for first in range(0, pkey_capacity, _KEYS_PER_BLOCK):
-        block = channel.get((), _PKEY_TABLE, first // _KEYS_PER_BLOCK) or b""
+    for first in range(0, pkey_capacity, KEYS_PER_BLOCK):
+        block = channel.get((), PKEY_TABLE, first // KEYS_PER_BLOCK) or b""
         for slot, (key,) in enumerate(struct.iter_unpack(">H", block), first):
             if key & DEFAULT_PKEY == DEFAULT_PKEY:
                 return slot
     return 0
 
 
-@contextmanager
-def open_administrator(port: LocalPort, where: Whereabouts, timeout: float) -> Iterator[Administrator]:
+def open_administrator(port: LocalPort, where: Whereabouts, timeout: float) -> Administrator:
+    return Administrator(*_register(port.device, port.number), where, timeout)
+
+
+@cache
+def _register(device: str, number: int) -> tuple[int, int]:
+    """The handle and the agent. Like a channel's, they last until the process ends."""
     umad = library("libibumad.so.3")
-    handle = umad.umad_open_port(port.device.encode(), port.number)
-    try:
-        agent = umad.umad_register(handle, SA_CLASS, SA_VERSION, _RMPP_VERSION, None) if handle >= 0 else -1
-        if agent < 0:
-            raise FabricError(f"cannot open {port} for the subnet administrator. That needs root and ib_umad.")
-        yield Administrator(handle, agent, where, timeout)
-    finally:
-        if handle >= 0:
-            umad.umad_close_port(handle)
+    handle = umad.umad_open_port(device.encode(), number)
+    agent = umad.umad_register(handle, SA_CLASS, SA_VERSION, _RMPP_VERSION, None) if handle >= 0 else -1
+    if agent < 0:
+        raise FabricError(
+            f"cannot open {device} port {number} for the subnet administrator. That needs root and ib_umad."
+        )
+    return handle, agent

@@ -16,15 +16,13 @@ _KIND, _PORT_COUNT, _NODE_GUID, _PORT_GUID, _ARRIVAL_PORT = 2, 3, slice(12, 20),
 
 def survey_fabric(access: Access, patient_until: float = math.inf) -> Survey:
     """Past `patient_until`, what does not answer is no longer waited for, and more may be reported as silent."""
-    with open_channel(access) as channel:
-        survey = survey_of(*_Walk(channel, False, patient_until).run(), access.port.guid)
+    survey = survey_of(*_Walk(open_channel(access), False, patient_until).run(), access.port.guid)
     return survey if survey.ports else Survey(silent=[f"the local port {access.port}"])
 
 
 def collect_replies(access: Access) -> tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]:
     """Every port's own PortInfo, which is more than a survey needs."""
-    with open_channel(access) as channel:
-        return _Walk(channel, True, math.inf).run()
+    return _Walk(open_channel(access), True, math.inf).run()
 
 
 class _Walk:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import ctypes
 import math
 import struct
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from .._formats.attributes import DISABLED, Route, Survey, as_disabling_request, physical_state
@@ -18,8 +17,8 @@ from .libraries import Address, library
 from .local_ports import LocalPort
 from .pipeline import DIRECTED_ROUTE_CLASS, RETRIES, TIMEOUT_MS, Pipeline, Query
 
-NODE_DESCRIPTION, NODE_INFO, SWITCH_INFO, PORT_INFO, _PKEY_TABLE, _SM_INFO = 0x10, 0x11, 0x12, 0x15, 0x16, 0x20
-_KEYS_PER_BLOCK = 32
+NODE_DESCRIPTION, NODE_INFO, SWITCH_INFO, PORT_INFO, PKEY_TABLE, _SM_INFO = 0x10, 0x11, 0x12, 0x15, 0x16, 0x20
+KEYS_PER_BLOCK = 32
 _SM_STATES = ("inactive", "discovering", "standby", "master")
 
 
@@ -53,19 +52,18 @@ class Channel:
         """Returns whether the port then reports itself disabled."""
         info = self.get(switch, PORT_INFO, number)
         if info:
-            self._call("smp_set_via", switch, PORT_INFO, number, as_disabling_request(info))
+            self.set(switch, PORT_INFO, number, as_disabling_request(info))
             info = self.get(switch, PORT_INFO, number)
         return info is not None and physical_state(info) == DISABLED
 
-    def _call(self, function: str, route: Route, attribute: int, modifier: int, payload: bytes) -> bytes | None:
+    def set(self, route: Route, attribute: int, modifier: int, value: bytes) -> None:
+        """The answer may be lost with the link, so the caller reads back."""
         address = Address()
         address.path.hops = len(route)
         address.path.ports[1 : len(route) + 1] = route
         address.path.source_lid = address.path.destination_lid = 0xFFFF
-        buffer = ctypes.create_string_buffer(payload, 64)  # The reply replaces the request.
-        call = getattr(library("libibmad.so.5"), function)
-        call.restype = ctypes.c_void_p
-        return buffer.raw if call(buffer, ctypes.byref(address), attribute, modifier, 0, self._handle) else None
+        buffer = ctypes.create_string_buffer(value, 64)
+        library("libibmad.so.5").smp_set_via(buffer, ctypes.byref(address), attribute, modifier, 0, self._handle)
 
     def pkey_table(self, route: Route, capacity: int) -> Table | None:
         return _table(b"".join(block or b"" for block in self.get_many(_table_queries(route, capacity))), capacity)
@@ -93,26 +91,29 @@ class Channel:
         return ManagerInfo(_SM_STATES[priority_and_state & 3], priority_and_state >> 4, packets_sent)
 
 
-@contextmanager
-def open_channel(access: Access) -> Iterator[Channel]:
+def open_channel(access: Access) -> Channel:
+    mad, handle = library("libibmad.so.5"), _open_port(access.port.device, access.port.number)
+    mad.smp_mkey_set(handle, ctypes.c_uint64(access.m_key))
+    agent = mad.mad_rpc_class_agent(handle, DIRECTED_ROUTE_CLASS)
+    return Channel(handle, Pipeline(mad.mad_rpc_portid(handle), agent, access.m_key))
+
+
+@cache
+def _open_port(device: str, number: int) -> ctypes.c_void_p:
+    """It stays open until the process ends, because an answer can still come after its query was given up."""
     mad = library("libibmad.so.5")
     mad.mad_rpc_open_port.restype = ctypes.c_void_p
     classes = (ctypes.c_int * 1)(DIRECTED_ROUTE_CLASS)
-    handle = ctypes.c_void_p(mad.mad_rpc_open_port(access.port.device.encode(), access.port.number, classes, 1))
+    handle = ctypes.c_void_p(mad.mad_rpc_open_port(device.encode(), number, classes, 1))
     if not handle:
-        raise FabricError(f"cannot open {access.port} for management. That needs root and the ib_umad kernel module.")
-    try:
-        mad.smp_mkey_set(handle, ctypes.c_uint64(access.m_key))
-        mad.mad_rpc_set_timeout(handle, TIMEOUT_MS)
-        mad.mad_rpc_set_retries(handle, RETRIES)
-        agent = mad.mad_rpc_class_agent(handle, DIRECTED_ROUTE_CLASS)
-        yield Channel(handle, Pipeline(mad.mad_rpc_portid(handle), agent, access.m_key))
-    finally:
-        mad.mad_rpc_close_port(handle)
+        raise FabricError(f"cannot open {device} port {number} for management. That needs root and ib_umad.")
+    mad.mad_rpc_set_timeout(handle, TIMEOUT_MS)
+    mad.mad_rpc_set_retries(handle, RETRIES)
+    return handle
 
 
 def _table_queries(route: Route, capacity: int) -> list[Query]:
-    return [(route, _PKEY_TABLE, block) for block in range(math.ceil(max(capacity, 1) / _KEYS_PER_BLOCK))]
+    return [(route, PKEY_TABLE, block) for block in range(math.ceil(max(capacity, 1) / KEYS_PER_BLOCK))]
 
 
 @lru_cache(maxsize=1024)  # Most ports share their table with many others.

@@ -12,11 +12,11 @@ from .mad import Access, open_channel
 def observe(access: Access) -> dict[str, Any]:
     survey = survey_fabric(access)
     alike: dict[tuple[str, int, Table | None], list[int]] = {}
-    with open_channel(access) as channel:
-        answers = {port: channel.manager(survey.routes[port]) for port in survey.manager_ports if port in survey.routes}
-        for guid, table in channel.pkey_tables(survey).items():
-            port = survey.ports[guid]
-            alike.setdefault((port.kind, port.pkey_capacity, table), []).append(guid)
+    channel = open_channel(access)
+    answers = {port: channel.manager(survey.routes[port]) for port in survey.manager_ports if port in survey.routes}
+    for guid, table in channel.pkey_tables(survey).items():
+        port = survey.ports[guid]
+        alike.setdefault((port.kind, port.pkey_capacity, table), []).append(guid)
     return {
         "managers": [
             [port, answer.state, survey.ports[port].description] for port, answer in answers.items() if answer

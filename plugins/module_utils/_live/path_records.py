@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from .._formats.sa_records import PathQuery, PathRecord, path_request, read_path
 from .administrator import Whereabouts, open_administrator
 from .local_ports import LocalPort
 
-__all__ = ["PathQuery", "PathRecord", "path_finder"]
-
 _TIMEOUT = 5
 
 
-@contextmanager
-def path_finder(
-    port: LocalPort, manager_lid: int, default_key_slot: int
-) -> Iterator[Callable[[PathQuery], PathRecord | None]]:
+def path_finder(port: LocalPort, manager_lid: int, default_key_slot: int) -> Callable[[PathQuery], PathRecord | None]:
     """Gives a function that returns None for no path or no answer."""
-    with open_administrator(port, Whereabouts(manager_lid, 0, default_key_slot), _TIMEOUT) as administrator:
+    administrator = open_administrator(port, Whereabouts(manager_lid, 0, default_key_slot), _TIMEOUT)
 
-        def find(query: PathQuery) -> PathRecord | None:
-            reply = administrator.ask(path_request(query))
-            return read_path(reply.records[0]) if reply and reply.records else None
+    def find(query: PathQuery) -> PathRecord | None:
+        reply = administrator.ask(path_request(query))
+        return read_path(reply.records[0]) if reply and reply.records else None
 
-        yield find
+    return find

@@ -31,7 +31,7 @@ _REPLY = struct.Struct(">4xH6xI48x64s")  # Status, transaction, attribute's data
 _ERROR_BITS = 0x7FFF
 
 # No number is used twice, so a late answer is never taken for that of a later query.
-_transactions = itertools.count(1)
+transactions = itertools.count(1)
 
 
 class Pipeline:
@@ -80,7 +80,7 @@ class Pipeline:
         return answers
 
     def _send(self, route: Route, attribute: int, modifier: int) -> int:
-        transaction = next(_transactions)
+        transaction = next(transactions)
         _REQUEST.pack_into(
             self._request,
             self._header_size,

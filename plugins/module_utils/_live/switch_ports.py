@@ -49,4 +49,4 @@ class SwitchPort:
             request = bytearray(as_disabling_request(info))
             request[32] |= logical
             request[33] = physical << 4
-            self.channel._call("smp_set_via", self.route, PORT_INFO, self.number, bytes(request))
+            self.channel.set(self.route, PORT_INFO, self.number, bytes(request))

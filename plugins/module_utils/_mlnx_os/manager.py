@@ -8,7 +8,7 @@ from typing import Any
 
 from .._model.errors import FabricError, located
 from .._model.values import parse_number
-from .._opensm.waiting import wait_for
+from .._system.waiting import wait_for
 from .output import not_understood
 from .shell import Shell
 from .writer import Writer

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import FabricError
-from .._opensm.files import make_folders, read_file, write_own_file
+from .._system.files import make_folders, read_file, write_own_file
 from .shell import Shell
 
 

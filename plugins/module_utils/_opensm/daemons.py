@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._formats.command_line import CONFIG_FILE, EXITS_AT_ONCE, read_command_line
+from .._system.files import real_path
+from .._system.processes import Process
 from .build import packaged_folder
-from .files import real_path
-from .processes import Process
 
 
 @dataclass(frozen=True)

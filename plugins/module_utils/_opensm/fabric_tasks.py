@@ -17,7 +17,7 @@ from .._model.values import format_guid, parse_number
 from .host import Host
 from .instance import choose_port
 from .manager_report import access_of, report_on_manager
-from .role_plan import survey_instance
+from .role_survey import survey_instance
 from .route_around.tasks import apply_route_around
 from .tasks import optional_guid
 
@@ -52,12 +52,10 @@ def _access(host: Host, params: Mapping[str, Any]) -> Access:
 def _disable_links(access: Access, survey: Survey, ports: list[int], check_mode: bool) -> dict[str, Any]:
     """A port that is not on the fabric has no link to take down."""
     routes = {port: survey.routes[port] for port in ports if len(survey.routes.get(port, ())) > 1}
-    with open_channel(access) as channel:
-        failed = [
-            port
-            for port, route in routes.items()
-            if not (check_mode or channel.disable_switch_port(route[:-1], route[-1]))
-        ]
+    channel = open_channel(access)
+    failed = [
+        port for port, route in routes.items() if not (check_mode or channel.disable_switch_port(route[:-1], route[-1]))
+    ]
     if failed:
         raise FabricError(
             f"the switch ports of {first_few(map(format_guid, failed))} did not report themselves disabled."

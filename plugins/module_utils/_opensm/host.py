@@ -15,9 +15,9 @@ from .._model.errors import FabricError, first_few
 from .._model.members import ALL_VCAS
 from .._model.options import UNSET, Build
 from .._model.values import format_guid
+from .._system.files import read_file, real_path
 from .build import find_executable, installed_build, packaged_folder
 from .daemons import running_daemons
-from .files import read_file, real_path
 from .running_state import RunningState
 
 

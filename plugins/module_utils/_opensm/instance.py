@@ -12,7 +12,7 @@ from .._formats.opensm_conf import read_options
 from .._live.local_ports import LocalPort, first_connected, local_ports
 from .._model.errors import FabricError, first_few
 from .._model.values import format_guid
-from .files import read_file, real_path
+from .._system.files import read_file, real_path
 from .host import Host, bound_port, describe_ports
 from .running_state import RunningState
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .._model.values import format_guid
-from .files import FileChange, checksum, own_file, read_file, write_own_file
+from .._system.files import FileChange, checksum, own_file, read_file, write_own_file
 
 
 class Journal:

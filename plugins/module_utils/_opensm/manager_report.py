@@ -11,7 +11,7 @@ from .._live.observation import observe
 from .._model.errors import FabricError
 from .._model.option_facts import is_secret
 from .._model.options import Build, spell_options
-from .files import checksum
+from .._system.files import checksum
 from .host import Host, access_through
 from .instance import Instance
 from .qos_status import qos_status
@@ -30,8 +30,7 @@ def report_on_manager(host: Host, params: Mapping[str, Any]) -> dict[str, Any]:
         already_pending = []
 
     access = access_of(instance)
-    with open_channel(access) as channel:
-        answer = channel.manager() if running else None
+    answer = open_channel(access).manager() if running else None
     state = answer.state if answer else "unresponsive" if running else "stopped"
     partitions, options = plan.partitions.change, plan.options.change
     targets, detours = plan.request.fabric.route_around if plan.request.fabric else None, None

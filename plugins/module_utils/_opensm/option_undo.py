@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._formats.opensm_conf import edit_options, read_options
-from .files import FileChange, read_file
+from .._system.files import FileChange, read_file
 from .host import Host
 from .running_state import RunningState
 

@@ -16,7 +16,7 @@ from .._model.multicast import GroupsByKey, keys_with_stale_groups
 from .._model.option_facts import is_reloaded, is_secret
 from .._model.options import Build
 from .._model.requests import Intent
-from .files import FileChange
+from .._system.files import FileChange
 from .running_state import RunningState
 from .ufm_guard import refuse_ufm_generated
 

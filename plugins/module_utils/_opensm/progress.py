@@ -40,8 +40,7 @@ class SweepWatch:
     def look(self) -> str:
         """Take a sample, and return the manager's state."""
         require_alive(self._daemon)
-        with open_channel(self._access) as channel:
-            self.manager = channel.manager()
+        self.manager = open_channel(self._access).manager()
         require_alive(self._daemon)
 
         now, sent = time.monotonic(), 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,20 +11,21 @@ from .._formats.attributes import survey_of
 from .._formats.partitions.reading import Reading
 from .._formats.qos.lane_options import configured_lanes
 from .._formats.qos.reading import PolicyReading
+from .._formats.sa_records import PathQuery, PathRecord
+from .._live.administrator import default_key_slot
 from .._live.discovery import collect_replies
 from .._live.lane_tables import compare_lanes, lane_ports
 from .._live.mad import Access, open_channel
-from .._live.path_records import PathQuery, PathRecord, path_finder
+from .._live.path_records import path_finder
 from .._model.errors import FabricError
 from .._model.qos.lanes import DROPPING_LANE, Lanes
 from .._model.qos.policy import DEFAULT_LEVEL, Level
 from .._model.qos.probes import Probe, Prober
-from .._model.values import DEFAULT_PKEY, FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey
+from .._model.values import FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey
 from .routing_engine import engines_to_try
 
 _ENGINES_THAT_CHOOSE_SLS = {"lash", "dfsssp", "nue", "torus-2QoS"}
 _ENGINE_THAT_CHOOSES_LANES = "torus-2QoS"
-_PKEY_TABLE = 0x16
 _MOST_MISMATCHES = 200  # The reading ends there, since a silent port costs a timeout.
 _SILENT = "no answer"
 
@@ -75,17 +75,17 @@ class QosCheck:
         def lid(guid: int) -> int:
             return int.from_bytes(self._ports[sockets[guid]].port_info[16:18], "big")
 
-        with path_finder(self._access.port, lid(manager), self._default_key_slot()) as find:
-            for probe, rule in prober.probes(reading.policy).items():
-                ends = lid(probe.source), lid(probe.destination)
-                record = find(PathQuery(*ends, probe.pkey | FULL_MEMBER_BIT, probe.service_id, probe.qos_class))
-                wrong = list(self._differences(record, rule.level)) if record else [(f"SL {rule.level.sl}", "no path")]
-                if not wrong:
-                    self.result.paths_verified += 1
-                elif record or rule.level.sl not in dropped:
-                    self.result.add("path", _path_name(probe), f"{wrong[0][0]} from {rule.label}", wrong[0][1])
-                if self._has_seen_enough:
-                    return
+        find = path_finder(self._access.port, lid(manager), self._default_key_slot())
+        for probe, rule in prober.probes(reading.policy).items():
+            ends = lid(probe.source), lid(probe.destination)
+            record = find(PathQuery(*ends, probe.pkey | FULL_MEMBER_BIT, probe.service_id, probe.qos_class))
+            wrong = list(self._differences(record, rule.level)) if record else [(f"SL {rule.level.sl}", "no path")]
+            if not wrong:
+                self.result.paths_verified += 1
+            elif record or rule.level.sl not in dropped:
+                self.result.add("path", _path_name(probe), f"{wrong[0][0]} from {rule.label}", wrong[0][1])
+            if self._has_seen_enough:
+                return
 
     def lanes(self) -> None:
         if _ENGINE_THAT_CHOOSES_LANES in self._engines:
@@ -95,17 +95,17 @@ class QosCheck:
         def expected_of(port_type: str, lane_count: int) -> Lanes:
             return self._lanes[port_type].on_port(lane_count)
 
-        with open_channel(self._access) as channel:
-            for port in lane_ports(self._survey, self._nodes, self._ports):
-                tables = list(compare_lanes(channel, port, expected_of(port.port_type, port.lane_count)))
-                wrong = [(name, expected, actual) for name, expected, actual in tables if actual != expected]
-                self.result.lanes_verified += bool(tables) and not wrong
-                node = self._survey.topology.nodes[port.socket.node]
-                for name, expected, actual in wrong:
-                    where = f"{name} of port {port.socket.number} of {format_guid(node.guid)} {node.description!r}"
-                    self.result.add(name, where, _table(name, expected), _table(name, actual))
-                if self._has_seen_enough:
-                    return
+        channel = open_channel(self._access)
+        for port in lane_ports(self._survey, self._nodes, self._ports):
+            tables = list(compare_lanes(channel, port, expected_of(port.port_type, port.lane_count)))
+            wrong = [(name, expected, actual) for name, expected, actual in tables if actual != expected]
+            self.result.lanes_verified += bool(tables) and not wrong
+            node = self._survey.topology.nodes[port.socket.node]
+            for name, expected, actual in wrong:
+                where = f"{name} of port {port.socket.number} of {format_guid(node.guid)} {node.description!r}"
+                self.result.add(name, where, _table(name, expected), _table(name, actual))
+            if self._has_seen_enough:
+                return
 
     def _differences(self, record: PathRecord, level: Level) -> Iterator[tuple[str, str]]:
         if record.sl != level.sl and not self._engines & _ENGINES_THAT_CHOOSE_SLS:
@@ -118,14 +118,7 @@ class QosCheck:
             yield f"the packet life {level.packet_life}", str(record.packet_life)
 
     def _default_key_slot(self) -> int:
-        """A tenant's key in slot 0 would not reach the subnet administrator."""
-        capacity = self._survey.ports[self._access.port.guid].pkey_capacity
-        with open_channel(self._access) as channel:
-            for first in range(0, capacity, 32):
-                keys = struct.unpack(">32H", channel.get((), _PKEY_TABLE, first // 32) or bytes(64))
-                if DEFAULT_PKEY | FULL_MEMBER_BIT in keys:
-                    return first + keys.index(DEFAULT_PKEY | FULL_MEMBER_BIT)
-        return 0
+        return default_key_slot(open_channel(self._access), self._survey.ports[self._access.port.guid].pkey_capacity)
 
     @property
     def _has_seen_enough(self) -> bool:

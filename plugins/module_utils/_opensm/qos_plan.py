@@ -15,7 +15,7 @@ from .._model.option_facts import is_reloaded
 from .._model.options import UNSET
 from .._model.qos.checks import lacks, overridden_levels, require_partitions
 from .._model.qos.policy import Policy, describe_changes, means_the_same
-from .files import FileChange, read_file
+from .._system.files import FileChange, read_file
 from .host import Host
 from .plans import PartitionsPlan
 from .running_state import RunningState

@@ -7,7 +7,7 @@ from typing import Any
 from .._formats.partitions.reading import read
 from .._formats.qos.reading import read_policy
 from .._model.errors import FabricError
-from .files import read_file
+from .._system.files import read_file
 from .host import Host, access_through, bound_port
 from .log_search import LogSearch
 from .qos_check import QosCheck, QosResult
@@ -32,7 +32,9 @@ class QosWatch:
         """Also returns whether the policy file is one of ours."""
         state, dialect = self._state, self._host.dialect()
         reading = read_policy(read_file(self.path), dialect.highest_rate)
-        check = QosCheck(access_through(bound_port(state).guid, state.daemon.config_file), self._options, self._timeout)
+        check = QosCheck(
+            access_through(bound_port(state).guid, state.daemon.config_file, state), self._options, self._timeout
+        )
         check.paths(reading, read(read_file(self._host.partitions_of(state)), dialect))
         if with_lanes:
             check.lanes()

@@ -8,7 +8,7 @@ from .._formats.opensm_conf import read_options
 from .._model.errors import FabricError
 from .._model.options import spell_options
 from .._model.qos.request import QOS_FIELDS, QosRequest, parse_qos
-from .files import read_file, real_path
+from .._system.files import read_file, real_path
 from .host import Host
 from .plans import diff_of, plan_options_file, require_accepted
 from .qos_plan import POLICY, options_in_force, plan_policy_file, policy_path

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._model.options import UNSET, spell_options
 from .._model.values import format_guid
-from .files import real_path
+from .._system.files import real_path
 from .host import Host
 from .instance import Instance
 from .qos_plan import POLICY

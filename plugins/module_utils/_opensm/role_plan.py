@@ -9,15 +9,13 @@ from typing import Any
 from .._formats.opensm_conf import read_options
 from .._model.errors import FabricError, located
 from .._model.values import format_pkey
-from .files import FileChange, checksum, read_file, real_path
+from .._system.files import FileChange, checksum, read_file, real_path
 from .host import Host
 from .instance import Instance
 from .plans import plan_options_file, plan_partitions_file, refuse_rejected
 from .qos_plan import POLICY, guard_policy, has_qos, options_in_force, plan_policy_file, policies_in_force, policy_path
 from .role_paths import HOP_WEIGHTS, NODE_NAMES, ROUTES, choose_paths
 from .role_survey import PARTITIONS, RolePlan, RoleRequest, survey_instance
-
-__all__ = ["RolePlan", "files_of_role", "plan_role", "survey_instance"]
 
 
 def files_of_role(host: Host, request: RoleRequest) -> list[Path]:

@@ -14,7 +14,7 @@ from .._model.errors import FabricError, located
 from .._model.options import Build, spell_options
 from .._model.qos.request import QosRequest, parse_qos
 from .._model.requests import Intent, parse_intent
-from .files import FileChange
+from .._system.files import FileChange
 from .host import Host
 from .instance import Instance, find_instance
 from .journal import Journal

@@ -6,9 +6,9 @@ import signal
 from typing import Any
 
 from .._model.options import UNSET
+from .._system.waiting import wait_for
 from .log_search import LogSearch
 from .running_state import RunningState
-from .waiting import wait_for
 
 _FALLBACK = "minhop"
 _FLUSH_SECONDS = 2

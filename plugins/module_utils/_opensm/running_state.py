@@ -20,9 +20,9 @@ from .._model.errors import FabricError
 from .._model.multicast import GroupsByKey, GroupSettings, groups_after_sweep
 from .._model.option_facts import is_reloaded
 from .._model.options import UNSET, Build
+from .._system.files import own_file, read_file, write_own_file
+from .._system.processes import Process
 from .daemons import Daemon
-from .files import own_file, read_file, write_own_file
-from .processes import Process
 
 
 @dataclass

@@ -11,7 +11,7 @@ from .._formats.command_line import CONFIG_FILE
 from .._formats.service_settings import with_block, with_port
 from .._model.errors import FabricError, first_few
 from .._model.values import format_guid
-from .files import FileChange, read_file, real_path
+from .._system.files import FileChange, read_file, real_path
 from .host import Host
 from .instance import Instance
 

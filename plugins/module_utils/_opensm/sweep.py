@@ -9,18 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from .._formats.attributes import Survey
 from .._formats.partitions.reading import RUNS_OPEN
 from .._live.mad import Access
 from .._model.errors import FabricError
-from .files import read_file
+from .._system.files import read_file
+from .._system.waiting import wait_for
 from .host import Host, access_through, bound_port
 from .log import LogTail
 from .plans import require_accepted
 from .progress import SweepWatch, require_alive
 from .running_state import RunningState
 from .verification import Verification
-from .waiting import wait_for
 
 # How long OpenSM must be idle before a sweep counts as over: briefly before reading the ports or signalling again,
 # which cost nothing, and for longer than its own retries take before giving up.
@@ -43,9 +42,8 @@ class SweepResult:
 class Sweep:
     """Failures carry a `cause`: rejected, died, timeout or mismatch."""
 
-    def __init__(self, host: Host, state: RunningState, timeout: float, survey: Survey | None = None) -> None:
-        """A `survey` just made through the daemon's port saves the walk, unless a port then turns out wrong."""
-        self._earlier_survey, self._packets_before_reading = survey, 0
+    def __init__(self, host: Host, state: RunningState, timeout: float) -> None:
+        self._packets_before_reading = 0
         self._state, self._daemon, self._timeout = state, state.daemon, timeout
         self._deadline = time.monotonic() + timeout
         self._file = host.partitions_of(state)
@@ -184,8 +182,7 @@ class Sweep:
 
     def _verify_all(self) -> Verification:
         allow_both_pkeys = self._state.at_start("allow_both_pkeys") == "TRUE"
-        survey, self._earlier_survey = self._earlier_survey, None
-        return Verification.of_fabric(self._access(), self._reading, allow_both_pkeys, self._deadline, survey)
+        return Verification.of_fabric(self._access(), self._reading, allow_both_pkeys, self._deadline)
 
     def _note(self, verification: Verification) -> None:
         self.result.ports_verified, self.result.mismatches = verification.ports_verified, verification.mismatches()

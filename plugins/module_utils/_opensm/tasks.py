@@ -17,7 +17,7 @@ from .._model.errors import FabricError, located
 from .._model.options import spell_options
 from .._model.requests import intent_of_task
 from .._model.values import format_guid, format_pkey, parse_guid
-from .files import FileChange, checksum, commit, locked, read_file, real_path
+from .._system.files import FileChange, checksum, commit, locked, read_file, real_path
 from .host import Host
 from .plans import diff_of, findings_for, note_coming_write, plan_options_file, plan_partitions_file, summarised
 from .qos_check import QosResult

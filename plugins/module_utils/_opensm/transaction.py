@@ -10,8 +10,9 @@ from typing import Any, NoReturn
 from .._formats.partitions.reading import read
 from .._model.errors import FabricError
 from .._model.values import format_guid
+from .._system.files import FileChange, commit, locked, make_folders, read_file, real_path
+from .._system.waiting import wait_for
 from .build import find_executable
-from .files import FileChange, commit, locked, make_folders, read_file, real_path
 from .host import Host, bound_port
 from .option_undo import options_as_at_start, undo_of_options
 from .plans import diff_of, note_coming_write
@@ -21,7 +22,6 @@ from .role_survey import PARTITIONS, RolePlan, RoleRequest, survey_instance
 from .role_sweep import RoleSweep
 from .running_state import RunningState
 from .service import run_commands
-from .waiting import wait_for
 
 _START_SECONDS = 10  # OpenSM is ready for signals long before its first sweep ends.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from .._model.errors import FabricError
-from .files import real_path
+from .._system.files import real_path
 
 # Without a root, because a container's files are mounted elsewhere on its host.
 _USUAL_PLACES = ("ufm/files/conf/opensm/partitions.conf", "ufm/conf/opensm/partitions.conf")

@@ -27,10 +27,8 @@ class Verification:
     wrong: dict[int, Table | None] = field(default_factory=dict)  # What was read instead, or None for no answer.
 
     @classmethod
-    def of_fabric(
-        cls, access: Access, reading: Reading, allow_both_pkeys: bool, deadline: float, survey: Survey | None = None
-    ) -> Verification:
-        survey = survey or survey_fabric(access, deadline + _GRACE_SECONDS)
+    def of_fabric(cls, access: Access, reading: Reading, allow_both_pkeys: bool, deadline: float) -> Verification:
+        survey = survey_fabric(access, deadline + _GRACE_SECONDS)
         verification = cls(access, survey, reading.predict(survey.ports.values(), access.port.guid, allow_both_pkeys))
         verification.read(survey.ports, deadline)
         return verification
@@ -45,8 +43,7 @@ class Verification:
 
     def read(self, ports: Iterable[int], deadline: float) -> None:
         """Past the deadline, a port that does not answer ends the reading: each costs a timeout."""
-        with open_channel(self.access) as channel:
-            tables = channel.pkey_tables(self.survey, ports, deadline + _GRACE_SECONDS)
+        tables = open_channel(self.access).pkey_tables(self.survey, ports, deadline + _GRACE_SECONDS)
         for guid, table in tables.items():
             if table == self.expected[guid]:
                 self.wrong.pop(guid, None)

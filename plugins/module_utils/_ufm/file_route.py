@@ -13,9 +13,9 @@ from .._formats.partitions.findings import misreadings, rejection
 from .._formats.partitions.reading import read
 from .._model.errors import FabricError, located
 from .._model.requests import Intent
-from .._opensm.files import FileChange, commit, locked, own_file, read_file, write_own_file
 from .._opensm.plans import diff_of, summarised
 from .._opensm.ufm_guard import refuse_ufm_generated
+from .._system.files import FileChange, commit, locked, own_file, read_file, write_own_file
 from .merging import WHOLE, Merge, plan_merge
 from .outcome import Outcome, Precondition
 from .sync_script import SyncScript

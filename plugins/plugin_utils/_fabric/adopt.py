@@ -16,8 +16,8 @@ from ...module_utils._model.partition import Partition
 from ...module_utils._model.review import ERROR
 from ...module_utils._model.tables import Rule, predict_tables
 from ...module_utils._model.values import DEFAULT_PKEY, format_guid
-from ...module_utils._opensm.files import read_file
 from ...module_utils._opensm.qos_plan import has_qos
+from ...module_utils._system.files import read_file
 from .drift import is_per_manager
 from .inventory import OPENSM
 from .outputs import write_files

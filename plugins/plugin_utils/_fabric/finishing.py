@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...module_utils._model.errors import FabricError, first_few
-from ...module_utils._opensm.waiting import wait_for
+from ...module_utils._system.waiting import wait_for
 from .consent import LINK_DOWN
 from .proofs import breaches_seen
 from .run import Result, Run, plain

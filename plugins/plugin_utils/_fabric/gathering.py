@@ -102,13 +102,13 @@ def read(run: Run) -> Result:
 
 
 def observe(run: Run) -> Result:
-    """Where no host is master, observers look at the fabric, or else one of the host managers."""
+    """Where no host is master, observers look at the fabric, or else the host managers."""
     inventory = run.inventory
     hosts = inventory.of_kind(OPENSM)
     if any(run.workspace.has("observations", name) for name in hosts):
         return {}
     installed = [name for name, report in run.saved_by_hosts("reports").items() if report and name in hosts]
-    if run.host not in (inventory.of_kind(OBSERVER) or installed[:1]):
+    if run.host not in (inventory.of_kind(OBSERVER) or installed):
         return {}
     result = run.on_host("observe")
     if not result.get("failed"):

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._opensm.files import FileChange, commit, locked, make_folders, read_file
 from ...module_utils._opensm.plans import diff_of
+from ...module_utils._system.files import FileChange, commit, locked, make_folders, read_file
 
 
 def write_files(contents: Mapping[Path, bytes], check_mode: bool) -> dict[str, Any]:

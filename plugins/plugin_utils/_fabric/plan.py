@@ -10,7 +10,7 @@ from typing import Any
 from ...module_utils._model.errors import FabricError, did_you_mean
 from ...module_utils._model.reach import Tables
 from ...module_utils._model.review import ERROR, FabricFinding, Review, option_findings
-from ...module_utils._opensm.files import checksum
+from ...module_utils._system.files import checksum
 from .changes import partition_changes, quarantine_outcome, reach_changes, talking_ports
 from .consent import LINK_DOWN, MASS_CHANGE, RESTART, SWITCH_RESET, UNREACHABLE_MANAGER
 from .context_findings import context_findings

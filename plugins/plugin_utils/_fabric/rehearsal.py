@@ -12,7 +12,7 @@ from typing import Any
 from ...module_utils._lab import probe
 from ...module_utils._lab.lab import manage_lab
 from ...module_utils._model.errors import FabricError
-from ...module_utils._opensm.files import FileChange, commit, read_file
+from ...module_utils._system.files import FileChange, commit, read_file
 from .plan import Plan
 
 _TIMEOUT = 600

@@ -60,10 +60,6 @@ def phases(plan: Plan) -> list[Phase]:
         *(_writing(plan, [view.name for view in views if _has_work(plan, view)]) for views in (standbys, masters)),
         *(_writing(plan, [view.name]) for view in to_start),
         *({**_writing(plan, [view.name]), "restart": True} for view in to_restart),
-        *(
-            {"step": "route_around", "hosts": [view.name for view in views if reroutes(spec, view)]}
-            for views in ([*standbys, *to_start], masters)
-        ),
         _writing(plan, switches),
     ]
     is_breached = bool(plan.differences.tables and now.sight and breaches_seen(spec, now.lead, now.sight))
@@ -74,6 +70,8 @@ def phases(plan: Plan) -> list[Phase]:
         steps.append({"hosts": [now.sight.witness], "step": "prove"})
     if now.sight and spec.links_down:
         steps.append({"hosts": [now.sight.witness], "step": "take_links_down"})
+    for views in ([*standbys, *to_start], masters):  # Last, so that a failure here holds up no quarantine.
+        steps.append({"hosts": [view.name for view in views if reroutes(spec, view)], "step": "route_around"})
     return [step for step in steps if step["hosts"]]
 
 

@@ -122,8 +122,10 @@ def _qos(value: Mapping[str, Any], selectors: Selectors) -> dict[str, Any]:
         for place, entry in enumerate(resolved.get(section) or ()):
             if entry.get(field) is not None:
                 with located(f"fabric_qos.{section}[{place}].{field}"):
-                    select = selectors.members if section == "port_groups" else selectors.ports
-                    entry[field] = _spelled(select(entry[field]))
+                    members = selectors.members(entry[field])
+                    if section == "protocols" and SELF in members:
+                        raise FabricError("SELF has no fixed port. Name the hosts, or use a rule with a port group.")
+                    entry[field] = _spelled(selectors.ports(entry[field]) if section == "protocols" else members)
     with located("fabric_qos"):
         parse_qos(resolved)
     return resolved

@@ -9,7 +9,7 @@ import signal
 import sys
 from pathlib import Path
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.processes import Process
+from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support.mlnx_os import EDR, HDR, MODULAR, NDR, EmbeddedManager, Switch, write_inventory
 
 _MODELS = {"hdr": HDR, "ndr": NDR, "modular": MODULAR, "edr": EDR}

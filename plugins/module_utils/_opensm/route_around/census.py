@@ -23,8 +23,8 @@ class Census:
 
     @classmethod
     def take(cls, access: Access, survey: Survey) -> Census:
-        with open_channel(access) as channel:
-            forwarding = read_forwarding(channel, survey)
+        channel = open_channel(access)
+        forwarding = read_forwarding(channel, survey)
         switches = Switches(survey.topology)
         silent = [switches.name(guid) for guid in switch_routes(survey) if guid not in forwarding.tables]
         return cls(survey, forwarding.usage(), [*survey.silent, *silent])
@@ -56,11 +56,11 @@ class Census:
     def multicast_groups(self, access: Access, target: Target) -> int:
         """How many groups are copied to the target's ports."""
         routes, nodes, groups = switch_routes(self.survey), self.survey.topology.nodes, set[int]()
-        with open_channel(access) as channel:
-            for switch in {end.node for end in target.ends}.intersection(routes):
-                for lid, ports in (multicast_table(channel, routes[switch], nodes[switch].port_count) or {}).items():
-                    if any(Socket(switch, number) in target.ends for number in ports):
-                        groups.add(lid)
+        channel = open_channel(access)
+        for switch in {end.node for end in target.ends}.intersection(routes):
+            for lid, ports in (multicast_table(channel, routes[switch], nodes[switch].port_count) or {}).items():
+                if any(Socket(switch, number) in target.ends for number in ports):
+                    groups.add(lid)
         return len(groups)
 
 

@@ -10,7 +10,7 @@ from ..._formats.hop_weights import with_targets
 from ..._live.discovery import survey_fabric
 from ..._model.errors import FabricError, first_few, located
 from ..._model.route_targets import Target
-from ..files import FileChange, commit
+from ..._system.files import FileChange, commit
 from ..plans import note_coming_write
 from ..sweep import Sweep
 from . import links

@@ -14,7 +14,7 @@ from ..._model.detours import Remainder
 from ..._model.errors import FabricError
 from ..._model.route_targets import Switches, Target
 from ..._model.topology import SWITCH, Socket
-from ..waiting import wait_for
+from ..._system.waiting import wait_for
 
 _TRAINING_SECONDS = 60  # The fastest links take the longest to come up.
 
@@ -32,13 +32,13 @@ def handles(survey: Survey, target: Target, drained: Iterable[Target]) -> dict[S
 
 
 def disable(access: Access, survey: Survey, ports: dict[Socket, Route], seconds: float) -> None:
-    with open_channel(access) as channel:
-        for socket, route in ports.items():
-            port = SwitchPort(channel, route, socket.number)
-            port.disable()
-            if not wait_for(port.is_disabled, min(seconds, _TRAINING_SECONDS)):
-                name = Switches(survey.topology).port_name(socket)
-                raise FabricError(f"{name} did not report itself disabled and down.", cause="mismatch")
+    channel = open_channel(access)
+    for socket, route in ports.items():
+        port = SwitchPort(channel, route, socket.number)
+        port.disable()
+        if not wait_for(port.is_disabled, min(seconds, _TRAINING_SECONDS)):
+            name = Switches(survey.topology).port_name(socket)
+            raise FabricError(f"{name} did not report itself disabled and down.", cause="mismatch")
 
 
 def enable(access: Access, sockets: Sequence[Socket], seconds: float) -> list[str]:
@@ -54,28 +54,27 @@ def enable(access: Access, sockets: Sequence[Socket], seconds: float) -> list[st
                 "later, enable it with ibportstate."
                 for socket in pending
             ]
-        with open_channel(access) as channel:
-            ports = {socket: SwitchPort(channel, routes[socket.node], socket.number) for socket in reachable}
-            for socket, port in ports.items():
-                port.enable()
-                if not port.is_enabled():
-                    raise FabricError(f"{name(socket)} did not report itself enabled.", cause="mismatch")
-            wait_for(partial(_have_links, ports.values()), min(seconds, _TRAINING_SECONDS), pause=0.1)
-            warnings += [
-                f"{name(socket)} is enabled, but has no link yet. Check the cable, and that its far end is on."
-                for socket, port in ports.items()
-                if not port.has_link()
-            ]
+        channel = open_channel(access)
+        ports = {socket: SwitchPort(channel, routes[socket.node], socket.number) for socket in reachable}
+        for socket, port in ports.items():
+            port.enable()
+            if not port.is_enabled():
+                raise FabricError(f"{name(socket)} did not report itself enabled.", cause="mismatch")
+        wait_for(partial(_have_links, ports.values()), min(seconds, _TRAINING_SECONDS), pause=0.1)
+        warnings += [
+            f"{name(socket)} is enabled, but has no link yet. Check the cable, and that its far end is on."
+            for socket, port in ports.items()
+            if not port.has_link()
+        ]
         pending = [socket for socket in pending if socket not in ports]
     return warnings
 
 
 def restart(access: Access, socket: Socket, route: Route, seconds: float) -> bool:
     """Returns whether the link came up again."""
-    with open_channel(access) as channel:
-        port = SwitchPort(channel, route, socket.number)
-        port.restart_link()
-        return wait_for(port.has_link, min(seconds, _TRAINING_SECONDS), pause=0.1)
+    port = SwitchPort(open_channel(access), route, socket.number)
+    port.restart_link()
+    return wait_for(port.has_link, min(seconds, _TRAINING_SECONDS), pause=0.1)
 
 
 def _have_links(ports: Iterable[SwitchPort]) -> bool:

@@ -15,7 +15,7 @@ from ..._model.detours import refuse_cut_off
 from ..._model.errors import FabricError, first_few, located
 from ..._model.options import UNSET
 from ..._model.route_targets import Mention, Switches, Target, UnknownSwitchError
-from ..files import FileChange, read_file, real_path
+from ..._system.files import FileChange, read_file, real_path
 from ..host import Host, bound_port
 from ..routing_engine import engines_to_try
 from ..running_state import RunningState
@@ -56,8 +56,7 @@ class Plan:
     def __init__(self, host: Host, state: RunningState, request: Request) -> None:
         self.host, self.state, self.request, self.path = host, state, request, weights_file(state)
         self.access = Access(bound_port(state), whole_number(state.now("m_key") or "") or 0)
-        with open_channel(self.access) as channel:
-            manager = channel.manager()
+        manager = open_channel(self.access).manager()
         self.sm_state = manager.state if manager else "unknown"
         self.survey = survey_fabric(self.access)
         self.switches = Switches(self.survey.topology)

@@ -10,7 +10,7 @@ from ..._model.errors import first_few
 from ..._model.route_targets import Target
 from ..._model.topology import Socket
 from ..._model.values import format_guid
-from ..files import FileChange
+from ..._system.files import FileChange
 from ..plans import diff_of
 from . import links
 from .census import Census, name_ports

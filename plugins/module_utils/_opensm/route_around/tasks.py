@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._model.errors import FabricError, located
 from ..._model.route_targets import Mention, Target, mentions_in
-from ..files import locked, read_file, real_path
+from ..._system.files import locked, read_file, real_path
 from ..host import Host
 from ..plans import require_accepted
 from ..tasks import optional_guid, optional_path
