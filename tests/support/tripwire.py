@@ -13,7 +13,10 @@ import runpy
 import signal
 import sys
 
-TRACED = tuple(f"/_opensm/{name}.py" for name in ("transaction", "files", "journal", "running_state", "sweep"))
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm import journal, running_state, sweep, transaction
+from ansible_collections.ibfabric.core.plugins.module_utils._system import files
+
+TRACED = {module.__name__ for module in (transaction, files, journal, running_state, sweep)}
 
 
 def main(first_function, moment, victim):
@@ -21,7 +24,7 @@ def main(first_function, moment, victim):
 
     def on_call(frame, _event, _argument):
         nonlocal is_counting
-        if not frame.f_code.co_filename.endswith(TRACED):
+        if frame.f_globals.get("__name__") not in TRACED:
             return None
         is_counting = is_counting or frame.f_code.co_name == first_function
         return on_line if is_counting and frame.f_code.co_name != "read_file" else None
