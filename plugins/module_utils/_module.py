@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -11,10 +10,10 @@ from ansible.module_utils.common.parameters import env_fallback
 
 from ._formats.opensm_conf import MASK
 from ._model.errors import FabricError
+from ._system.parameters import Task
 from ._system.waiting import log_waits_to
 
 Spec = dict[str, Any]
-Task = Callable[[Mapping[str, Any], bool], dict[str, Any]]  # (parameters, check mode) -> result
 
 CONFIG_FILE_FALLBACK = (env_fallback, ["IBFABRIC_OPENSM_CONFIG"])
 DAEMON_OPTIONS: Spec = {

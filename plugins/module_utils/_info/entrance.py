@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from .._formats.c_numbers import whole_number
 from .._formats.opensm_conf import read_options
@@ -13,8 +12,8 @@ from .._live.mad import Access
 from .._model.errors import FabricError, first_few, located
 from .._model.values import format_guid, parse_number
 from .._opensm.host import Host, bound_port, describe_ports
-from .._opensm.tasks import optional_guid, optional_path
 from .._system.files import read_file
+from .._system.parameters import Parameters, optional_guid, optional_path
 
 KEY_OPTIONS = ("m_key", "sa_key")
 _OPENSM_SA_KEY = 1
@@ -28,7 +27,7 @@ class Entrance:
     warnings: Sequence[str]
 
 
-def find_entrance(params: Mapping[str, Any]) -> Entrance:
+def find_entrance(params: Parameters) -> Entrance:
     given = {name: _given_key(params, name) for name in KEY_OPTIONS}
     host, config_file = Host(params["executable"]), optional_path(params["config_file"])
     ports = local_ports()
@@ -64,7 +63,7 @@ def choose_port(
     return chosen, [f"Of several connected ports, {chosen} was used. Give port_guid."] * is_guess
 
 
-def _given_key(params: Mapping[str, Any], name: str) -> int | None:
+def _given_key(params: Parameters, name: str) -> int | None:
     with located(name):
         return None if params[name] in (None, "") else parse_number(params[name], 0, (1 << 64) - 1)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,11 @@ from .._live.local_ports import describe_adapters
 from .._model.errors import FabricError, did_you_mean, located
 from .._model.values import as_list, format_guid, parse_guid, parse_number
 from .._opensm.topology_files import load_topology
+from .._system.parameters import Parameters, Result
 from . import equipment, registrations, routing
 from .entrance import find_entrance
 from .fabric import Fabric, open_fabric
 
-Parameters = Mapping[str, Any]
 Gatherer = Callable[[Fabric], object]
 
 _USUAL = ("nodes", "links", "subnet_managers")
@@ -25,7 +25,7 @@ SUBSETS = (
 )  # fmt: skip
 
 
-def gather(params: Parameters, _check_mode: bool) -> dict[str, Any]:
+def gather(params: Parameters, _check_mode: bool) -> Result:
     with located("gather_subset"):
         subsets = chosen_subsets(params["gather_subset"], _is_given(params["route_to"]))
     with located("sa_timeout"):

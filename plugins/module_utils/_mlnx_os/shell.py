@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from ansible.module_utils.connection import recv_data, request_builder, send_data
 
 from .._model.errors import FabricError
+from .._system.parameters import Parameters, Result, Task
 
 FAILED, REFUSED = 1, 2  # The codes of JSON-RPC errors.
 WIZARD_ANSWERED = (
@@ -34,7 +35,7 @@ class Shell(Protocol):
     def wipe(self, command: str, timeout: float) -> list[str]: ...
 
 
-SwitchTask = Callable[[Shell, Mapping[str, Any], bool], dict[str, Any]]  # (shell, parameters, check mode) -> result
+SwitchTask = Callable[[Shell, Parameters, bool], Result]  # The third argument is check mode.
 
 
 class RemoteShell:
@@ -81,8 +82,8 @@ class RemoteShell:
         return list(self.call("wipe", command, timeout))
 
 
-def through_socket(path: str | None, task: SwitchTask) -> Callable[[Mapping[str, Any], bool], dict[str, Any]]:
-    def connected(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+def through_socket(path: str | None, task: SwitchTask) -> Task:
+    def connected(params: Parameters, check_mode: bool) -> Result:
         if not path:
             raise FabricError("a switch needs `ansible_connection: ibfabric.core.mlnx_os` in the inventory.")
         with RemoteShell(path) as shell:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 from .._formats.fabric_request import FabricRequest
 from .._model.errors import FabricError, first_few, located
 from .._model.requests import Intent, intent_of_task, parse_intent
 from .._model.values import format_guid
+from .._system.parameters import Parameters, Result
 from .arguments import MANAGER_OPTIONS
 from .change import Request, SwitchChange
 from .manager import ManagerChange, ha_state, is_running, parse_settings, read_settings
@@ -20,18 +20,16 @@ from .partitioning import PartitionChange, describe
 from .ports import family_of, group_ports
 from .shell import Shell
 
-Params = Mapping[str, Any]
-Result = dict[str, Any]
 _SPLIT_OPTIONS = ("save", "allow_link_down", "allow_reset", "backup_path", "reset_timeout")
 
 
-def split_ports(shell: Shell, params: Params, check_mode: bool) -> Result:
+def split_ports(shell: Shell, params: Parameters, check_mode: bool) -> Result:
     options = {f"{params['state']}_ports": params["ports"], **{name: params[name] for name in _SPLIT_OPTIONS}}
     change = SwitchChange(shell, Request(**options), may_write=not check_mode)
     return {"ports": [], "reset": change.needs_reset, **_finish(change, check_mode)}
 
 
-def configure_manager(shell: Shell, params: Params, check_mode: bool) -> Result:
+def configure_manager(shell: Shell, params: Parameters, check_mode: bool) -> Result:
     request = Request(manager=parse_settings(params), manager_timeout=params["timeout"], save=params["save"])
     change = SwitchChange(shell, request, may_write=not check_mode)
     result = _finish(change, check_mode)
@@ -39,7 +37,7 @@ def configure_manager(shell: Shell, params: Params, check_mode: bool) -> Result:
     return {**result, "sm": {**read_settings(shell), **manager.after, "running": manager.running, **ha_state(shell)}}
 
 
-def edit_partitions(shell: Shell, params: Params, check_mode: bool) -> Result:
+def edit_partitions(shell: Shell, params: Parameters, check_mode: bool) -> Result:
     request = Request(manager={}, partitions=intent_of_task(params), save=params["save"])
     change = SwitchChange(shell, request, may_write=not check_mode)
     result = _finish(change, check_mode)
@@ -47,7 +45,7 @@ def edit_partitions(shell: Shell, params: Params, check_mode: bool) -> Result:
     return {**result, **_restart_result(change, result), "partitions": describe(after)}
 
 
-def describe_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
+def describe_switch(shell: Shell, params: Parameters, check_mode: bool) -> Result:
     model = read_chassis(shell.show("show inventory")).model
     family = family_of(model)
     profile, split_ready = read_profile(shell.show("show system profile"))
@@ -69,7 +67,7 @@ def describe_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
     }
 
 
-def manage_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
+def manage_switch(shell: Shell, params: Parameters, check_mode: bool) -> Result:
     """The role's one task, and the fabric's plan. Only the fabric's managers get its request."""
     fabric = FabricRequest.from_json(params["fabric"]) if params["fabric"] else None
     request, only_plans = _whole_request(params, fabric), params["step"] == "plan"
@@ -91,7 +89,7 @@ def manage_switch(shell: Shell, params: Params, check_mode: bool) -> Result:
     return {**result, **state, **_restart_result(change, result)}
 
 
-def _unmet_on_standby(shell: Shell, params: Params) -> list[str]:
+def _unmet_on_standby(shell: Shell, params: Parameters) -> list[str]:
     wanted = parse_settings(params["sm"] or {})
     unmet = [name for name, value in read_settings(shell, wanted).items() if value != wanted[name]]
     notice = (
@@ -101,7 +99,7 @@ def _unmet_on_standby(shell: Shell, params: Params) -> list[str]:
     return [notice] * bool(unmet)
 
 
-def _whole_request(params: Params, fabric: FabricRequest | None) -> Request:
+def _whole_request(params: Parameters, fabric: FabricRequest | None) -> Request:
     intent = (fabric.intent() or Intent([])) if fabric else None
     if params["partitions"] is not None:
         if fabric and fabric.partitions is not None:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
 from .._formats.attributes import Survey
 from .._formats.fabric_request import FabricRequest
 from .._formats.topology_file import render_topology_file
@@ -14,17 +11,17 @@ from .._live.mad import Access, open_channel
 from .._live.observation import observe
 from .._model.errors import FabricError, first_few, located
 from .._model.values import format_guid, parse_number
+from .._system.parameters import Parameters, Result, optional_guid
 from .host import Host
 from .instance import choose_port
 from .manager_report import access_of, report_on_manager
 from .role_survey import survey_instance
 from .route_around.tasks import apply_route_around
-from .tasks import optional_guid
 
 _ROLE_DEFAULTS = {"partitions": None, "files": None, "service_settings": None, "allow_restart": False}
 
 
-def run_fabric_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+def run_fabric_step(params: Parameters, check_mode: bool) -> Result:
     host, params = Host(params["executable"]), {**_ROLE_DEFAULTS, **params}
     if params["step"] == "read":
         return {"changed": False, "manager": report_on_manager(host, params) if host.is_installed else None}
@@ -41,7 +38,7 @@ def run_fabric_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, An
     return _disable_links(access, survey, params["ports"], check_mode)
 
 
-def _access(host: Host, params: Mapping[str, Any]) -> Access:
+def _access(host: Host, params: Parameters) -> Access:
     if params["is_observer"]:
         port, _warnings = choose_port(local_ports(), optional_guid(params, "port_guid"), None, set())
         with located("m_key"):
@@ -49,7 +46,7 @@ def _access(host: Host, params: Mapping[str, Any]) -> Access:
     return access_of(survey_instance(host, params).instance)
 
 
-def _disable_links(access: Access, survey: Survey, ports: list[int], check_mode: bool) -> dict[str, Any]:
+def _disable_links(access: Access, survey: Survey, ports: list[int], check_mode: bool) -> Result:
     """A port that is not on the fabric has no link to take down."""
     routes = {port: survey.routes[port] for port in ports if len(survey.routes.get(port, ())) > 1}
     channel = open_channel(access)

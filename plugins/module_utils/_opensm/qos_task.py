@@ -9,10 +9,11 @@ from .._model.errors import FabricError
 from .._model.options import spell_options
 from .._model.qos.request import QOS_FIELDS, QosRequest, parse_qos
 from .._system.files import read_file, real_path
+from .._system.parameters import Parameters, Result, optional_path
 from .host import Host
 from .plans import diff_of, plan_options_file, require_accepted
 from .qos_plan import POLICY, options_in_force, plan_policy_file, policy_path
-from .tasks import Parameters, Result, lock_for, optional_path, write_change
+from .tasks import lock_for, write_change
 
 
 def edit_qos_policy(params: Parameters, check_mode: bool) -> Result:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from .._formats.fabric_request import FabricRequest
 from .._formats.opensm_conf import meaning
@@ -15,13 +13,13 @@ from .._model.options import Build, spell_options
 from .._model.qos.request import QosRequest, parse_qos
 from .._model.requests import Intent, parse_intent
 from .._system.files import FileChange
+from .._system.parameters import Parameters, optional_guid, optional_path
 from .host import Host
 from .instance import Instance, find_instance
 from .journal import Journal
 from .plans import OptionsPlan, PartitionsPlan
 from .qos_plan import PolicyPlan
 from .service import Launcher, Service, detect_packaging, launcher_for, packaged_config_file, service_for
-from .tasks import optional_guid, optional_path
 
 PARTITIONS = "partition_config_file"
 
@@ -30,7 +28,7 @@ PARTITIONS = "partition_config_file"
 class RoleRequest:
     """The role's parameters. Each part is parsed once, when it is first needed."""
 
-    params: Mapping[str, Any]
+    params: Parameters
     build: Build
 
     @cached_property
@@ -112,7 +110,7 @@ class RolePlan:
         ]
 
 
-def survey_instance(host: Host, params: Mapping[str, Any], request: RoleRequest | None = None) -> RolePlan:
+def survey_instance(host: Host, params: Parameters, request: RoleRequest | None = None) -> RolePlan:
     """The plan's frame, which the service's template needs: the daemon, its port and its service."""
     request = request or RoleRequest(params, host.build)
     packaging = detect_packaging() if params["packaging"] == "auto" else params["packaging"]

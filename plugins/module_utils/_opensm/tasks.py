@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from .._formats.opensm_conf import read_options
 from .._formats.partitions.findings import rejection
 from .._formats.partitions.reading import read
 from .._live.local_ports import local_ports
-from .._model.errors import FabricError, located
+from .._model.errors import FabricError
 from .._model.options import spell_options
 from .._model.requests import intent_of_task
-from .._model.values import format_guid, format_pkey, parse_guid
+from .._model.values import format_guid, format_pkey
 from .._system.files import FileChange, checksum, commit, locked, read_file, real_path
+from .._system.parameters import Parameters, Result, optional_guid, optional_path
 from .host import Host
 from .plans import diff_of, findings_for, note_coming_write, plan_options_file, plan_partitions_file, summarised
 from .qos_check import QosResult
@@ -25,9 +25,6 @@ from .qos_plan import guard_policy, has_qos, policies_in_force, policy_path
 from .qos_sweep import QosWatch
 from .running_state import RunningState
 from .sweep import Sweep
-
-Parameters = Mapping[str, Any]
-Result = dict[str, Any]
 
 
 def edit_partitions_file(params: Parameters, check_mode: bool) -> Result:
@@ -125,15 +122,6 @@ def describe_host(params: Parameters, _check_mode: bool) -> Result:
             for state in host.daemons(optional_path(params["config_file"]))
         ],
     }
-
-
-def optional_path(text: str | None) -> Path | None:
-    return Path(text).absolute() if text else None
-
-
-def optional_guid(params: Parameters, option: str) -> int | None:
-    with located(option):
-        return None if params[option] in (None, "") else parse_guid(params[option])
 
 
 def _sweep(host: Host, state: RunningState, params: Parameters, check_mode: bool) -> Result:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -13,12 +12,11 @@ from .._formats.opensm_conf import MASK
 from .._model.errors import FabricError, first_few, located
 from .._model.requests import Intent, intent_of_task, parse_intent
 from .._model.values import format_pkey
+from .._system.parameters import Parameters, Result, Task
 from .api_route import through_api
 from .client import Client
 from .file_route import FileRoute
 from .outcome import Outcome, Partitions
-
-Task = Callable[[Mapping[str, Any], bool], dict[str, Any]]
 
 CONNECTION_OPTIONS: dict[str, Any] = {
     "url": {"type": "str"},
@@ -44,12 +42,12 @@ def with_hidden_login(module: AnsibleModule, task: Task) -> Task:
     return lambda params, check_mode: task({**params, **secrets}, check_mode)
 
 
-def edit_ufm_partitions(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+def edit_ufm_partitions(params: Parameters, check_mode: bool) -> Result:
     outcome = through_api(Client(params), intent_of_task(params), lambda _where, _present: None, check_mode)
     return {**_result(outcome), "partitions": _described(outcome.after)}
 
 
-def run_ufm_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+def run_ufm_step(params: Parameters, check_mode: bool) -> Result:
     request = FabricRequest.from_json(params["fabric"]) if params["fabric"] else FabricRequest()
     intent = request.intent()
     if params["partitions"] is not None:

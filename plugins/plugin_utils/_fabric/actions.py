@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...module_utils._formats.topology_file import parse_topology_file
 from ...module_utils._model.errors import FabricError, first_few
 from ...module_utils._opensm.topology_files import load_topology
+from ...module_utils._system.parameters import Result
 from . import adopt as adoption
 from . import discover as discovery
 from . import rehearsal
@@ -15,7 +16,7 @@ from .outputs import write_files
 from .plan import Plan, make_plan
 from .reports import as_markdown, as_text, report_files
 from .rollout import phases, requests, require_go_ahead
-from .run import Result, Run, stats
+from .run import Run, stats
 from .situation import Situation, live_situation
 from .views import offline_view
 

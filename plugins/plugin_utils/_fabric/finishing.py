@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...module_utils._model.errors import FabricError, first_few
+from ...module_utils._system.parameters import Result
 from ...module_utils._system.waiting import wait_for
 from .consent import LINK_DOWN
 from .proofs import breaches_seen
-from .run import Result, Run, plain
+from .run import Run, plain
 from .sight import Sight
 from .spec import Spec
 from .views import View

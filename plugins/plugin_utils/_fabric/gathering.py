@@ -9,9 +9,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from ...module_utils._model.errors import FabricError, first_few
+from ...module_utils._system.parameters import Result
 from . import spec
 from .inventory import OBSERVER, OPENSM, SWITCH, UFM, Inventory, Member
-from .run import Result, Run, plain
+from .run import Run, plain
 from .schema import check_variables, schema
 
 _NOT_IN_SCHEMA = (

@@ -9,11 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from ...module_utils._model.errors import FabricError, first_few
+from ...module_utils._system.parameters import Result
 from .inventory import OBSERVER, Inventory
 from .spec import Spec
 from .workspace import Workspace
-
-Result = dict[str, Any]
 
 
 @dataclass

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ...module_utils._system.parameters import Result
 from . import actions, finishing, gathering
-from .run import Result, Run
+from .run import Run
 
 STEPS: dict[str, Callable[[Run], Result]] = {
     step.__name__: step

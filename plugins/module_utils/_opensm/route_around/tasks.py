@@ -9,18 +9,17 @@ from typing import Any
 from ..._model.errors import FabricError, located
 from ..._model.route_targets import Mention, Target, mentions_in
 from ..._system.files import locked, read_file, real_path
+from ..._system.parameters import Parameters, Result, optional_guid, optional_path
 from ..host import Host
 from ..plans import require_accepted
-from ..tasks import optional_guid, optional_path
 from .change import Change
 from .plan import Plan, Request, weights_file
 from .report import Report
 
-Result = dict[str, Any]
 Resolved = Sequence[Mapping[str, Any]]  # Of Target.to_json().
 
 
-def route_around(params: Mapping[str, Any], check_mode: bool) -> Result:
+def route_around(params: Parameters, check_mode: bool) -> Result:
     mentions: list[Mention] = []
     for index, item in enumerate(params["targets"]):
         with located(f"targets[{index}]"):
