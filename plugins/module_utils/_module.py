@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+from collections.abc import Iterable
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -107,3 +108,14 @@ def run(module: AnsibleModule, task: Task) -> None:
     if result.pop("failed", False):
         module.fail_json(**result)
     module.exit_json(**result)
+
+
+def hiding(module: AnsibleModule, names: Iterable[str], task: Task) -> Task:
+    """Masks these parameters, and gives their values to the task alone, which must keep them out of its result.
+
+    With no_log alone, Ansible would blank out a key like 1 or a password like 0x10 in every GUID of the result.
+    """
+    secrets = {name: module.params[name] for name in names if module.params[name] not in (None, "")}
+    module.params.update(dict.fromkeys(secrets, MASK))
+    module.no_log_values.clear()
+    return lambda params, check_mode: task({**params, **secrets}, check_mode)

@@ -316,10 +316,9 @@ multicast_forwarding:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._formats.opensm_conf import MASK
 from ..module_utils._info.entrance import KEY_OPTIONS
 from ..module_utils._info.task import gather
-from ..module_utils._module import DAEMON_OPTIONS, run
+from ..module_utils._module import DAEMON_OPTIONS, hiding, run
 
 
 def main() -> None:
@@ -338,11 +337,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    # For OpenSM's default key, Ansible would blank out every 1 in the result, which holds no key anyway.
-    keys = {name: module.params[name] for name in KEY_OPTIONS if module.params[name] is not None}
-    module.params.update(dict.fromkeys(keys, MASK))
-    module.no_log_values.clear()
-    run(module, lambda params, check_mode: gather({**params, **keys}, check_mode))
+    run(module, hiding(module, KEY_OPTIONS, gather))
 
 
 if __name__ == "__main__":

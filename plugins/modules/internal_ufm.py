@@ -50,8 +50,8 @@ RETURN = ""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import PARTITION_LIST_OPTIONS, WRITE_OPTIONS, run
-from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, run_ufm_step, with_hidden_login
+from ..module_utils._module import PARTITION_LIST_OPTIONS, WRITE_OPTIONS, hiding, run
+from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, run_ufm_step, secret_options
 
 
 def main() -> None:
@@ -73,7 +73,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    run(module, with_hidden_login(module, run_ufm_step))
+    run(module, hiding(module, secret_options(module.params), run_ufm_step))
 
 
 if __name__ == "__main__":

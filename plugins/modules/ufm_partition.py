@@ -100,14 +100,14 @@ status:
   type: int
 """
 
-from ..module_utils._module import partition_module, run
-from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, edit_ufm_partitions, with_hidden_login
+from ..module_utils._module import hiding, partition_module, run
+from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, edit_ufm_partitions, secret_options
 
 
 def main() -> None:
     own_options = {**CONNECTION_OPTIONS, "url": {"type": "str", "required": True}}
     module = partition_module(own_options)
-    run(module, with_hidden_login(module, edit_ufm_partitions))
+    run(module, hiding(module, secret_options(module.params), edit_ufm_partitions))
 
 
 if __name__ == "__main__":

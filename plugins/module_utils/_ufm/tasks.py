@@ -5,14 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from .._formats.fabric_request import FabricRequest
-from .._formats.opensm_conf import MASK
 from .._model.errors import FabricError, first_few, located
 from .._model.requests import Intent, intent_of_task, parse_intent
 from .._model.values import format_pkey
-from .._system.parameters import Parameters, Result, Task
+from .._system.parameters import Parameters, Result
 from .api_route import through_api
 from .client import Client
 from .file_route import FileRoute
@@ -31,23 +28,18 @@ CONNECTION_OPTIONS: dict[str, Any] = {
 }
 
 
-def with_hidden_login(module: AnsibleModule, task: Task) -> Task:
-    """Ansible would blank out a password like 0x10 in every key and GUID of the result. The client masks it instead."""
-    hidden = ["password", "token", *["url"] * ("@" in (module.params["url"] or ""))]
-    secrets = {name: module.params[name] for name in hidden if module.params[name]}
-    module.params.update(dict.fromkeys(secrets, MASK))
-    module.no_log_values.clear()
-    if module.params["timeout"] < 1:
-        module.fail_json(msg="timeout must be at least 1 second.")
-    return lambda params, check_mode: task({**params, **secrets}, check_mode)
+def secret_options(params: Parameters) -> list[str]:
+    return ["password", "token", *["url"] * ("@" in (params["url"] or ""))]
 
 
 def edit_ufm_partitions(params: Parameters, check_mode: bool) -> Result:
+    _require_timeout(params)
     outcome = through_api(Client(params), intent_of_task(params), lambda _where, _present: None, check_mode)
     return {**_result(outcome), "partitions": _described(outcome.after)}
 
 
 def run_ufm_step(params: Parameters, check_mode: bool) -> Result:
+    _require_timeout(params)
     request = FabricRequest.from_json(params["fabric"]) if params["fabric"] else FabricRequest()
     intent = request.intent()
     if params["partitions"] is not None:
@@ -71,6 +63,11 @@ def run_ufm_step(params: Parameters, check_mode: bool) -> Result:
         "partitions_after": _described(outcome.after),
         "planned_states": [request.digest_of(outcome.before), request.digest_of(outcome.after)],
     }
+
+
+def _require_timeout(params: Parameters) -> None:
+    if params["timeout"] < 1:
+        raise FabricError("timeout must be at least 1 second.")
 
 
 def _result(outcome: Outcome) -> dict[str, Any]:

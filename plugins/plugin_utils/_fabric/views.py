@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ...module_utils._formats.opensm_conf import MASK
 from ...module_utils._formats.partitions.editing import edit_partitions
 from ...module_utils._formats.partitions.reading import Dialect, Reading, read
 from ...module_utils._model.errors import located
@@ -113,7 +114,7 @@ class View:
 
     def option_changes(self) -> list[dict[str, str]]:
         def shown(name: str, options: Mapping[str, str]) -> str:
-            return "default" if name not in options else "********" if is_secret(name) else options[name]
+            return "default" if name not in options else MASK if is_secret(name) else options[name]
 
         before, after = self.options_before, self.options_after
         return [
