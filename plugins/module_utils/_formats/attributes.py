@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 from .._model.topology import ADAPTER, ROUTER, SWITCH, EndPort, Link, Node, Socket, Topology
 from .._model.values import format_guid
-from .port_info import PortInfo
+from .port_info import LINK_UP, PortInfo, enforced_directions, physical_state
 
 Route = tuple[int, ...]  # The port by which to leave each node on the way.
 
-DISABLED, _LINK_UP = 3, 5
 _KINDS = {1: ADAPTER, 2: SWITCH, 3: ROUTER}
-_ENFORCEMENT_BITS = {"in": (0x80, 0x08), "out": (0x40, 0x04)}  # In SwitchInfo that it can, in PortInfo that it does.
+_CAN_ENFORCE = {"in": 0x80, "out": 0x40}  # In SwitchInfo.
 
 
 class NodeReplies(NamedTuple):
@@ -38,24 +37,8 @@ class Survey:
     routes: dict[int, Route] = field(default_factory=dict)
     silent: list[str] = field(default_factory=list)  # Places where something is connected but does not answer.
     manager_ports: list[int] = field(default_factory=list)
-    unenforced: dict[int, set[str]] = field(
-        default_factory=dict
-    )  # What each port's switch could enforce, and does not.
-
-
-def physical_state(port_info: bytes) -> int:
-    return port_info[33] >> 4
-
-
-def as_disabling_request(port_info: bytes) -> bytes:
-    """Zero means "no change" for the enabled widths, the logical state and the enabled speeds."""
-    request = bytearray(port_info)
-    request[29] = 0
-    request[32] &= 0xF0
-    request[33] = DISABLED << 4
-    request[35] &= 0xF0
-    request[63] &= 0xE0
-    return bytes(request)
+    # What each port's switch could enforce, and does not.
+    unenforced: dict[int, set[str]] = field(default_factory=dict)
 
 
 def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortReplies], local_port: int) -> Survey:
@@ -70,7 +53,7 @@ def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
                 survey.unenforced[port.guid] = missing
         if far and socket < far:
             survey.topology.links.append(Link(socket, far, port_info(ports, socket).link_speed))
-        elif socket.number and not far and physical_state(port.port_info) == _LINK_UP:
+        elif socket.number and not far and physical_state(port.port_info) == LINK_UP:
             survey.silent.append(f"whatever is cabled to port {socket.number} of {_name(node)}")
         if (node.kind != SWITCH or not socket.number) and port_info(ports, socket).is_manager:
             survey.manager_ports.append(port.guid)
@@ -110,11 +93,8 @@ def _node(guid: int, replies: NodeReplies) -> Node:
 
 
 def _unenforced(switch: NodeReplies, port: PortReplies) -> set[str]:
-    return {
-        direction
-        for direction, (can, does) in _ENFORCEMENT_BITS.items()
-        if switch.switch_info[16] & can and not port.port_info[43] & does
-    }
+    possible = {direction for direction, bit in _CAN_ENFORCE.items() if switch.switch_info[16] & bit}
+    return possible - enforced_directions(port.port_info)
 
 
 def _name(node: Node) -> str:

@@ -1,4 +1,4 @@
-"""Decodes the PortInfo attribute of the InfiniBand specification. Its M_Key is never read."""
+"""Reads and changes the PortInfo attribute of the InfiniBand specification. Its M_Key is never read."""
 
 from __future__ import annotations
 
@@ -9,13 +9,17 @@ from .._model.values import MTU_BYTES, format_guid
 
 STATES = {1: "down", 2: "init", 3: "armed", 4: "active"}
 PHYSICAL_STATES = {1: "sleep", 2: "polling", 3: "disabled", 4: "training", 5: "link_up", 6: "recovery", 7: "test"}
+NO_CHANGE, DOWN = 0, 1
+POLLING, DISABLED, LINK_UP = 2, 3, 5
+FIRST_MULTICAST_LID = 0xC000
 
 # By their bits, from the worst to the best.
 _WIDTHS = {1: "1x", 16: "2x", 2: "4x", 4: "8x", 8: "12x"}
 _SPEEDS = {1: "SDR", 2: "DDR", 4: "QDR"}
 _EXTENDED_SPEEDS = {1: "FDR", 2: "EDR", 4: "HDR", 8: "NDR"}
 _LANE_COUNTS = {1: 1, 2: 2, 3: 4, 4: 8, 5: 15}
-_IS_MANAGER, _HAS_EXTENDED_SPEEDS = 1 << 1, 1 << 14
+_IS_MANAGER, _MAPS_LEVELS, _HAS_EXTENDED_SPEEDS = 1 << 1, 1 << 6, 1 << 14
+_ENFORCES = {"in": 0x08, "out": 0x04}
 _USUAL_WIDTHS = 1 | 16 | 2  # Ports may offer 8x and 12x, but cables have four lanes.
 
 
@@ -35,6 +39,11 @@ class PortInfo(NamedTuple):
         return self.addressed[34] & 7
 
     @property
+    def lids(self) -> range:
+        """Empty for a port that has none yet."""
+        return range(self.lid, self.lid + (1 << self.lmc)) if 0 < self.lid < FIRST_MULTICAST_LID else range(0)
+
+    @property
     def manager_lid(self) -> int:
         return _number(self.addressed, 18, 2)
 
@@ -51,8 +60,24 @@ class PortInfo(NamedTuple):
         return bool(self.capabilities & _IS_MANAGER)
 
     @property
+    def maps_levels(self) -> bool:
+        return bool(self.capabilities & _MAPS_LEVELS)
+
+    @property
+    def lane_count(self) -> int | None:
+        return _LANE_COUNTS.get(self.raw[43] >> 4)
+
+    @property
+    def most_lanes(self) -> int | None:
+        return _LANE_COUNTS.get(self.raw[37] >> 4)
+
+    @property
+    def arbitration_sizes(self) -> dict[str, int]:
+        return {} if self.most_lanes == 1 else {"vlarb_high": self.raw[39], "vlarb_low": self.raw[40]}
+
+    @property
     def state(self) -> str:
-        return STATES.get(self.raw[32] & 0xF, "down")
+        return STATES.get(logical_state(self.raw), "down")
 
     @property
     def width(self) -> str | None:
@@ -79,7 +104,7 @@ class PortInfo(NamedTuple):
         raw, is_up = self.raw, self.state != "down"  # The active values of a port that is down are undefined.
         return {
             "state": self.state,
-            "physical_state": PHYSICAL_STATES.get(raw[33] >> 4, "unknown"),
+            "physical_state": PHYSICAL_STATES.get(physical_state(raw), "unknown"),
             "lid": self.lid,
             "lmc": self.lmc,
             "sm_lid": self.manager_lid,
@@ -94,14 +119,14 @@ class PortInfo(NamedTuple):
             "speeds_supported": self._supported_speeds,
             "mtu": MTU_BYTES.get(raw[36] >> 4) if is_up else None,
             "mtu_supported": MTU_BYTES.get(raw[41] & 0xF),
-            "vls": _LANE_COUNTS.get(raw[43] >> 4) if is_up else None,
-            "vls_supported": _LANE_COUNTS.get(raw[37] >> 4),
+            "vls": self.lane_count if is_up else None,
+            "vls_supported": self.most_lanes,
             "vl_high_limit": raw[38],
             "vl_stall_count": raw[42] >> 5,
             "hoq_lifetime": raw[42] & 0x1F,
             "subnet_timeout": self.addressed[51] & 0x1F,
-            "enforces_inbound": bool(raw[43] & 0x08),
-            "enforces_outbound": bool(raw[43] & 0x04),
+            "enforces_inbound": "in" in enforced_directions(raw),
+            "enforces_outbound": "out" in enforced_directions(raw),
             "m_key_protection_level": self.addressed[34] >> 6,
             "m_key_lease_period": _number(self.addressed, 26, 2),
             "m_key_violations": _number(raw, 44, 2),
@@ -121,6 +146,29 @@ class PortInfo(NamedTuple):
     def _speeds(self, basic: int, extended: int) -> list[str]:
         has_extended = self.capabilities & _HAS_EXTENDED_SPEEDS
         return _names(_SPEEDS, basic) + _names(_EXTENDED_SPEEDS, extended if has_extended else 0)
+
+
+def logical_state(raw: bytes) -> int:
+    return raw[32] & 0xF
+
+
+def physical_state(raw: bytes) -> int:
+    return raw[33] >> 4
+
+
+def enforced_directions(raw: bytes) -> set[str]:
+    return {direction for direction, bit in _ENFORCES.items() if raw[43] & bit}
+
+
+def with_states(raw: bytes, logical: int, physical: int) -> bytes:
+    """A request that changes nothing else: zero means "no change" for the enabled widths and speeds."""
+    request = bytearray(raw)
+    request[29] = 0
+    request[32] = request[32] & 0xF0 | logical
+    request[33] = physical << 4
+    request[35] &= 0xF0
+    request[63] &= 0xE0
+    return bytes(request)
 
 
 def _number(raw: bytes, start: int, size: int) -> int:

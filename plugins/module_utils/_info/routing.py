@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._live.forwarding import FIRST_MULTICAST_LID, linear_table, multicast_table
+from .._formats.port_info import FIRST_MULTICAST_LID
+from .._live.forwarding import linear_table, multicast_table
 from .._model.errors import FabricError, first_few, located
 from .._model.routes import NO_PORT, Forwarding
 from .._model.topology import SWITCH, Node
@@ -105,11 +106,7 @@ def _switches(fabric: Fabric, wanted: Sequence[int]) -> list[Node]:
 
 
 def _lids(fabric: Fabric) -> dict[int, range]:
-    infos = {guid: fabric.info_of(guid) for guid in fabric.survey.ports}
-    return {
-        guid: range(info.lid, info.lid + (1 << info.lmc)) if info and 0 < info.lid < FIRST_MULTICAST_LID else range(0)
-        for guid, info in infos.items()
-    }
+    return {guid: info.lids if (info := fabric.info_of(guid)) else range(0) for guid in fabric.survey.ports}
 
 
 def _find(fabric: Fabric, lids: dict[int, range], endpoint: int | Lid) -> tuple[int, int]:

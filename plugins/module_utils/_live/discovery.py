@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from .._formats.attributes import NodeReplies, PortReplies, Route, Survey, physical_state, survey_of
+from .._formats.attributes import NodeReplies, PortReplies, Route, Survey, survey_of
+from .._formats.port_info import LINK_UP, physical_state
 from .._model.topology import Socket
 from .mad import NODE_DESCRIPTION, NODE_INFO, PORT_INFO, SWITCH_INFO, Access, Channel, open_channel
 from .pipeline import MOST_HOPS
 
-_LINK_UP, _SWITCH = 5, 2
+_SWITCH = 2
 _KIND, _PORT_COUNT, _NODE_GUID, _PORT_GUID, _ARRIVAL_PORT = 2, 3, slice(12, 20), slice(20, 28), 36  # In NodeInfo.
 
 
@@ -110,7 +111,7 @@ class _Walk:
             socket: (*route, socket.number)
             for socket, route in routes.items()
             if socket in self._port_info
-            and physical_state(self._port_info[socket]) == _LINK_UP
+            and physical_state(self._port_info[socket]) == LINK_UP
             and socket not in self._cables
             and len(route) < MOST_HOPS
         }

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Iterable
 
 from .._formats.attributes import Route, Survey
+from .._formats.port_info import FIRST_MULTICAST_LID, PortInfo
 from .._model.routes import Forwarding
 from .._model.topology import SWITCH
 from .mad import PORT_INFO, SWITCH_INFO, Channel
 
-FIRST_MULTICAST_LID = 0xC000
 _LINEAR_TABLE, _MULTICAST_TABLE = 0x19, 0x1B
 _LIDS_PER_BLOCK, _GROUPS_PER_BLOCK, _PORTS_PER_MASK = 64, 32, 16
 
@@ -29,18 +28,11 @@ def switch_routes(survey: Survey) -> dict[int, Route]:
     return {node.guid: survey.routes[node.port_guids[0]] for node in nodes if node.kind == SWITCH}
 
 
-def port_lids(channel: Channel, survey: Survey, ports: Iterable[int] | None = None) -> dict[int, range]:
+def port_lids(channel: Channel, survey: Survey) -> dict[int, range]:
     """By port GUID. The range is empty for a port that has no LID yet, and absent for one that does not answer."""
-    sockets, lids = survey.topology.sockets(), {}
-    queries = {
-        guid: (survey.routes[guid], PORT_INFO, sockets[guid].number)
-        for guid in (survey.routes if ports is None else ports)
-    }
-    for guid, info in zip(queries, channel.get_many(list(queries.values()))):
-        if info:
-            base, lmc = int.from_bytes(info[16:18], "big"), info[34] & 7
-            lids[guid] = range(base, base + (1 << lmc)) if 0 < base < FIRST_MULTICAST_LID else range(0)
-    return lids
+    sockets = survey.topology.sockets()
+    answers = channel.get_many([(route, PORT_INFO, sockets[guid].number) for guid, route in survey.routes.items()])
+    return {guid: PortInfo(raw, raw).lids for guid, raw in zip(survey.routes, answers) if raw}
 
 
 def linear_table(channel: Channel, switch: Route) -> bytes | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .._formats.attributes import NodeReplies, PortReplies, Route, Survey
+from .._formats.attributes import NodeReplies, PortReplies, Route, Survey, port_info
 from .._model.qos.lanes import ADAPTERS, ROUTERS, SWITCH_PORT0, SWITCH_PORTS, Lanes
 from .._model.topology import ROUTER, SWITCH, Socket
 from .mad import Channel
@@ -13,8 +13,7 @@ from .mad import Channel
 _SL_TO_VL, _ARBITRATION = 0x17, 0x18
 _FIRST_BLOCKS = {"vlarb_low": 1, "vlarb_high": 3}
 _ENTRIES_PER_BLOCK = 32
-_LANE_COUNTS = {1: 1, 2: 2, 3: 4, 4: 8, 5: 15}
-_MAPS_LEVELS, _HAS_ENHANCED_PORT0 = 0x40, 0x08
+_HAS_ENHANCED_PORT0 = 0x08
 
 
 class LanePort(NamedTuple):
@@ -35,22 +34,20 @@ def lane_ports(
     for socket, port in ports.items():
         cabled.setdefault(socket.node, []).extend([socket.number] * bool(port.far_end))
     for socket, port in sorted(ports.items()):
-        node, info = survey.topology.nodes[socket.node], port.port_info
+        node, info = survey.topology.nodes[socket.node], port_info(ports, socket)
         if not (port.far_end if socket.number else nodes[node.guid].switch_info[16] & _HAS_ENHANCED_PORT0):
             continue
         if node.kind == SWITCH:
             port_type, route = SWITCH_PORTS if socket.number else SWITCH_PORT0, nodes[node.guid].route
         else:
             port_type, route = ROUTERS if node.kind == ROUTER else ADAPTERS, survey.routes[port.guid]
-        capabilities = ports.get(Socket(node.guid, 0), port).port_info[23]  # A switch's are in its port 0.
-        has_one_lane = info[37] >> 4 == 1
         yield LanePort(
             socket,
             port_type,
             route,
-            _LANE_COUNTS.get(info[43] >> 4, 1),
-            bool(capabilities & _MAPS_LEVELS),
-            {} if has_one_lane else {"vlarb_high": info[39], "vlarb_low": info[40]},
+            info.lane_count or 1,
+            info.maps_levels,
+            info.arbitration_sizes,
             next((number for number in cabled[node.guid] if number != socket.number), 0)
             if port_type == SWITCH_PORTS
             else 0,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from .._formats.attributes import DISABLED, Route, Survey, as_disabling_request, physical_state
+from .._formats.attributes import Route, Survey
 from .._model.errors import FabricError
 from .._model.tables import Table
 from .libraries import Address, library
@@ -47,14 +47,6 @@ class Channel:
     def get_many(self, queries: Sequence[Query], patient_until: float = math.inf) -> list[bytes | None]:
         """Several times faster than one by one. Past `patient_until`, a query without an answer ends them all."""
         return self._pipeline.ask(queries, patient_until)
-
-    def disable_switch_port(self, switch: Route, number: int) -> bool:
-        """Returns whether the port then reports itself disabled."""
-        info = self.get(switch, PORT_INFO, number)
-        if info:
-            self.set(switch, PORT_INFO, number, as_disabling_request(info))
-            info = self.get(switch, PORT_INFO, number)
-        return info is not None and physical_state(info) == DISABLED
 
     def set(self, route: Route, attribute: int, modifier: int, value: bytes) -> None:
         """The answer may be lost with the link, so the caller reads back."""

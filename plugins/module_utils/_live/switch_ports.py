@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._formats.attributes import DISABLED, Route, as_disabling_request, physical_state
+from .._formats.attributes import Route
+from .._formats.port_info import DISABLED, DOWN, LINK_UP, NO_CHANGE, POLLING, logical_state, physical_state, with_states
 from .mad import PORT_INFO, Channel
-
-_NO_CHANGE, _DOWN, _POLLING, _LINK_UP = 0, 1, 2, 5
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,12 @@ class SwitchPort:
     number: int
 
     def is_disabled(self) -> bool:
-        return self._states() == (_DOWN, DISABLED)
+        return self._states() == (DOWN, DISABLED)
+
+    def reports_disabled(self) -> bool:
+        """Its link need not be down yet."""
+        states = self._states()
+        return states is not None and states[1] == DISABLED
 
     def is_enabled(self) -> bool:
         states = self._states()
@@ -27,26 +31,23 @@ class SwitchPort:
 
     def has_link(self) -> bool:
         states = self._states()
-        return states is not None and states[0] != _DOWN and states[1] == _LINK_UP
+        return states is not None and states[0] != DOWN and states[1] == LINK_UP
 
     def disable(self) -> None:
-        self._set(_NO_CHANGE, DISABLED)
+        self._set(NO_CHANGE, DISABLED)
 
     def enable(self) -> None:
         if not self.is_enabled():  # Polling would drop a link that is up.
-            self._set(_NO_CHANGE, _POLLING)
+            self._set(NO_CHANGE, POLLING)
 
     def restart_link(self) -> None:
         """It comes up again by itself, so an interrupted run cannot leave it down."""
-        self._set(_DOWN, _NO_CHANGE)
+        self._set(DOWN, NO_CHANGE)
 
     def _states(self) -> tuple[int, int] | None:
         info = self.channel.get(self.route, PORT_INFO, self.number)
-        return (info[32] & 0x0F, physical_state(info)) if info else None
+        return (logical_state(info), physical_state(info)) if info else None
 
     def _set(self, logical: int, physical: int) -> None:
         if info := self.channel.get(self.route, PORT_INFO, self.number):
-            request = bytearray(as_disabling_request(info))
-            request[32] |= logical
-            request[33] = physical << 4
-            self.channel.set(self.route, PORT_INFO, self.number, bytes(request))
+            self.channel.set(self.route, PORT_INFO, self.number, with_states(info, logical, physical))

@@ -9,6 +9,7 @@ from .._live.discovery import survey_fabric
 from .._live.local_ports import local_ports
 from .._live.mad import Access, open_channel
 from .._live.observation import observe
+from .._live.switch_ports import SwitchPort
 from .._model.errors import FabricError, first_few, located
 from .._model.values import format_guid, parse_number
 from .._system.parameters import Parameters, Result, optional_guid
@@ -50,9 +51,12 @@ def _disable_links(access: Access, survey: Survey, ports: list[int], check_mode:
     """A port that is not on the fabric has no link to take down."""
     routes = {port: survey.routes[port] for port in ports if len(survey.routes.get(port, ())) > 1}
     channel = open_channel(access)
-    failed = [
-        port for port, route in routes.items() if not (check_mode or channel.disable_switch_port(route[:-1], route[-1]))
-    ]
+    failed = []
+    for port, route in () if check_mode else routes.items():
+        switch_port = SwitchPort(channel, route[:-1], route[-1])
+        switch_port.disable()
+        if not switch_port.reports_disabled():
+            failed.append(port)
     if failed:
         raise FabricError(
             f"the switch ports of {first_few(map(format_guid, failed))} did not report themselves disabled."

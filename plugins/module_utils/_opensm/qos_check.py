@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from .._formats.attributes import survey_of
+from .._formats.attributes import port_info, survey_of
 from .._formats.partitions.reading import Reading
 from .._formats.qos.lane_options import configured_lanes
 from .._formats.qos.reading import PolicyReading
@@ -73,7 +73,7 @@ class QosCheck:
         dropped.discard(reading.policy.levels[DEFAULT_LEVEL].sl if reading.policy else 0)
 
         def lid(guid: int) -> int:
-            return int.from_bytes(self._ports[sockets[guid]].port_info[16:18], "big")
+            return port_info(self._ports, sockets[guid]).lid
 
         find = path_finder(self._access.port, lid(manager), self._default_key_slot())
         for probe, rule in prober.probes(reading.policy).items():
