@@ -16,7 +16,7 @@ import sys
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm import journal, running_state, sweep, transaction
 from ansible_collections.ibfabric.core.plugins.module_utils._system import files
 
-TRACED = {module.__name__ for module in (transaction, files, journal, running_state, sweep)}
+TRACED = {module.__file__ for module in (transaction, files, journal, running_state, sweep)}
 
 
 def main(first_function, moment, victim):
@@ -24,7 +24,7 @@ def main(first_function, moment, victim):
 
     def on_call(frame, _event, _argument):
         nonlocal is_counting
-        if frame.f_globals.get("__name__") not in TRACED:
+        if frame.f_code.co_filename not in TRACED:
             return None
         is_counting = is_counting or frame.f_code.co_name == first_function
         return on_line if is_counting and frame.f_code.co_name != "read_file" else None
