@@ -9,7 +9,7 @@ from .._formats.qos.reading import read_policy
 from .._model.errors import FabricError
 from .._system.files import read_file
 from .host import Host, access_through, bound_port
-from .log_search import LogSearch
+from .log import Log
 from .qos_check import QosCheck, QosResult
 from .qos_plan import has_qos, options_in_force, policy_path
 from .running_state import RunningState
@@ -26,7 +26,7 @@ class QosWatch:
         self._options = options_in_force(state)
         self.is_on = has_qos(self._options)
         self.path = policy_path(host, self._options, state)
-        self._log = LogSearch.from_now(state)
+        self._log = Log.from_now(state)
 
     def look(self, with_lanes: bool = True) -> tuple[QosResult, bool]:
         """Also returns whether the policy file is one of ours."""

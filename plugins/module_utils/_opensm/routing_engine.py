@@ -7,7 +7,7 @@ from typing import Any
 
 from .._model.options import UNSET
 from .._system.waiting import wait_for
-from .log_search import LogSearch
+from .log import Log
 from .running_state import RunningState
 
 _FALLBACK = "minhop"
@@ -31,14 +31,14 @@ def routing_status(state: RunningState) -> dict[str, Any]:
     engines = engines_to_try(state.at_start("routing_engine"))
     if engines[0] == _FALLBACK:  # It routes any fabric.
         return {"requested": _FALLBACK, "used": _FALLBACK, "fell_back": False}
-    log = LogSearch.whole(state)
+    log = Log.whole(state)
     used = _last_engine(log, engines)
     if used not in (None, engines[0]) and _flush(state, log):  # A later success may still be in the buffer.
         used = _last_engine(log, engines)
     return {"requested": engines[0], "used": used, "fell_back": used and used != engines[0]}
 
 
-def _last_engine(log: LogSearch, candidates: list[str]) -> str | None:
+def _last_engine(log: Log, candidates: list[str]) -> str | None:
     """After a failure the next candidate counts as used, since a failure of that one would be in the log too."""
     for event in reversed(log.matches(_EVENTS)):
         failed = event["failed"] or event["unknown"]
@@ -49,7 +49,7 @@ def _last_engine(log: LogSearch, candidates: list[str]) -> str | None:
     return None
 
 
-def _flush(state: RunningState, log: LogSearch) -> bool:
+def _flush(state: RunningState, log: Log) -> bool:
     """SIGUSR1 is what logrotate sends. It reopens the log, which empties it unless accum_log_file is set."""
     process, size = state.daemon.process, log.size
     if {state.at_start("accum_log_file"), state.now("accum_log_file")} - {None, "TRUE"}:

@@ -15,7 +15,7 @@ from .._model.errors import FabricError
 from .._system.files import read_file
 from .._system.waiting import wait_for
 from .host import Host, access_through, bound_port
-from .log import LogTail
+from .log import Log
 from .plans import require_accepted
 from .progress import SweepWatch, require_alive
 from .running_state import RunningState
@@ -47,7 +47,7 @@ class Sweep:
         self._state, self._daemon, self._timeout = state, state.daemon, timeout
         self._deadline = time.monotonic() + timeout
         self._file = host.partitions_of(state)
-        self.log = LogTail(state)
+        self.log = Log.from_now(state)
         self.result = SweepResult(state.daemon.process.pid)
 
         self._reading = require_accepted(self._file, read_file(self._file), host.dialect())
