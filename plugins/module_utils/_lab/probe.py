@@ -9,7 +9,7 @@ from pathlib import Path
 from .._live.discovery import survey_fabric
 from .._live.mad import open_channel
 from .._model.errors import FabricError
-from .._opensm.host import Host, access_through, bound_port
+from .._opensm.host import Host, access_of_daemon
 from .._opensm.sweep import Sweep
 
 
@@ -20,7 +20,7 @@ def main(config_file: str, timeout: str) -> None:
         Sweep(host, state, int(timeout)).run()
     except FabricError as failure:
         error = str(failure)
-    access = access_through(bound_port(state).guid, state.daemon.config_file, state)
+    access = access_of_daemon(state)
     tables = open_channel(access).pkey_tables(survey_fabric(access))
     json.dump(
         {"error": error, "tables": [[guid, table and table.describe()] for guid, table in tables.items()]}, sys.stdout

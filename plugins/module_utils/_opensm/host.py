@@ -113,12 +113,19 @@ def access_through(port_guid: int, config_file: Path, running: RunningState | No
     running = running or next(
         (each for each in Host().daemons(config_file) if each.port_guid in (None, port_guid)), None
     )
-    m_key = running.now("m_key") if running else read_options(read_file(config_file)).get("m_key")
-    return Access(port, whole_number(m_key or "") or 0)
+    return _access(port, running.now("m_key") if running else read_options(read_file(config_file)).get("m_key"))
+
+
+def access_of_daemon(state: RunningState) -> Access:
+    return _access(bound_port(state), state.now("m_key"))
 
 
 def describe_ports(ports: Sequence[LocalPort]) -> str:
     return first_few(map(str, ports), 16) or "it has no RDMA device"
+
+
+def _access(port: LocalPort, m_key: str | None) -> Access:
+    return Access(port, whole_number(m_key or "") or 0)
 
 
 def _listed(states: Sequence[RunningState]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._system.files import checksum
-from .host import access_through
+from .host import access_of_daemon
 from .qos_check import QosCheck, QosResult
 from .qos_plan import has_qos, options_in_force
 from .role_survey import RolePlan
@@ -21,8 +21,7 @@ def qos_status(plan: RolePlan, is_master: bool) -> dict[str, Any]:
     if is_master and running and policy:
         options = options_in_force(running, plan.options.after)
         if has_qos(options):
-            port = plan.instance.running_port or plan.instance.port_guid
-            check = QosCheck(access_through(port, running.daemon.config_file, running), options, _SECONDS)
+            check = QosCheck(access_of_daemon(running), options, _SECONDS)
             check.paths(policy.after, plan.partitions.after)
             check.lanes()
             result = check.result

@@ -8,7 +8,7 @@ from .._formats.partitions.reading import read
 from .._formats.qos.reading import read_policy
 from .._model.errors import FabricError
 from .._system.files import read_file
-from .host import Host, access_through, bound_port
+from .host import Host, access_of_daemon
 from .log import Log
 from .qos_check import QosCheck, QosResult
 from .qos_plan import has_qos, options_in_force, policy_path
@@ -32,9 +32,7 @@ class QosWatch:
         """Also returns whether the policy file is one of ours."""
         state, dialect = self._state, self._host.dialect()
         reading = read_policy(read_file(self.path), dialect.highest_rate)
-        check = QosCheck(
-            access_through(bound_port(state).guid, state.daemon.config_file, state), self._options, self._timeout
-        )
+        check = QosCheck(access_of_daemon(state), self._options, self._timeout)
         check.paths(reading, read(read_file(self._host.partitions_of(state)), dialect))
         if with_lanes:
             check.lanes()

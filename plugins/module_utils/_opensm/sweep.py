@@ -14,7 +14,7 @@ from .._live.mad import Access
 from .._model.errors import FabricError
 from .._system.files import read_file
 from .._system.waiting import wait_for
-from .host import Host, access_through, bound_port
+from .host import Host, access_of_daemon
 from .log import Log
 from .plans import require_accepted
 from .progress import SweepWatch, require_alive
@@ -175,10 +175,10 @@ class Sweep:
         self._fail("mismatch", f"after two sweeps, {summary}. {verification.explain(self._reading)}")
 
     def _access(self) -> Access:
-        port = bound_port(self._state)
-        if not port.is_infiniband:
+        access = access_of_daemon(self._state)
+        if not (port := access.port).is_infiniband:
             raise FabricError(f"OpenSM's {self._daemon} is bound to {port}. Give it the GUID of an InfiniBand port.")
-        return access_through(port.guid, self._daemon.config_file, self._state)
+        return access
 
     def _verify_all(self) -> Verification:
         allow_both_pkeys = self._state.at_start("allow_both_pkeys") == "TRUE"

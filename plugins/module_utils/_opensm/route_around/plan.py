@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from ..._formats.c_numbers import whole_number
 from ..._formats.hop_weights import read_targets, with_targets
 from ..._live.discovery import survey_fabric
-from ..._live.mad import Access, open_channel
+from ..._live.mad import open_channel
 from ..._model.detours import refuse_cut_off
 from ..._model.errors import FabricError, first_few, located
 from ..._model.options import UNSET
 from ..._model.route_targets import Mention, Switches, Target, UnknownSwitchError
 from ..._system.files import FileChange, read_file, real_path
-from ..host import Host, bound_port
+from ..host import Host, access_of_daemon
 from ..routing_engine import engines_to_try
 from ..running_state import RunningState
 from .census import name_ports
@@ -55,7 +54,7 @@ def weights_file(state: RunningState) -> Path:
 class Plan:
     def __init__(self, host: Host, state: RunningState, request: Request) -> None:
         self.host, self.state, self.request, self.path = host, state, request, weights_file(state)
-        self.access = Access(bound_port(state), whole_number(state.now("m_key") or "") or 0)
+        self.access = access_of_daemon(state)
         manager = open_channel(self.access).manager()
         self.sm_state = manager.state if manager else "unknown"
         self.survey = survey_fabric(self.access)
