@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .._model.topology import ADAPTER, ROUTER, SWITCH, EndPort, Link, Node, Socket, Topology
-from .._model.values import format_guid
+from .._model.values import format_guid, guid_and_description
 from .port_info import LINK_UP, PortInfo, enforced_directions, physical_state
 
 Route = tuple[int, ...]  # The port by which to leave each node on the way.
@@ -54,7 +54,9 @@ def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
         if far and socket < far:
             survey.topology.links.append(Link(socket, far, port_info(ports, socket).link_speed))
         elif socket.number and not far and physical_state(port.port_info) == LINK_UP:
-            survey.silent.append(f"whatever is cabled to port {socket.number} of {_name(node)}")
+            survey.silent.append(
+                f"whatever is cabled to port {socket.number} of {guid_and_description(node.guid, node.description)}"
+            )
         if (node.kind != SWITCH or not socket.number) and port_info(ports, socket).is_manager:
             survey.manager_ports.append(port.guid)
 
@@ -62,7 +64,7 @@ def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
         if node.kind == SWITCH:
             survey.routes[node.port_guids[0]] = nodes[node.guid].route
             if any(Socket(node.guid, number) not in ports for number in range(1, node.port_count + 1)):
-                survey.silent.append(f"some ports of {_name(node)}")
+                survey.silent.append(f"some ports of {guid_and_description(node.guid, node.description)}")
     survey.ports = {port.guid: port for port in survey.topology.end_ports()}
     return survey
 
@@ -95,7 +97,3 @@ def _node(guid: int, replies: NodeReplies) -> Node:
 def _unenforced(switch: NodeReplies, port: PortReplies) -> set[str]:
     possible = {direction for direction, bit in _CAN_ENFORCE.items() if switch.switch_info[16] & bit}
     return possible - enforced_directions(port.port_info)
-
-
-def _name(node: Node) -> str:
-    return f"{format_guid(node.guid)} {node.description!r}"

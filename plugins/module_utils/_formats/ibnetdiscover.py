@@ -6,11 +6,10 @@ import re
 
 from .._model import limits
 from .._model.errors import FabricError, located
-from .._model.topology import ADAPTER, ROUTER, SWITCH, Link, Node, Socket, Topology
+from .._model.topology import ADAPTER, MOST_PORTS, ROUTER, SWITCH, Link, Node, Socket, Topology
 from .._model.values import format_guid
 
 _KINDS = {"S": SWITCH, "H": ADAPTER, "R": ROUTER, "SW": SWITCH, "CA": ADAPTER, "RT": ROUTER}
-_MOST_PORTS = 254
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\n]*\x07")
 _ID = r'"(?P<kind>[SHR])-(?P<guid>[0-9a-fA-F]{1,16})"'
@@ -80,12 +79,12 @@ class _Builder:
                 self._add_port(node, 0, guid)
         if node.kind != _KINDS[kind]:
             raise FabricError(f"the GUID {guid:#x} belongs to a {node.kind} and to a {_KINDS[kind]}.")
-        node.port_count = max(node.port_count, min(port_count, _MOST_PORTS))
+        node.port_count = max(node.port_count, min(port_count, MOST_PORTS))
         return node
 
     def socket(self, node: Node, number_digits: str, port_guid: str | None) -> Socket:
         number = int(number_digits)
-        if not 1 <= number <= _MOST_PORTS:
+        if not 1 <= number <= MOST_PORTS:
             raise FabricError(f"a cable cannot plug into port {number}.")
         node.port_count = max(node.port_count, number)
         if node.kind != SWITCH and port_guid:

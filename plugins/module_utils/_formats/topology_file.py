@@ -11,7 +11,7 @@ from typing import Any
 from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.naming import name_in
-from .._model.topology import ADAPTER, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
+from .._model.topology import ADAPTER, MOST_PORTS, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
 from .._model.values import format_guid, parse_guid, parse_number
 from .topology_layout import read_as_written
 
@@ -127,7 +127,7 @@ class _Reader:
         # The same few values come up on line after line.
         remembered = lru_cache(maxsize=None, typed=True)
         self._node_guid, self._speed = remembered(parse_guid), remembered(_parse_speed)
-        self._port = remembered(lambda value: parse_number(value, 1, 254))
+        self._port = remembered(lambda value: parse_number(value, 1, MOST_PORTS))
         self._capacity = remembered(lambda value: UNKNOWN_CAPACITY if value is None else parse_number(value, 0, 0xFFFF))
 
     def read(self, section: str, entry: Mapping[str, Any], host: str | None) -> None:

@@ -15,7 +15,7 @@ from .._live.mad import Channel, open_channel
 from .._model.errors import FabricError, first_few
 from .._model.tables import Table
 from .._model.topology import Socket
-from .._model.values import format_guid
+from .._model.values import format_guid, guid_and_description
 from .entrance import Entrance
 
 NO_ANSWER, CUT_SHORT, HIDDEN, REFUSED = "no_answer", "cut_short", "hidden", "refused"
@@ -81,7 +81,7 @@ class Fabric:
         }
 
     def name(self, port_guid: int) -> str:
-        return f"{format_guid(port_guid)} {self.survey.ports[port_guid].description!r}"
+        return guid_and_description(port_guid, self.survey.ports[port_guid].description)
 
     def note_walk(self) -> None:
         """What the walk did not reach is missing from every subset."""

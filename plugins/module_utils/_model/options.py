@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .errors import FabricError, did_you_mean, located
 from .option_facts import CHOICES, ROUTING_ENGINES, is_per_service_level, is_secret, range_of, reserved_values
-from .values import as_list, format_guid, parse_guid, parse_number
+from .values import as_list, format_guid, items_of, parse_guid, parse_number
 
 UNSET = "(null)"
 _TRUTH = {"true": "TRUE", "yes": "TRUE", "on": "TRUE", "1": "TRUE"}
@@ -68,9 +68,7 @@ def _spell(name: str, value: object, build: Build) -> str:
     if value in (UNSET, "", []) and build.defaults[name] == UNSET:
         return UNSET
     if re.fullmatch(r"qos_.*(vlarb_high|vlarb_low|sl2vl)|routing_engine", name):
-        return _spell_list(
-            name, re.split(r"\s*,\s*", value.strip()) if isinstance(value, str) else as_list(value), build
-        )
+        return _spell_list(name, items_of(value), build)
     return _spell_text(value, name.startswith("event_plugin"), {"console": build.consoles, **CHOICES}.get(name))
 
 

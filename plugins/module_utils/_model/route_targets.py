@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 
 from .errors import FabricError, did_you_mean, first_few, located
 from .naming import WORD
-from .topology import SWITCH, Node, Socket, Topology
-from .values import as_list, format_guid, parse_guid, parse_number
+from .topology import MOST_PORTS, SWITCH, Node, Socket, Topology
+from .values import LOOKS_LIKE_GUID, as_list, format_guid, parse_guid, parse_number
 
-_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
 _MANAGED_SWITCH = re.compile(rf"MF\d+;({WORD}):.*")  # MLNX-OS wraps the host name: MF0;spine1:MQM8700/U1.
-_HIGHEST_PORT = 254
 
 
 @dataclass(frozen=True)
@@ -83,9 +81,11 @@ def mentions_in(item: object) -> Iterator[Mention]:
         switch, ports = (link[1], [link[2]]) if link else (item, [])
     if not isinstance(switch, (str, int)) or isinstance(switch, bool) or not str(switch).strip():
         raise FabricError(f"{switch!r} is not the name or GUID of a switch.")
-    switch = parse_guid(switch) if isinstance(switch, int) or _GUID.fullmatch(switch.strip()) else switch.strip()
+    switch = (
+        parse_guid(switch) if isinstance(switch, int) or LOOKS_LIKE_GUID.fullmatch(switch.strip()) else switch.strip()
+    )
     with located("port"):
-        numbers: list[int | None] = [parse_number(port, 1, _HIGHEST_PORT) for port in ports]
+        numbers: list[int | None] = [parse_number(port, 1, MOST_PORTS) for port in ports]
     return (Mention(switch, number) for number in numbers or [None])
 
 
@@ -115,7 +115,7 @@ class Switches:
 
     def name(self, guid: int) -> str:
         short = _short(self._topology.nodes[guid]) if guid in self._topology.nodes else ""
-        is_plain = re.fullmatch(WORD, short) and not _GUID.fullmatch(short)
+        is_plain = re.fullmatch(WORD, short) and not LOOKS_LIKE_GUID.fullmatch(short)
         return short if is_plain and len(self._known.get(short.lower(), ())) == 1 else format_guid(guid)
 
     def ports_called(self, switch: str | int) -> list[int]:

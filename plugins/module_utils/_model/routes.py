@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .topology import SWITCH, Link, Socket, Topology
-from .values import format_guid
+from .values import format_guid, guid_and_description
 
 NO_PORT = 0xFF
 _MOST_HOPS = 64  # The most that InfiniBand can manage. A route that goes on is a loop.
@@ -54,7 +54,7 @@ class Forwarding:
             return Trace([], f"{format_guid(destination)} has {f'only {len(lids)}' if lids else 'no'} LID")
         lid, hops, passed = lids[lid_offset], list[Link](), set[int]()
         while here != goal:
-            name = f"{format_guid(here.node)} {self.topology.nodes[here.node].description!r}"
+            name = guid_and_description(here.node, self.topology.nodes[here.node].description)
             if self.topology.nodes[here.node].kind == SWITCH:
                 if here.node in passed:
                     return Trace(hops, f"the route loops back to {name}")

@@ -13,7 +13,7 @@ from .topology import ADAPTER, ROUTER, SWITCH, EndPort
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, format_pkey
 
 _FULL_DEFAULT = DEFAULT_PKEY | FULL_MEMBER_BIT
-_KEYWORD_OF_KIND = {ADAPTER: ALL_CAS, SWITCH: ALL_SWITCHES, ROUTER: ALL_ROUTERS}
+KEYWORD_OF_KIND = {ADAPTER: ALL_CAS, SWITCH: ALL_SWITCHES, ROUTER: ALL_ROUTERS}
 
 
 class Rule(NamedTuple):
@@ -62,7 +62,7 @@ def predict_tables(
     for port in ports:
         capacity[port.guid] = port.pkey_capacity
         named[port.guid] = [port.guid]
-        named.setdefault(_KEYWORD_OF_KIND[port.kind], []).append(port.guid)
+        named.setdefault(KEYWORD_OF_KIND[port.kind], []).append(port.guid)
     named[ALL], named[SELF] = list(capacity), named.get(manager_port, [])
     limits.MEMBERSHIPS.check(sum(len(named.get(member, ())) for rule in rules for member, _grant in rule.mentions))
 

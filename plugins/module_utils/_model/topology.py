@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 ADAPTER, SWITCH, ROUTER = "adapter", "switch", "router"
+MOST_PORTS = 254  # Of a node.
 UNKNOWN_CAPACITY = 0x7FFF  # Room for every key: dumps do not say how large a table is.
 _LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
 

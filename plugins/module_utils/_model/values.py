@@ -19,10 +19,17 @@ RATE_GBPS: dict[int, float] = {
 _HEX = re.compile(r"(0x)?([0-9a-f]+)")
 _USUAL_GUID = re.compile(r"0x(?!0{16})[0-9a-f]{16}")
 _SHORTEST_BARE_GUID = 13  # Fewer digits without 0x could be a host name, such as c001.
+# Where a name could stand too, this is taken for a GUID, even a bad one.
+LOOKS_LIKE_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
 
 
 def format_guid(guid: int) -> str:
     return f"0x{guid:016x}"
+
+
+def guid_and_description(guid: int, description: str) -> str:
+    """For messages. Only the GUID is sure: a host chooses its own description."""
+    return f"{format_guid(guid)} {description!r}"
 
 
 def format_pkey(pkey: int) -> str:
@@ -134,6 +141,11 @@ def parse_mgid(value: object) -> int:
 
 def format_mgid(mgid: int) -> str:
     return str(IPv6Address(mgid))
+
+
+def items_of(value: object) -> list[object]:
+    """A list, or text with commas."""
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else as_list(value)
 
 
 def as_list(value: object) -> list[object]:

@@ -21,7 +21,7 @@ from .._model.errors import FabricError
 from .._model.qos.lanes import DROPPING_LANE, Lanes
 from .._model.qos.policy import DEFAULT_LEVEL, Level
 from .._model.qos.probes import Probe, Prober
-from .._model.values import FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey
+from .._model.values import FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey, guid_and_description
 from .routing_engine import engines_to_try
 
 _ENGINES_THAT_CHOOSE_SLS = {"lash", "dfsssp", "nue", "torus-2QoS"}
@@ -102,7 +102,7 @@ class QosCheck:
             self.result.lanes_verified += bool(tables) and not wrong
             node = self._survey.topology.nodes[port.socket.node]
             for name, expected, actual in wrong:
-                where = f"{name} of port {port.socket.number} of {format_guid(node.guid)} {node.description!r}"
+                where = f"{name} of port {port.socket.number} of {guid_and_description(node.guid, node.description)}"
                 self.result.add(name, where, _table(name, expected), _table(name, actual))
             if self._has_seen_enough:
                 return

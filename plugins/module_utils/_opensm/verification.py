@@ -13,7 +13,7 @@ from .._live.discovery import survey_fabric
 from .._live.mad import Access, open_channel
 from .._model.errors import first_few
 from .._model.tables import OPEN_TABLE, Table
-from .._model.values import DEFAULT_PKEY, format_guid
+from .._model.values import DEFAULT_PKEY, format_guid, guid_and_description
 
 _MOST_MISMATCHES_LISTED = 1000
 _GRACE_SECONDS = 5
@@ -119,4 +119,4 @@ class Verification:
         return self.survey.ports[guid].pkey_capacity
 
     def _name(self, guid: int) -> str:
-        return f"{format_guid(guid)} {self.survey.ports[guid].description!r}"
+        return guid_and_description(guid, self.survey.ports[guid].description)

@@ -8,17 +8,16 @@ from dataclasses import dataclass, replace
 from .._formats.partitions.editing import Edit, edit_partitions
 from .._formats.partitions.findings import rejection
 from .._formats.partitions.mending import without_editor_marks
-from .._formats.partitions.reading import Dialect, Reading, interpret, merge_rules, read
+from .._formats.partitions.reading import NVIDIA_DIALECT, Dialect, Reading, interpret, merge_rules, read
 from .._formats.partitions.syntax import parse
 from .._model.edits import plan_partitions
 from .._model.errors import FabricError, first_few
-from .._model.members import ALL_VCAS
 from .._model.partition import Partition
 from .._model.requests import Intent, PartitionRequest
 from .._model.values import DEFAULT_PKEY, format_pkey
 from .default_partition import memberships, require_settings_as_asked
 
-WHOLE = Dialect((ALL_VCAS,))  # UFM runs NVIDIA's OpenSM.
+WHOLE = NVIDIA_DIALECT  # UFM runs NVIDIA's OpenSM.
 FRAGMENT = replace(WHOLE, fragment=True)
 
 

@@ -12,11 +12,10 @@ from ...module_utils._model.errors import FabricError, did_you_mean, first_few, 
 from ...module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, SELF, Member
 from ...module_utils._model.naming import AGGREGATION_NODES
 from ...module_utils._model.topology import ADAPTER, ROUTER, SWITCH, Topology
-from ...module_utils._model.values import as_list, format_guid, parse_guid
+from ...module_utils._model.values import LOOKS_LIKE_GUID, as_list, format_guid, parse_guid
 from .libraries import library
 
 _SPAN = r" *[0-9]+(?: *- *[0-9]+(?: */ *[0-9]+)?)? *"
-LOOKS_LIKE_GUID = re.compile(r"0x\w*|[0-9a-f]{13,}|[0-9a-f]{1,4}(:[0-9a-f]{1,4}){3,}", re.IGNORECASE)
 
 
 def split_outside_brackets(text: str) -> list[str]:

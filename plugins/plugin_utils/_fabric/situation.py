@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._model.errors import FabricError
-from ...module_utils._model.values import format_guid
+from ...module_utils._model.values import guid_and_description
 from .inventory import OPENSM, SWITCH
 from .sight import Sight
 from .spec import Spec
@@ -50,7 +50,7 @@ class Situation:
             if report["sm"]["enabled"]:  # Switches have a finding of their own.
                 listed.update(ports_of(spec, name, report))
         return {
-            f"{format_guid(manager.port)} {manager.description!r}": manager.state
+            guid_and_description(manager.port, manager.description): manager.state
             for manager in (self.sight.managers if self.sight else ())
             if manager.port not in listed
         }

@@ -10,7 +10,7 @@ from typing import Any
 from ...module_utils._formats.fabric_request import FabricRequest
 from ...module_utils._mlnx_os.partition_plan import require_supported
 from ...module_utils._model.errors import FabricError, did_you_mean, located
-from ...module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
+from ...module_utils._model.members import ALL, ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
 from ...module_utils._model.qos.request import parse_qos
 from ...module_utils._model.requests import Intent
 from ...module_utils._model.route_targets import Switches, mentions_in
@@ -137,7 +137,7 @@ def _spelled(members: Iterable[Member]) -> list[str]:
 
 def _quarantined_ports(strict: Selectors, listed: list[object]) -> set[int]:
     """A quarantine that misses must not look like one that worked, so no unknown name is tolerated."""
-    ports, known = strict.ports(listed), strict.keyword_ports["ALL"]
+    ports, known = strict.ports(listed), strict.keyword_ports[ALL]
     if others := ports & (known - strict.keyword_ports[ALL_CAS]):
         raise FabricError(f"{strict.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
     for guid in (ports - known) & strict.topology.nodes.keys():
@@ -167,7 +167,7 @@ def _rule(entry: Mapping[str, Any], place: int, selectors: Selectors) -> Rule:
     sides = entry["isolate"] if "isolate" in entry else [entry["connect"]["from"], entry["connect"]["to"]]
     with located(f"fabric_rules[{place}]"):
         sets = [selectors.ports(side) for side in sides]
-        if unknown := set().union(*sets) - selectors.keyword_ports["ALL"]:
+        if unknown := set().union(*sets) - selectors.keyword_ports[ALL]:
             raise FabricError(f"the topology has no port {selectors.name(unknown)}, so the rule cannot be proved.")
         has_self = [SELF in selectors.members(side) for side in sides]
     return Rule(entry.get("name", f"rule {place + 1}"), "isolate" in entry, sets, has_self)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ...module_utils._formats.opensm_conf import MASK
 from ...module_utils._formats.partitions.editing import edit_partitions
-from ...module_utils._formats.partitions.reading import Dialect, Reading, read
+from ...module_utils._formats.partitions.reading import NVIDIA_DIALECT, Dialect, Reading, read
 from ...module_utils._model.errors import located
-from ...module_utils._model.members import ALL_VCAS
 from ...module_utils._model.option_facts import is_secret
 from ...module_utils._model.options import Build, spell_options
 from ...module_utils._model.requests import parse_intent
@@ -135,7 +134,7 @@ def live_view(name: str, report: Mapping[str, Any]) -> View:
 
 def appliance_view(spec: Spec, name: str, report: Mapping[str, Any], sight: Sight | None) -> View:
     """A switch or UFM, as the partitions.conf that would give the same tables."""
-    dialect = Dialect((ALL_VCAS,), fragment=True)
+    dialect = replace(NVIDIA_DIALECT, fragment=True)
     before, after = (
         edit_partitions(None, parse_intent(report[side], "exact", False, None), dialect).content
         for side in ("partitions_before", "partitions_after")
@@ -147,7 +146,7 @@ def appliance_view(spec: Spec, name: str, report: Mapping[str, Any], sight: Sigh
     else:
         state = "stopped" if not manager["running"] else "standby" if manager["ha_role"] == "standby" else "master"
     kind = spec.inventory.members[name].kind
-    return View(name, ports, before, after, Dialect((ALL_VCAS,)), {}, {}, state, live=report, kind=kind)
+    return View(name, ports, before, after, NVIDIA_DIALECT, {}, {}, state, live=report, kind=kind)
 
 
 def ports_of(spec: Spec, name: str, report: Mapping[str, Any]) -> list[int]:
@@ -157,7 +156,7 @@ def ports_of(spec: Spec, name: str, report: Mapping[str, Any]) -> list[int]:
 
 def offline_view(spec: Spec, name: str, state: str = "unknown") -> View:
     """Without a baseline, other owners' keys are unknown, and the default partition is taken to be limited."""
-    inventory, dialect = spec.inventory, Dialect((ALL_VCAS,))
+    inventory, dialect = spec.inventory, NVIDIA_DIALECT
     has_baseline = "fabric_baseline" in inventory.variables
     before = read_bytes(inventory.path("fabric_baseline")) if has_baseline else _WHEN_UNKNOWN
     intent, ports = spec.intent, spec.possible_ports(name)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ..._model.members import ALL, FULL, SELF, settle_mentions, with_default_members
+from ..._model.members import ALL, ALL_VCAS, FULL, SELF, settle_mentions, with_default_members
 from ..._model.multicast import BROADCAST_MGID, GroupsByKey, GroupSettings, created_groups, why_group_is_skipped
 from ..._model.partition import Partition
 from ..._model.tables import Rule, Table, predict_tables
@@ -26,6 +26,9 @@ class Dialect:
     extra_keywords: Collection[str] = ()  # What the installed build knows beyond upstream's.
     fragment: bool = False  # The file is only part of the configuration.
     highest_rate: int = max(RATE_GBPS)  # The build's last rate code.
+
+
+NVIDIA_DIALECT = Dialect((ALL_VCAS,))
 
 
 @dataclass

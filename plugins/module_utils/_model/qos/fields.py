@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
 from ..errors import FabricError, did_you_mean, located
-from ..values import as_list, parse_number
+from ..values import parse_number
 
 _Value = TypeVar("_Value")
 
@@ -33,7 +33,3 @@ def optional_field(given: Mapping[str, Any], name: str, parse: Callable[[Any], _
 def number_field(given: Mapping[str, Any], name: str, highest: int) -> int:
     with located(name):
         return parse_number(given[name], 0, highest)
-
-
-def items_of(value: object) -> list[object]:
-    return [item.strip() for item in value.split(",")] if isinstance(value, str) else as_list(value)

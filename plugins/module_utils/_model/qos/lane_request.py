@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import FabricError, located
-from ..values import as_list, parse_number
-from .fields import fields_of, items_of, number_field, optional_field
+from ..values import as_list, items_of, parse_number
+from .fields import fields_of, number_field, optional_field
 from .lanes import DROPPING_LANE, PORT_TYPES, TABLES
 from .policy import DEFAULT_LEVEL, Policy
 

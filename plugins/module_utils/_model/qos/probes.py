@@ -6,15 +6,14 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from ..members import ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, SELF
+from ..members import SELF
 from ..partition import Partition
-from ..tables import Table
-from ..topology import ADAPTER, ROUTER, SWITCH, Topology
+from ..tables import KEYWORD_OF_KIND, Table
+from ..topology import SWITCH, Topology
 from ..values import DEFAULT_PKEY, FULL_MEMBER_BIT
 from .checks import Lack, ipoib_keys
 from .policy import Level, Policy, PortGroup, Rule
 
-_KEYWORDS = {ADAPTER: ALL_CAS, SWITCH: ALL_SWITCHES, ROUTER: ALL_ROUTERS}
 _MOST_TRIES = 50  # Of each rule. One that earlier rules hide from so many requests is not probed.
 
 
@@ -104,7 +103,7 @@ class Prober:
             for number, guid in node.port_guids.items():
                 if (
                     guid in named
-                    or _KEYWORDS[node.kind] in group.keywords
+                    or KEYWORD_OF_KIND[node.kind] in group.keywords
                     or (node.description, number) in group.port_names
                     or any(first <= guid <= last for first, last in spans)
                 ):

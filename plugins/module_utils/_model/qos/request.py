@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from ..errors import FabricError, did_you_mean, located
 from ..members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, ALL_VCAS, parse_member
-from ..values import as_list, parse_guid, parse_mtu, parse_number, parse_pkey, parse_rate
-from .fields import fields_of, items_of, number_field, optional_field
+from ..values import as_list, items_of, parse_guid, parse_mtu, parse_number, parse_pkey, parse_rate
+from .fields import fields_of, number_field, optional_field
 from .lane_request import lane_options, refuse_dead_lanes
 from .lanes import TABLES
 from .policy import (
