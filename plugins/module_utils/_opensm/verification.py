@@ -17,6 +17,7 @@ from .._model.values import DEFAULT_PKEY, format_guid, guid_and_description
 
 _MOST_MISMATCHES_LISTED = 1000
 _GRACE_SECONDS = 5
+_WHY_SILENT = "no answer. Check the link and the node, and that m_key in the options file is the ports' M_Key."
 
 
 @dataclass
@@ -83,7 +84,7 @@ class Verification:
             cause = next(self._causes(guid, table, reading))
             by_cause.setdefault(cause, []).append(self._name(guid))
         if self.survey.silent:
-            by_cause.setdefault(self._why_silent, []).extend(self.survey.silent)
+            by_cause.setdefault(_WHY_SILENT, []).extend(self.survey.silent)
         return " ".join(f"{first_few(ports)}: {cause}" for cause, ports in by_cause.items())
 
     def wrong_ports(self) -> str:
@@ -92,10 +93,11 @@ class Verification:
     def _causes(self, guid: int, table: Table | None, reading: Reading) -> Iterator[str]:
         expected = self.expected[guid]
         if table is None:
-            yield self._why_silent
+            yield _WHY_SILENT
             return
         if expected.overflow:
-            yield f"more keys than the table's {self._capacity(guid)} slots. Take these ports out of some partitions."
+            slots = self.survey.ports[guid].pkey_capacity
+            yield f"more keys than the table's {slots} slots. Take these ports out of some partitions."
         if table.keys == expected.keys or {key & DEFAULT_PKEY for key in expected.keys - table.keys} == {DEFAULT_PKEY}:
             yield (
                 "index 0 is wrong or the default key is gone, because OpenSM keeps the slots of earlier keys. Set "
@@ -110,13 +112,6 @@ class Verification:
             "the table was not updated. Look in OpenSM's log for lost packets on these links, and check that no "
             "option awaits a restart."
         )
-
-    @property
-    def _why_silent(self) -> str:
-        return "no answer. Check the link and the node, and that m_key in the options file is the ports' M_Key."
-
-    def _capacity(self, guid: int) -> int:
-        return self.survey.ports[guid].pkey_capacity
 
     def _name(self, guid: int) -> str:
         return guid_and_description(guid, self.survey.ports[guid].description)

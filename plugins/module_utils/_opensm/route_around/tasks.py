@@ -17,6 +17,7 @@ from .plan import Plan, Request, weights_file
 from .report import Report
 
 Resolved = Sequence[Mapping[str, Any]]  # Of Target.to_json().
+_LOCK_SECONDS = 300
 
 
 def route_around(params: Parameters, check_mode: bool) -> Result:
@@ -63,16 +64,14 @@ def apply_route_around(
     config_file: Path | None,
     port_guid: int | None,
     targets: Resolved,
-    allow_link_down: Collection[str] = (),
-    timeout: float = 120,
-    lock_timeout: float = 300,
-    backup: bool = False,
+    allow_link_down: Collection[str],
+    timeout: float,
 ) -> Result:
     """A name in `allow_link_down` lets that target be disabled or, when it is put back, one idle link be restarted."""
     if not targets and not any(state.at_start("hop_weights_file") for state in host.daemons(config_file)):
         return _nothing()
     request = _exclusive(targets, allow_link_down)
-    return _carry_out(host, (config_file, port_guid), request, timeout, lock_timeout, backup)
+    return _carry_out(host, (config_file, port_guid), request, timeout, _LOCK_SECONDS, backup=False)
 
 
 def _exclusive(targets: Resolved, consent: Collection[str]) -> Request:
