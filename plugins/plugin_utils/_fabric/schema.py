@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._model.errors import FabricError, did_you_mean
-from .libraries import library
+from .._libraries import library
 
 _MOST_ERRORS = 10
 

@@ -13,7 +13,7 @@ from ...module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCH
 from ...module_utils._model.naming import AGGREGATION_NODES
 from ...module_utils._model.topology import ADAPTER, ROUTER, SWITCH, Topology
 from ...module_utils._model.values import LOOKS_LIKE_GUID, as_list, format_guid, parse_guid
-from .libraries import library
+from .._libraries import library
 
 _SPAN = r" *[0-9]+(?: *- *[0-9]+(?: */ *[0-9]+)?)? *"
 

@@ -12,7 +12,7 @@ from ansible.utils.display import Display
 
 from ...module_utils._mlnx_os.shell import SwitchTask, through_socket
 from ...module_utils._model.errors import FabricError
-from .._fabric.libraries import library
+from .._libraries import library
 
 # Ansible imports an action before it forks a worker for each host, so these are loaded once for all switches.
 import_module(".keeper", __package__)

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from ...module_utils._model.errors import FabricError
-from .._fabric.libraries import library
+from .._libraries import library
 from .route import Route, Settings, UnreachedError
 from .terminal import Screen
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ansible.module_utils.basic import missing_required_lib
 
-from ...module_utils._model.errors import FabricError
+from ..module_utils._model.errors import FabricError
 
 
 def library(name: str) -> Any:
