@@ -18,6 +18,7 @@ build_ignore:
   - changelogs/config.yaml
   - changelogs/fragments
   - docs/architecture.md
+  - docs/fuzzing.md
   - docs/testing.md
   - extensions
   - pyproject.toml
