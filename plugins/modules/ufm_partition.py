@@ -26,7 +26,7 @@ options:
     required: true
 notes:
   - The API cannot set keywords as members, O(members.both), O(scope), O(q_key), O(tclass), O(flow_label),
-    O(multicast_groups), an O(mtu) below 2048, or an O(rate_gbps) of 28, 50 or above 300. These are refused before any
+    O(multicast_groups), an O(mtu) below 2048, or a O(rate_gbps) of 28, 50 or above 300. These are refused before any
     write. The role C(ibfabric.core.ufm) can set them through a file.
   - The API cannot change the default partition. It may be listed, and the task fails unless it is already as asked.
   - UFM names partitions itself, so O(name) appears only in messages.

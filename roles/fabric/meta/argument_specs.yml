@@ -5,7 +5,7 @@ argument_specs:
     description:
       - Run it on all subnet managers, switches and observers of one subnet, or use the playbooks of the same names as O(fabric_action).
       - It checks the variables itself, against C(files/fabric.schema.json), and registers C(fabric_result).
-      - Each manager can also have the variables of the role C(ibfabric.core.opensm), except for its partitions.
+      - Each manager can also have the variables of the role C(ibfabric.core.opensm), except for its partitions and QoS.
     options:
       fabric_action:
         description: What to do. The playbook of the same name sets it.
@@ -57,7 +57,8 @@ argument_specs:
         description: Selectors of ports to take out of every partition, whatever else is said.
         type: raw
       fabric_also_quarantine:
-        description: More of them, for one run. Giving O(fabric_quarantine) with C(-e) would replace the committed list.
+        description: >-
+          More ports to quarantine, for one run. Giving O(fabric_quarantine) with C(-e) would replace the committed list.
         type: raw
       fabric_missing_hosts:
         description: With V(warn), a name that the topology does not have is left out.

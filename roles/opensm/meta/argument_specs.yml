@@ -24,8 +24,8 @@ argument_specs:
         type: raw
       opensm_qos:
         description:
-          - The QoS policy and tables, with the fields that M(ibfabric.core.opensm_qos_policy) has from C(enabled) to
-            C(port_types). The role replaces the policy file.
+          - The QoS policy and tables, as M(ibfabric.core.opensm_qos_policy) takes them, less its options for files
+            and locks. The role replaces the policy file.
         type: dict
         version_added: 0.2.0
       opensm_node_names:
