@@ -48,6 +48,7 @@ bench: setup
 
 soak: setup
 	SOAK=full pytest --capture=no --timeout 0 -k "soak or supercomputer or selene"
+	python tests/fuzz/run.py 10
 
 setup:
 	@tools/setup test

@@ -17,9 +17,6 @@ build_ignore:
   - Makefile
   - changelogs/config.yaml
   - changelogs/fragments
-  - docs/architecture.md
-  - docs/fuzzing.md
-  - docs/testing.md
   - extensions
   - pyproject.toml
   - tests

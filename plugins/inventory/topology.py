@@ -64,7 +64,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._model.errors import FabricError, did_you_mean
-from ..module_utils._opensm.topology_files import load_topology
+from ..module_utils._system.topology_files import load_topology
 from ..plugin_utils._inventory import InventoryHost, hosts_of
 
 

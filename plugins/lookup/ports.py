@@ -61,7 +61,7 @@ from ansible.utils.display import Display
 from ..module_utils._model.errors import FabricError
 from ..module_utils._model.members import format_member, widest_first
 from ..module_utils._model.values import as_list
-from ..module_utils._opensm.topology_files import load_topology
+from ..module_utils._system.topology_files import load_topology
 from ..plugin_utils._fabric.selectors import Selectors
 
 

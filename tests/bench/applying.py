@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from bench.measuring import cost_of_playbook, in_turns, row, write_play
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from support.labs import Lab, wait_until
 from support.modules import COLLECTIONS, ROOT
 from support.sites import Site, topology_of
@@ -39,9 +39,13 @@ class Bench:
         return cost
 
     def apply_nothing(self):
-        before = (self.manager.partitions.stat().st_mtime_ns, self._sweeps())
+        def traces():  # OpenSM logs the reading of its options at each SIGHUP.
+            return self.manager.partitions.stat().st_mtime_ns, self.manager.log.count("Reading Cached Option File")
+
+        before = traces()
         cost = self.fabric("apply")
-        assert (self.manager.partitions.stat().st_mtime_ns, self._sweeps()) == before, "it wrote or signalled"
+        assert before[1] > 0
+        assert traces() == before, "it wrote or signalled"
         return cost
 
     def template_and(self, command):

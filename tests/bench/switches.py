@@ -37,7 +37,7 @@ def _fresh_switches(folder):
         yield folder / "switches.yml"
     finally:
         subprocess.run([*emulator, "stop", folder], check=True)
-    assert all(log.read_text().count("qsfp-split-2") == 40 for log in folder.glob("leaf*.log"))
+    assert [log.read_text().count("qsfp-split-2") for log in folder.glob("leaf*.log")] == [40] * SWITCHES
 
 
 def compare(folder, options):

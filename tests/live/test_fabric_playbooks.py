@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from support.labs import DEFAULT_RULE, host
 from support.modules import ROOT, run_playbook
 from support.sites import GROUP, Site, has_path, tenants

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from support.modules import SHARED, only_in_full
 from support.sites import DEFAULT, Site, has_path, partition
 

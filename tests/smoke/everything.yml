@@ -2,7 +2,7 @@
 - name: Apply the fabric in git, with its switch
   ansible.builtin.import_playbook: ibfabric.core.apply
 
-- name: Use each module once on the subnet manager
+- name: Use the modules on the subnet manager
   hosts: ib_subnet_managers
   gather_facts: false
   tasks:
@@ -37,3 +37,16 @@
         pkey: 0x30
         members:
           full: "{{ hostvars.node0002.ib_port_guids }}"
+
+- name: Use a module and an action on the switch
+  hosts: ib_switches
+  gather_facts: false
+  tasks:
+    - name: Split one more port
+      ibfabric.core.ib_port_split:
+        ports: 1/3
+
+    - name: Read the switch
+      ibfabric.core.ib_switch_info:
+      register: seen
+      failed_when: seen.ports | selectattr('split') | length != 3

@@ -1,11 +1,14 @@
 """One pass through the collection on the oldest and the newest ansible-core, with its modules on Python 3.9."""
 
 import json
+import os
+import re
+import subprocess
 import sys
 
 import pytest
 
-from support.modules import ROOT, run_playbook
+from support.modules import COLLECTIONS, ROOT, run_playbook
 from support.qos import path
 from support.sites import Site, tenants
 
@@ -32,5 +35,19 @@ def test_everything_once(core, start_lab, start_switch, start_ufm, tmp_path):
     assert lab.master.tables(1, 2, 4) == ["7fff 9000", "8010 7fff 9000", "8020 7fff"]
     assert path(lab.master, 1, 2, 0x1000)["sl"] == 2
     assert "spine0" in (lab.master.folder / "weights.conf").read_text()
-    assert sum("split" in command for command in switch.writes) == 2
+    assert sum("split" in command for command in switch.writes) == 3
     assert list(ufm.model.pkeys) == [0x30]
+
+
+@pytest.mark.parametrize("module", sorted(path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")))
+def test_module_loads_and_checks_its_arguments_on_the_oldest_python(module):
+    ansible = next((ROOT / ".cache" / "oldest-core" / "lib").glob("*/site-packages"))
+    run = subprocess.run(
+        [OLDEST_PYTHON, "-m", f"ansible_collections.ibfabric.core.plugins.modules.{module}"],
+        env={**os.environ, "PYTHONPATH": f"{COLLECTIONS}:{ansible}"},
+        input=json.dumps({"ANSIBLE_MODULE_ARGS": {"no_such_option": 1}}),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert re.search("Unsupported parameters|required", json.loads(run.stdout or "{}").get("msg", "")), run.stderr

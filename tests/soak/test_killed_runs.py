@@ -101,7 +101,8 @@ def test_playbook_killed(start_tenants, counts, random, tmp_path):
             for pid in family(run.pid):
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-        counts["kills"] += run.returncode == -signal.SIGKILL
+        assert run.returncode == -signal.SIGKILL
+        counts["kills"] += 1
         lab.free_dead_clients()
         site.play("apply", **wanted)
         tenants.settle()

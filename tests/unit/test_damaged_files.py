@@ -16,7 +16,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_fi
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from ansible_collections.ibfabric.core.plugins.module_utils._model.values import parse_number
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import expand_range
 
 DUMP, PORT_ROWS = (dump.decode() for dump in SMALL_DUMPS)
@@ -38,9 +38,6 @@ def test_the_shell_reads_the_old_port_and_the_new(text):
     script = with_port(text, 0x2, None, keep_all=False) + '\nprintf %s "$PORTS"'
     shell = subprocess.run(["sh"], input=script.encode(), capture_output=True, check=True)
     assert shell.stdout == b"0x1 0x0000000000000002"
-        subprocess.run(["sh"], input=script.encode(), capture_output=True, check=True).stdout
-        == b"0x1 0x0000000000000002"
-    )
 
 
 @pytest.mark.parametrize("value", ['"0x1', '0x1"', "$(ibstat -p)", '"0x1"0', '"0x1 \\\n0x3"'])

@@ -10,7 +10,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_fi
     render_topology_file,
 )
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.topology_files import load_topology
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from support.labs import host
 from support.modules import ROOT, corpus
 from support.sites import Site, topology_of

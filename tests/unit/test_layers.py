@@ -11,7 +11,7 @@ BASE = {*PURE, "_system"}
 MAY_IMPORT = {
     "_model": set(),
     "_formats": {"_model"},
-    "_system": {"_model"},
+    "_system": PURE,
     "_module": BASE,
     "_live": BASE,
     "_mlnx_os": {*BASE, "_module"},

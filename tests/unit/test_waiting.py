@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm import waiting
+from ansible_collections.ibfabric.core.plugins.module_utils._system import waiting
 from ansible_collections.ibfabric.core.plugins.module_utils._system.files import locked
 
 

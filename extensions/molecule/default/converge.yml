@@ -2,6 +2,8 @@
 - name: Configure both managers
   hosts: ib_subnet_managers
   gather_facts: false
+  serial: 1 # They restart, so the standby goes first and the master after it.
+  order: reverse_inventory
   roles:
     - role: ibfabric.core.opensm
       opensm_allow_restart: true

@@ -10,8 +10,8 @@ from typing import Any
 from .._live.local_ports import describe_adapters
 from .._model.errors import FabricError, did_you_mean, located
 from .._model.values import as_list, format_guid, parse_guid, parse_number
-from .._opensm.topology_files import load_topology
 from .._system.parameters import Parameters, Result
+from .._system.topology_files import load_topology
 from . import equipment, registrations, routing
 from .entrance import find_entrance
 from .fabric import Fabric, open_fabric

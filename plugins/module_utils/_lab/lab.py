@@ -18,8 +18,8 @@ from .._model.options import spell_options
 from .._model.topology import ADAPTER, Topology
 from .._model.values import as_list, format_guid, parse_guid
 from .._opensm.build import installed_build
-from .._opensm.topology_files import load_topology
 from .._system.files import checksum, read_file, real_path
+from .._system.topology_files import load_topology
 from .layout import Manager, render_inventory, simulator_library
 from .simulator import manager_process, simulator_process, start_manager, start_simulator, stop
 

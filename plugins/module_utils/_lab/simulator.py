@@ -40,7 +40,7 @@ def start_simulator(folder: Path, net: NetFile, timeout: float) -> None:
     def is_listening() -> bool:
         return f"@{socket_name(folder)}:ctl".encode() in Path("/proc/net/unix").read_bytes()
 
-    wait_for(lambda: is_listening() or simulator.poll() is not None, timeout)
+    wait_for(lambda: is_listening() or simulator.poll() is not None, timeout, what=lambda: "ibsim to read the fabric")
     if simulator.poll() is not None or not is_listening():
         raise FabricError(f"ibsim did not start: {_last_lines(folder / 'ibsim.log')}")
 
@@ -56,7 +56,9 @@ def start_manager(manager: Manager, timeout: float) -> None:
         return dump.exists() or b"Entering STANDBY" in (manager.folder / "opensm.out").read_bytes()
 
     pid = int((manager.folder / "opensm.pid").read_text())
-    wait_for(lambda: has_settled() or not Process.with_id(pid), timeout)
+    wait_for(
+        lambda: has_settled() or not Process.with_id(pid), timeout, what=lambda: f"the first sweep of {manager.name}"
+    )
     if not has_settled():
         raise FabricError(f"OpenSM did not bring the subnet up: {_last_lines(manager.folder / 'opensm.out', log)}")
 

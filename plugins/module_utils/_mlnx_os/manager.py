@@ -73,7 +73,7 @@ def require_master(shell: Shell) -> None:
             shell.show("show version")  # For a fresh prompt.
         return bool(shell.about()["role"] != _UNSETTLED)
 
-    wait_for(has_settled, _SETTLING_SECONDS, _POLL_SECONDS)
+    wait_for(has_settled, _SETTLING_SECONDS, _POLL_SECONDS, lambda: "the switch's SM-HA role to settle")
     about = shell.about()
     if about["role"] not in (None, "master"):
         raise FabricError(
@@ -114,7 +114,9 @@ class ManagerChange:
             return found
 
         is_as_wanted = not self._differing and enabled in (None, self.running)
-        if not is_as_wanted and not wait_for(lambda: not faults(), timeout, _POLL_SECONDS):
+        if not is_as_wanted and not wait_for(
+            lambda: not faults(), timeout, _POLL_SECONDS, lambda: "its subnet manager"
+        ):
             raise FabricError(
                 f"after {timeout:g} s the subnet manager is not as asked: {', '.join(faults())}. "
                 "`show ib sm log` on the switch may say why."

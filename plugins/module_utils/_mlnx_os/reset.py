@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from .._model.errors import FabricError
+from .._system.waiting import announce_wait
 from .output import is_whole_configuration
 from .writer import Writer
 
@@ -22,6 +23,7 @@ NEEDS_CONSENT = (
 
 def reset_switch(writer: Writer, backup_path: str, timeout: float) -> None:
     about = writer.shell.about()
+    announce_wait("its turn, since switches are reset one at a time")
     with _turn(Path(about["run_dir"], "switch-reset")) as in_progress:
         configuration = writer.shell.show("show running-config")
         if not is_whole_configuration(configuration):
@@ -29,6 +31,7 @@ def reset_switch(writer: Writer, backup_path: str, timeout: float) -> None:
         copy = write_backup(Path(backup_path), configuration + "\n")
         writer.extras["backup_file"] = str(copy)
         in_progress.write_text(about["hostname"] or about["address"])
+        announce_wait(f"the switch to reboot after its reset, for at most {timeout:g} s")
         try:
             with writer.sending(RESET_COMMAND):
                 notices = writer.shell.wipe(RESET_COMMAND, timeout)

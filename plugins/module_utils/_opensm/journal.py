@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from .._model.errors import FabricError
 from .._model.values import format_guid
 from .._system.files import FileChange, checksum, own_file, read_file, write_own_file
 
@@ -40,8 +41,12 @@ class Journal:
 
     def way_back(self) -> list[FileChange]:
         """A file that someone else has changed since is theirs now, and is left out."""
+        try:
+            record = json.loads(read_file(self._path) or "{}")
+        except ValueError:
+            raise FabricError(f"{self._path} is damaged, so an interrupted run cannot be undone. Delete it.") from None
         changes = []
-        for name, entry in json.loads(read_file(self._path) or "{}").items():
+        for name, entry in record.items():
             content = read_file(Path(name))
             if checksum(content) in (entry["after"], entry.get("meanwhile")):
                 before = None if entry["before"] is None else entry["before"].encode("latin-1")

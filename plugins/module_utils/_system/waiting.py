@@ -20,6 +20,11 @@ def log_waits_to(log: Callable[[str], None]) -> None:
     _logs[:] = [log]
 
 
+def announce_wait(subject: str) -> None:
+    for log in _logs:
+        log(f"Waiting for {subject}.")
+
+
 def wait_for(
     ask: Callable[[], _Answer], seconds: float, pause: float = 0.02, what: Callable[[], str] | None = None
 ) -> _Answer:
@@ -31,8 +36,7 @@ def wait_for(
     while not (answer := ask()) and (waited := time.monotonic() - started) < seconds:
         if what and waited >= next_report:
             subject, next_report = what(), waited + LOG_EVERY_SECONDS
-            for log in _logs:
-                log(f"Waiting for {subject}: {waited:.0f} of at most {seconds:.0f} s.")
+            announce_wait(f"{subject}: {waited:.0f} of at most {seconds:.0f} s")
         time.sleep(pause)
     if answer and subject and (waited := time.monotonic() - started) >= WARN_AFTER_SECONDS:
         warn(f"Waited {waited:.0f} s for {subject}.")

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ...module_utils._formats.topology_file import parse_topology_file
 from ...module_utils._model.errors import FabricError, first_few
-from ...module_utils._opensm.topology_files import load_topology
 from ...module_utils._system.parameters import Result
+from ...module_utils._system.topology_files import load_topology
 from . import adopt as adoption
 from . import discover as discovery
 from . import rehearsal

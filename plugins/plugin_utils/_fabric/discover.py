@@ -12,7 +12,7 @@ from ...module_utils._model.naming import name_in
 from ...module_utils._model.topology import PortName, Topology
 from ...module_utils._model.topology_update import update_topology
 from ...module_utils._model.values import LOOKS_LIKE_GUID, as_list, parse_guid
-from ...module_utils._opensm.topology_files import load_topology, read_text
+from ...module_utils._system.topology_files import load_topology, read_text
 from .inventory import Inventory
 from .outputs import write_files
 from .selectors import Selectors, expand_range, split_outside_brackets

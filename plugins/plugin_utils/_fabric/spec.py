@@ -16,7 +16,7 @@ from ...module_utils._model.requests import Intent
 from ...module_utils._model.route_targets import Switches, mentions_in
 from ...module_utils._model.topology import Topology
 from ...module_utils._model.values import DEFAULT_PKEY, as_list, parse_guid
-from ...module_utils._opensm.topology_files import load_topology
+from ...module_utils._system.topology_files import load_topology
 from .consent import LINK_DOWN, SWITCH_RESET, Consent
 from .inventory import SWITCH, Inventory
 from .route_around import resolve_route_around
@@ -50,15 +50,7 @@ class Spec:
         return {} if self.request.qos is None else parse_qos(self.request.qos).options
 
     def possible_ports(self, manager: str) -> list[int]:
-        """Without asking the host: the port that the inventory gives, or those of the node of that name."""
-        given = self.inventory.members[manager].opensm["port_guid"]
-        with located(f"opensm_port_guid of {manager}"):
-            if given:
-                return [parse_guid(given)]
-        if self.inventory.members[manager].kind == SWITCH:
-            return Switches(self.topology).ports_called(manager.split(".")[0])
-        devices = self.selectors.hosts.get(manager) or self.selectors.hosts.get(manager.split(".")[0], {})
-        return sorted(guid for guids in devices.values() for guid in guids)
+        return _possible_ports(self.inventory, self.selectors, manager)
 
 
 def resolve(inventory: Inventory) -> Spec:
@@ -75,6 +67,9 @@ def resolve(inventory: Inventory) -> Spec:
         )
     consent = Consent.parse(variables.get("fabric_allow"))
     routes = variables.get("fabric_route_around")
+    if routes is not None:
+        managers = [port for name in inventory.managers for port in _possible_ports(inventory, selectors, name)]
+        routes = resolve_route_around(routes, selectors, managers)
     links_down = _hosts_to_take_down(consent, inventory, selectors, quarantine)
 
     listed = variables.get("fabric_partitions")
@@ -84,7 +79,7 @@ def resolve(inventory: Inventory) -> Spec:
         sorted(quarantine),
         sorted(selectors.keyword_ports[ALL_CAS]) if quarantine else [],
         qos=_qos(variables["fabric_qos"], selectors) if "fabric_qos" in variables else None,
-        route_around=None if routes is None else resolve_route_around(routes, selectors),
+        route_around=routes,
     )
     with located("fabric_partitions"):
         intent = request.intent()
@@ -98,6 +93,18 @@ def resolve(inventory: Inventory) -> Spec:
             )
     rules = [_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
     return Spec(inventory, selectors, request, intent, rules, consent, frozenset(links_down))
+
+
+def _possible_ports(inventory: Inventory, selectors: Selectors, manager: str) -> list[int]:
+    """Without asking the host: the port that the inventory gives, or those of the node of that name."""
+    member, short_name = inventory.members[manager], manager.split(".")[0]
+    with located(f"opensm_port_guid of {manager}"):
+        if member.opensm["port_guid"]:
+            return [parse_guid(member.opensm["port_guid"])]
+    if member.kind == SWITCH:
+        return Switches(selectors.topology).ports_called(short_name)
+    devices = selectors.hosts.get(manager) or selectors.hosts.get(short_name, {})
+    return sorted(guid for guids in devices.values() for guid in guids)
 
 
 def _hosts_to_take_down(consent: Consent, inventory: Inventory, selectors: Selectors, quarantine: set[int]) -> set[int]:

@@ -16,7 +16,7 @@ from ...module_utils._model.options import Build, spell_options
 from ...module_utils._model.requests import parse_intent
 from ...module_utils._model.tables import Table
 from ...module_utils._model.topology import EndPort
-from ...module_utils._opensm.topology_files import read_bytes
+from ...module_utils._system.topology_files import read_bytes
 from .inventory import OPENSM
 from .sight import Sight
 from .spec import Spec

@@ -12,6 +12,7 @@ from ansible.utils.display import Display
 
 from ...module_utils._mlnx_os.shell import SwitchTask, through_socket
 from ...module_utils._model.errors import FabricError
+from ...module_utils._system.waiting import log_waits_to
 from .._libraries import library
 
 # Ansible imports an action before it forks a worker for each host, so these are loaded once for all switches.
@@ -29,12 +30,14 @@ class SwitchAction(ActionBase):
         params = self.validate_argument_spec(**self.arguments)[1]  # type: ignore[no-untyped-call]
         if params["backup_path"]:
             params["backup_path"] = os.path.join(self._loader.get_basedir(), params["backup_path"])
+        host = (task_vars or {}).get("inventory_hostname")
+        log_waits_to(lambda text: Display().display(f"{host}: {text}"))
         try:
             result = through_socket(self._connection.socket_path, type(self).task)(params, self._task.check_mode)
         except FabricError as error:
             result = {**error.result, "failed": True, "msg": str(error)}
         for warning in result.pop("warnings", ()):
-            Display().warning(f"{(task_vars or {}).get('inventory_hostname')}: {warning}")
+            Display().warning(f"{host}: {warning}")
         if not self._task.diff:
             result.pop("diff", None)
         return result

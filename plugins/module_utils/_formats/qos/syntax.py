@@ -170,9 +170,12 @@ class _Parser:
             "ranges": self._range,
             "ports": self._range,
             "pairs": lambda: (self._number(), self._number_after(":")),
-            "node_types": lambda: self._take("node_type").text.upper(),
+            "node_types": self._node_type,
         }
         return self._list(items[kind]) if kind in items else self._text() if kind == "text" else self._number()
+
+    def _node_type(self) -> str:
+        return self._take("node_type").text.upper()
 
     def _list(self, item: Callable[[], Any]) -> list[Any]:
         items = [item()]

@@ -36,7 +36,7 @@ def disable(access: Access, survey: Survey, ports: dict[Socket, Route], seconds:
     for socket, route in ports.items():
         port = SwitchPort(channel, route, socket.number)
         port.disable()
-        if not wait_for(port.is_disabled, min(seconds, _TRAINING_SECONDS)):
+        if not wait_for(port.is_disabled, min(seconds, _TRAINING_SECONDS), what=lambda: "a link to go down"):
             name = Switches(survey.topology).port_name(socket)
             raise FabricError(f"{name} did not report itself disabled and down.", cause="mismatch")
 
@@ -60,7 +60,7 @@ def enable(access: Access, sockets: Sequence[Socket], seconds: float) -> list[st
             port.enable()
             if not port.is_enabled():
                 raise FabricError(f"{name(socket)} did not report itself enabled.", cause="mismatch")
-        wait_for(partial(_have_links, ports.values()), min(seconds, _TRAINING_SECONDS), pause=0.1)
+        wait_for(partial(_have_links, ports.values()), min(seconds, _TRAINING_SECONDS), 0.1, lambda: "links to come up")
         warnings += [
             f"{name(socket)} is enabled, but has no link yet. Check the cable, and that its far end is on."
             for socket, port in ports.items()
@@ -74,7 +74,7 @@ def restart(access: Access, socket: Socket, route: Route, seconds: float) -> boo
     """Returns whether the link came up again."""
     port = SwitchPort(open_channel(access), route, socket.number)
     port.restart_link()
-    return wait_for(port.has_link, min(seconds, _TRAINING_SECONDS), pause=0.1)
+    return wait_for(port.has_link, min(seconds, _TRAINING_SECONDS), 0.1, lambda: "links to come up")
 
 
 def _have_links(ports: Iterable[SwitchPort]) -> bool:

@@ -9,7 +9,7 @@ from .._formats.topology_file import is_topology_file, parse_topology_file
 from .._model.errors import FabricError, located
 from .._model.naming import named_by_descriptions
 from .._model.topology import Topology
-from .._system.files import read_file
+from .files import read_file
 
 
 def read_bytes(path: Path) -> bytes:
