@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -39,13 +40,10 @@ class Bench:
         return cost
 
     def apply_nothing(self):
-        def traces():  # OpenSM logs the reading of its options at each SIGHUP.
-            return self.manager.partitions.stat().st_mtime_ns, self.manager.log.count("Reading Cached Option File")
-
-        before = traces()
+        written, packets = self.manager.partitions.stat().st_mtime_ns, self._packets_sent()
         cost = self.fabric("apply")
-        assert before[1] > 0
-        assert traces() == before, "it wrote or signalled"
+        assert self.manager.partitions.stat().st_mtime_ns == written
+        assert self._packets_sent() - packets < 100, "OpenSM swept"
         return cost
 
     def template_and(self, command):
@@ -67,6 +65,9 @@ class Bench:
         run = subprocess.run(command, env=environment, input=lids, capture_output=True, text=True, check=True)
         return json.loads(run.stdout)
 
+    def _packets_sent(self):
+        return int(re.search(r"activity count (\d+)", self.manager.tool("sminfo"))[1])
+
     def _sweeps(self):
         return self.manager.log.count("SUBNET UP")
 
@@ -75,7 +76,7 @@ class Bench:
 def _bench_on(folder, topology):
     tenancy = Tenancy(topology, 8)
     dump = Site(folder / "dump", topology=topology).topology_file
-    options = {"force_log_flush": True}
+    options = {"force_log_flush": True, "sweep_interval": 0}
     lab = Lab(folder / "lab", topology=str(dump), managers=[tenancy.manager_port], options=options, timeout=1800)
     try:
         wait_until(lambda: "SUBNET UP" in lab.master.log, 900)
