@@ -47,7 +47,7 @@ bench: setup
 	PYTHONPATH=.cache/collections:tests python -m bench $(PARTS) $(if $(TOPOLOGY),--topology "$(TOPOLOGY)")
 
 soak: setup
-	SOAK=full pytest --capture=no --timeout 0 -k "soak or supercomputer or selene"
+	SOAK=full pytest --capture=no --timeout 0 -k "soak or only_in_full"
 	python tests/fuzz/run.py 10
 
 setup:

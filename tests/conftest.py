@@ -1,6 +1,7 @@
 import pytest
 
 from support.labs import Lab
+from support.modules import IS_FULL
 from support.switches import DrivenSwitch
 from support.ufm.server import Ufm
 
@@ -8,6 +9,11 @@ from support.ufm.server import Ufm
 def pytest_addoption(parser):
     parser.addoption("--cases", type=int, default=120, help="random cases to compare with real OpenSM")
     parser.addoption("--first-seed", type=int, default=0, help="the seed of the first of them")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("only_in_full") and not IS_FULL:
+        pytest.skip("only under `make soak`")
 
 
 @pytest.fixture

@@ -199,7 +199,7 @@ def test_rehearsal_fails_where_real_opensm_disagrees(start_lab, tmp_path):
         site.run("rehearse", fabric_partitions=[DEFAULT, *on_switches])
 
 
-@pytest.mark.parametrize("original", corpus("partitions"))
+@pytest.mark.parametrize("original", corpus("partitions", quick_share=1 / 4))
 def test_adopt_then_apply_changes_nothing(start_lab, tmp_path, original):
     lab = start_lab(hosts=3, partitions=original.read_text())
     info = lab.master.module("ib_partition_info")

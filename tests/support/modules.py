@@ -13,18 +13,15 @@ ROOT = Path(__file__).resolve().parents[2]
 COLLECTIONS = ROOT / ".cache" / "collections"
 SHARED = ROOT.parent / "shared"
 IS_FULL = os.environ.get("SOAK") == "full"
-only_in_full = pytest.mark.skipif(not IS_FULL, reason="only under `make soak`")
+only_in_full = pytest.mark.only_in_full
 
 
-def corpus(folder):
-    """Other people's files, where this checkout has them beside it."""
+def corpus(folder, quick_share=1):
+    """Other people's files, where they are beside this checkout. Huge ones, and all but a share, wait for the soak."""
     files = sorted(path for path in (SHARED / "corpus" / folder).glob("*") if path.is_file())
+    quick = [path for path in files[:: round(1 / quick_share)] if path.stat().st_size < 1 << 20]
     absent = pytest.param(None, marks=pytest.mark.skip(reason="the shared corpus is absent"))
-    return [pytest.param(path, id=path.name, marks=[only_in_full] * _is_huge(path)) for path in files] or [absent]
-
-
-def _is_huge(path):
-    return path.stat().st_size > 1 << 20
+    return [pytest.param(path, id=path.name, marks=[only_in_full] * (path not in quick)) for path in files] or [absent]
 
 
 def start_module(module, /, python=sys.executable, check=False, **arguments):
