@@ -4,8 +4,7 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-import time
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -17,17 +16,21 @@ class Cost(NamedTuple):
     megabytes: float  # Of the largest process.
 
 
+# A child's peak memory starts at that of its parent, so a small process stands in between.
+_METER = """
+import resource, subprocess, sys, time
+start = time.monotonic()
+subprocess.run(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
+print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def cost_of_playbook(*arguments):
-    command = [os.path.join(os.path.dirname(sys.executable), "ansible-playbook"), *map(str, arguments)]
+    command = [sys.executable, "-c", _METER, Path(sys.executable).with_name("ansible-playbook"), *map(str, arguments)]
     environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS)}
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.monotonic()
-        process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-        _pid, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.monotonic() - start, status
-        output.seek(0)
-        assert status == 0, output.read()[-3000:]
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr[-3000:]
+    return Cost(*map(float, run.stdout.split()))
 
 
 def in_turns(runs, *sides):
