@@ -56,7 +56,10 @@ def test_change_and_git_revert_with_restarts_in_order(start_lab, tmp_path):
 def test_validate_contacts_no_host_and_refuses_what_it_cannot_check(start_lab, tmp_path):
     site = Site(tmp_path / "site", start_lab(), **tenants())
     site.host_variables = {name: {**UNREACHABLE, "opensm_port_guid": host(n)} for n, name in enumerate("ab")}
-    assert "apart: holds" in site.play("validate")
+    site.groups = {"ib_switches": ["leaf9"]}
+    output = site.play("validate", "--limit", "a,b")
+    assert "apart: holds" in output
+    assert "switch-left-out (warning): this run leaves out leaf9" in output
     assert "leaves out b" in site.play("validate", "--limit", "a", fails=True)
     site.groups = {"others": ["x"]}
     assert "no host in ib_subnet_managers" in site.play("validate", "--limit", "x", fails=True)

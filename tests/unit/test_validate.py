@@ -180,3 +180,9 @@ def test_names_stay_text_in_the_reports(site):
     assert "<script" not in site.output("plan.html")
     assert "&lt;script&gt;alert(1)&lt;/script&gt; ``` {{ 7*7 }}" in site.output("plan.html")
     assert f"````diff\n+ {name} (0x0010)" in site.output("plan.md")
+
+
+@pytest.mark.parametrize("variable", ["fabric_dir", "fabric_topology", "fabric_max_change_percent"])
+def test_an_empty_value_is_named(tmp_path, variable):
+    with pytest.raises(FabricError, match=f"{variable} is empty"):
+        Site(tmp_path, topology=topology_of(6), **tenants()).run("validate", **{variable: None})

@@ -24,7 +24,6 @@ _NOT_IN_SCHEMA = (
     "fabric_discover_hosts",
     "fabric_result",
 )
-_REQUIRED = ("fabric_dir", "fabric_topology", "fabric_output_dir", "fabric_adopt_dir", "fabric_max_change_percent")
 _INTENT = (
     "fabric_partitions",
     "fabric_rules",
@@ -66,8 +65,6 @@ def resolve(run: Run) -> Result:
         for name, value in _shared_variables({host: collected[host]["variables"] for host in managers}).items()
         if value not in (None, "") and not (ignores_intent and name in _INTENT)
     }
-    for name in sorted(set(_REQUIRED).difference(variables)):
-        raise FabricError(f"{name} is empty. Give it a value, or leave it out to get the default.")
     check_variables(variables)
     members = {host: _member(own, host in managers, ignores_intent) for host, own in collected.items()}
     group = named["managers"] if groups.get(named["managers"]) else named["ufm"]
@@ -105,11 +102,9 @@ def read(run: Run) -> Result:
 def observe(run: Run) -> Result:
     """Where no host is master, observers look at the fabric, or else the host managers."""
     inventory = run.inventory
-    hosts = inventory.of_kind(OPENSM)
-    if any(run.workspace.has("observations", name) for name in hosts):
-        return {}
-    installed = [name for name, report in run.saved_by_hosts("reports").items() if report and name in hosts]
-    if run.host not in (inventory.of_kind(OBSERVER) or installed):
+    reports = run.saved_by_hosts("reports")
+    states = {name: reports[name]["state"] for name in inventory.of_kind(OPENSM) if reports.get(name)}
+    if "master" in states.values() or run.host not in (inventory.of_kind(OBSERVER) or states):
         return {}
     result = run.on_host("observe")
     if not result.get("failed"):

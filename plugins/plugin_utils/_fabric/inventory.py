@@ -39,8 +39,13 @@ class Inventory:
     def manages_service_of(self, name: str) -> bool:
         return self.members[name].kind == OPENSM and bool(self.members[name].opensm["manage_service"])
 
+    def required(self, variable: str) -> Any:
+        if variable not in self.variables:
+            raise FabricError(f"{variable} is empty. Give it a value, or leave it out to get the default.")
+        return self.variables[variable]
+
     def path(self, variable: str) -> Path:
-        return Path(self.variables["fabric_dir"]).expanduser().absolute() / Path(self.variables[variable]).expanduser()
+        return Path(self.required("fabric_dir")).expanduser().absolute() / Path(self.required(variable)).expanduser()
 
     def options_of(self, name: str) -> dict[str, Any]:
         own = self.members[name].opensm["options"] or {}

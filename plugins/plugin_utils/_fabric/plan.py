@@ -88,7 +88,7 @@ def make_plan(spec: Spec, now: Situation) -> Plan:
 def _consent_needed(spec: Spec, now: Situation, changed_ports: int, all_ports: int) -> list[str]:
     """An emergency is not held up: quarantined ports do not count, and neither does a standby that is down."""
     lead = now.lead
-    is_mass_change = 100 * changed_ports > float(spec.inventory.variables["fabric_max_change_percent"]) * all_ports
+    is_mass_change = 100 * changed_ports > float(spec.inventory.required("fabric_max_change_percent")) * all_ports
     is_emergency = (
         lead.state == "master" and bool(spec.request.quarantine) and (not lead.changes or _cuts_someone_off(spec, lead))
     )
