@@ -34,6 +34,7 @@ molecule: setup
 	molecule test --all
 
 examples: setup
+	$(MAKE) --no-print-directory demo
 	cd examples/university && molecule test
 	cd examples/gpu-cloud && molecule test
 

@@ -48,7 +48,7 @@ def report_on_manager(host: Host, params: Mapping[str, Any]) -> dict[str, Any]:
         "options": [_comparable(text, host.build, params["salt"]) for text in (options.before, options.after)],
         "inexpressible_options": _inexpressible(options.before, host.build) if params["adopts"] else [],
         "allows_both_pkeys": bool(running and running.at_start("allow_both_pkeys") == "TRUE"),
-        "has_work": Transaction(host, plan, params).preview()["changed"],
+        "role_result": {**Transaction(host, plan, {**params, "step": "plan"}).preview(), "diff": [], "warnings": []},
         "restart_reasons": plan.restart_reasons,
         "new_restart_reasons": [reason for reason in plan.restart_reasons if reason not in already_pending],
         "restart_obstacle": plan.launcher.obstacle,

@@ -15,7 +15,7 @@ from .drift import find_drift
 from .outputs import write_files
 from .plan import Plan, make_plan
 from .reports import as_markdown, as_text, report_files
-from .rollout import phases, requests, require_go_ahead
+from .rollout import idle_results, phases, requests, require_go_ahead
 from .run import Run, stats
 from .situation import Situation, live_situation
 from .views import offline_view
@@ -46,7 +46,8 @@ def apply(run: Run) -> Result:
         run.workspace.save("views", now.views)
     elif not now.sight and now.has_appliances:
         result["notices"].append("No port will be read. Put a host of this fabric in the group of observers.")
-    return {**result, "phases": steps, "requests": requests(planned, steps), "managers": run.inventory.managers}
+    rollout = {"phases": steps, "requests": requests(planned, steps), "idle_results": idle_results(planned)}
+    return {**result, **rollout, "managers": run.inventory.managers}
 
 
 def verify(run: Run) -> Result:

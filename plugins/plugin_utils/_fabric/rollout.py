@@ -88,11 +88,17 @@ def requests(plan: Plan, steps: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     }
 
 
+def idle_results(plan: Plan) -> dict[str, Any]:
+    """What the opensm role would register on the hosts where it is not run."""
+    hosts = [view for view in plan.situation.views if view.kind == OPENSM]
+    return {view.name: view.live["role_result"] for view in hosts if not _has_work(plan, view)}
+
+
 def _has_work(plan: Plan, view: View) -> bool:
     if view.kind != OPENSM:
         return view.changes
     uses_whole_role = plan.spec.inventory.members[view.name].uses_whole_role
-    return view.live.get("has_work", True) or uses_whole_role or _mends_tables(plan, view)
+    return not view.live or view.live["role_result"]["changed"] or uses_whole_role or _mends_tables(plan, view)
 
 
 def _mends_tables(plan: Plan, view: View) -> bool:

@@ -76,6 +76,11 @@
   run_once: true
   register: fabric_result
 
+- name: Give a manager with nothing to change its result # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    opensm_result: "{{ fabric_result.idle_results[inventory_hostname] }}"
+  when: inventory_hostname in fabric_result.idle_results | default({})
+
 - name: Apply it, standbys first
   ansible.builtin.include_tasks: phase.yml
   loop: "{{ fabric_result.phases | default([]) }}"
