@@ -1,8 +1,7 @@
 ---
 # Before ansible-core 2.19, a null that passes through an expression becomes an empty string.
 - name: >-
-    OpenSM step {{ __opensm_step }}{{
-    ', which waits for the lock and then for the ports to take the change' if __opensm_step == 'apply' else '' }}
+    OpenSM step {{ __opensm_step ~ ', which waits for the lock and then for the ports' * (__opensm_step == 'apply') }}
   ibfabric.core.internal_opensm:
     step: "{{ __opensm_step }}"
     options: "{{ __opensm_options }}"
