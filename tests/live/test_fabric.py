@@ -231,3 +231,9 @@ def test_adopt_refuses_by_line(start_lab, tmp_path, rules, message):
     with pytest.raises(FabricError, match=message):
         site.run("adopt")
     assert not (site.folder / "group_vars").exists()
+
+
+def test_new_sm_key_warns_of_a_second_master(start_lab, tmp_path):
+    site = Site(tmp_path / "site", start_lab(managers=2), fabric_opensm={"sm_key": "0x5ec2e7"})
+    site.run("plan")
+    assert "sm-key-change (warning)" in site.shown[-1]

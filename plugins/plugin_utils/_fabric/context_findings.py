@@ -55,6 +55,14 @@ def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
         harm += f" {first_few(starts)} would compete with it." * bool(starts)
         yield FabricFinding("unlisted-manager", ERROR if harm else WARNING, message + harm, manager.split()[0])
 
+    running = [view for view in now.views if view.state in ("master", "standby")]
+    if len(running) > 1 and any(change["name"] == "sm_key" for view in running for change in view.option_changes()):
+        message = (
+            "managers ignore each other while their sm_key differs, so there are two masters until all have the new "
+            "one. Stop the standbys first."
+        )
+        yield FabricFinding("sm-key-change", WARNING, message)
+
     appliances = [view for view in now.views if view.kind != OPENSM]
     leads = len(appliances) == len(now.views) or any(view.state == "master" for view in appliances)
     for variable in ("fabric_opensm", "fabric_qos", "fabric_route_around") if appliances else ():

@@ -3,10 +3,11 @@
 import json
 import shutil
 import signal
+import subprocess
 import sys
 
 from ansible_collections.ibfabric.core.plugins.module_utils._lab.layout import Manager
-from ansible_collections.ibfabric.core.plugins.module_utils._lab.simulator import manager_process, start_manager, stop
+from ansible_collections.ibfabric.core.plugins.module_utils._lab.simulator import manager_process, start_manager
 
 
 class EmbeddedManager:
@@ -54,7 +55,7 @@ class EmbeddedManager:
 
     def _stop(self):
         if self._files:
-            stop(manager_process(self._manager))
+            subprocess.run([self.folder / "stop"], check=True)
         self._files = None
 
 
