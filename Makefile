@@ -2,7 +2,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
 unexport PYTHONDONTWRITEBYTECODE # Tests start thousands of Python processes.
 
-.PHONY: demo test lint sanity pytest molecule examples galaxy reference bench soak setup
+.PHONY: demo checked-demo test lint sanity pytest molecule examples galaxy reference bench soak setup
 
 demo:
 	@tools/setup
@@ -11,9 +11,9 @@ demo:
 		examples/demo.yml -e '{"lab_topology": "$(abspath $(TOPOLOGY))", "lab_dir": "$(CURDIR)/.cache/demo/lab"}' \
 		-e '{"fabric_dir": "$(CURDIR)/.cache/demo", "fabric_output_dir": "plan"}'
 
-# Much of the time is spent waiting for daemons, so more runs at once than there are cores.
+# Two at a time, the longest first, and each one's output in one piece.
 test:
-	@$(MAKE) --no-print-directory --jobs 2 --output-sync=target pytest molecule sanity lint examples galaxy
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync=target pytest molecule sanity lint examples checked-demo galaxy
 
 lint: setup
 	ruff check
@@ -33,10 +33,13 @@ pytest: setup
 molecule: setup
 	molecule test --all
 
-examples: setup
-	$(MAKE) --no-print-directory demo
-	cd examples/university && molecule test
-	cd examples/gpu-cloud && molecule test
+examples: example-university example-gpu-cloud
+
+example-%: setup
+	cd examples/$* && molecule test
+
+checked-demo: setup
+	@$(MAKE) --no-print-directory demo
 
 galaxy: setup
 	tools/galaxy-import

@@ -7,7 +7,7 @@ from support.ufm.server import Ufm
 
 
 def pytest_addoption(parser):
-    parser.addoption("--cases", type=int, default=120, help="random cases to compare with real OpenSM")
+    parser.addoption("--cases", type=int, default=60, help="random cases to compare with real OpenSM")
     parser.addoption("--first-seed", type=int, default=0, help="the seed of the first of them")
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from support.labs import DEFAULT_RULE, host
-from support.modules import ROOT, run_playbook
+from support.modules import ROOT, only_in_full, run_playbook
 from support.sites import GROUP, Site, has_path, tenants
 
 DUMP = (ROOT / "tests" / "data" / "six-hosts.topo").read_text()
@@ -165,6 +165,7 @@ def test_master_is_left_alone_after_a_standby_fails(start_lab, tmp_path):
     assert master.tables(2, 3) == ["8010 7fff", "7fff"]
 
 
+@only_in_full  # The systemd scenario does this on every run.
 def test_one_host_manages_two_subnets(start_lab, tmp_path):
     compute, storage = start_lab(name="compute"), start_lab(name="storage", managers=[host(1)])
     site = Site(tmp_path / "site", compute)
@@ -179,6 +180,7 @@ def test_one_host_manages_two_subnets(start_lab, tmp_path):
         assert [lab.master.tables(4)[0] for lab in (compute, storage)] == expected
 
 
+@only_in_full  # The smoke test uses the lookup on every run.
 def test_lookup_gives_selectors_to_plain_tasks(start_lab, tmp_path):
     site = Site(tmp_path / "site", start_lab(partitions=DEFAULT_RULE))
     members = {"full": "{{ query('ibfabric.core.ports', 'node[0001-0003]', '!node0002') }}"}

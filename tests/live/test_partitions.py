@@ -129,7 +129,7 @@ def test_twenty_concurrent_runs_lose_no_member(start_lab):
     assert manager.tables(*range(1, 21)) == ["7fff 8010"] * 20
 
 
-@pytest.mark.parametrize("original", corpus("partitions"))
+@pytest.mark.parametrize("original", corpus("partitions", quick_share=1 / 2))
 def test_real_files_take_an_edit_or_are_refused_as_opensm_refuses_them(start_lab, original):
     manager = start_lab(partitions=original.read_text()).master
     if "fragile-syntax" in [finding["id"] for finding in manager.module("ib_partition_info")["findings"]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.labs import ISOLATING_DEFAULT, tenant
-from support.modules import ROOT, run_playbook
+from support.modules import ROOT, only_in_full, run_playbook
 
 GALAXY = Path(sys.executable).with_name("ansible-galaxy")
 
@@ -21,7 +21,7 @@ def run_role(lab, *arguments, fails=False, **variables):
     return run_playbook("-i", lab.result["inventory"], playbook, *arguments, fails=fails)
 
 
-@pytest.mark.parametrize("source", ["tarball", "git"])
+@pytest.mark.parametrize("source", ["tarball", pytest.param("git", marks=only_in_full)])
 def test_readme_playbook_works_when_installed(source, tmp_path):
     listed = subprocess.run(
         ["git", "ls-files", "-coz", "--exclude-standard"], cwd=ROOT, capture_output=True, check=True

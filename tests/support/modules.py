@@ -19,7 +19,7 @@ only_in_full = pytest.mark.only_in_full
 def corpus(folder, quick_share=1):
     """Other people's files, where they are beside this checkout. Huge ones, and all but a share, wait for the soak."""
     files = sorted(path for path in (SHARED / "corpus" / folder).glob("*") if path.is_file())
-    quick = [path for path in files[:: round(1 / quick_share)] if path.stat().st_size < 1 << 20]
+    quick = [path for path in files[:: round(1 / quick_share)] if path.stat().st_size < 1 << 19]
     absent = pytest.param(None, marks=pytest.mark.skip(reason="the shared corpus is absent"))
     return [pytest.param(path, id=path.name, marks=[only_in_full] * (path not in quick)) for path in files] or [absent]
 

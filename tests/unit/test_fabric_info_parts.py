@@ -84,7 +84,7 @@ def test_port_fields_that_are_zero_in_the_simulator_are_where_libibmad_has_them(
 def test_large_linear_tables_are_refused_before_any_is_read():
     topology = fat_tree(5000)
     survey = SimpleNamespace(topology=topology, ports=[port.guid for port in topology.end_ports()])
-    fabric = SimpleNamespace(survey=survey, info_of=lambda guid: SimpleNamespace(lid=1, lmc=0))
+    fabric = SimpleNamespace(survey=survey, info_of=lambda guid: SimpleNamespace(lids=range(1, 2)))
     with pytest.raises(FabricError, match="the limit is 1,000,000"):
         routing.linear_forwarding(fabric, [])
 
