@@ -134,7 +134,7 @@ line:
 """
 
 from ..module_utils._module import DAEMON_OPTIONS, WRITE_OPTIONS, partition_module, run
-from ..module_utils._opensm.tasks import edit_partitions_file
+from ..module_utils._opensm.modules.ib_partition import edit_partitions_file
 
 
 def main() -> None:

@@ -101,7 +101,7 @@ checksum:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._module import DAEMON_OPTIONS, run
-from ..module_utils._opensm.tasks import read_partitions_file
+from ..module_utils._opensm.modules.ib_partition_info import read_partitions_file
 
 
 def main() -> None:

@@ -193,7 +193,7 @@ cause:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._module import DAEMON_OPTIONS, WRITE_OPTIONS, run
-from ..module_utils._opensm.route_around.tasks import route_around
+from ..module_utils._opensm.modules.ib_route_around import route_around
 
 
 def main() -> None:

@@ -43,7 +43,7 @@ RETURN = ""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._module import INSTANCE_OPTIONS, run
-from ..module_utils._opensm.fabric_tasks import run_fabric_step
+from ..module_utils._opensm.reconcile.fabric_tasks import run_fabric_step
 
 
 def main() -> None:

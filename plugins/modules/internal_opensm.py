@@ -55,7 +55,7 @@ RETURN = ""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._module import INSTANCE_OPTIONS, PARTITION_LIST_OPTIONS, WRITE_OPTIONS, run
-from ..module_utils._opensm.transaction import run_role_step
+from ..module_utils._opensm.reconcile.transaction import run_role_step
 
 
 def main() -> None:

@@ -90,7 +90,7 @@ backup_file:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._module import CONFIG_FILE_FALLBACK, OPENSM_OPTIONS, WRITE_OPTIONS, run
-from ..module_utils._opensm.tasks import edit_options_file
+from ..module_utils._opensm.modules.opensm_config import edit_options_file
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ daemons:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._module import DAEMON_OPTIONS, run
-from ..module_utils._opensm.tasks import describe_host
+from ..module_utils._opensm.modules.opensm_info import describe_host
 
 
 def main() -> None:

@@ -182,7 +182,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._model.qos.lanes import PORT_TYPES
 from ..module_utils._model.qos.policy import CRITERIA
 from ..module_utils._module import DAEMON_OPTIONS, WRITE_OPTIONS, Spec, run
-from ..module_utils._opensm.qos_task import edit_qos_policy
+from ..module_utils._opensm.modules.opensm_qos_policy import edit_qos_policy
 
 
 def _list_of(*optional: str, **required: dict[str, Any]) -> Spec:

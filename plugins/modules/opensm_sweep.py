@@ -140,7 +140,7 @@ cause:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._module import DAEMON_OPTIONS, LOCK_OPTIONS, run
-from ..module_utils._opensm.tasks import sweep_and_verify
+from ..module_utils._opensm.modules.opensm_sweep import sweep_and_verify
 
 
 def main() -> None:

@@ -5,16 +5,16 @@ import subprocess
 import sys
 import time
 
-from ansible_collections.ibfabric.core.plugins.module_utils._live.discovery import survey_fabric
+from ansible_collections.ibfabric.core.plugins.module_utils._live.discovery import discover_subnet
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import local_ports
 from ansible_collections.ibfabric.core.plugins.module_utils._live.mad import Access, open_channel
 
 lids, access = json.load(sys.stdin), Access(local_ports()[0])
-survey = survey_fabric(access)
+subnet = discover_subnet(access)
 
 start = time.monotonic()
 channel = open_channel(access)
-tables = channel.pkey_tables(survey)
+tables = channel.pkey_tables(subnet)
 ours = time.monotonic() - start
 assert all(tables.values())
 assert len(tables) == len(lids)

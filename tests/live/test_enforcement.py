@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.attributes import survey_of
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.attributes import subnet_of
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from support.labs import host
 from support.modules import COLLECTIONS
@@ -37,7 +37,7 @@ def test_switch_port_that_can_enforce_and_does_not(start_lab, tmp_path, monkeypa
     master = site.lab.master
     master.tool("env", f"PYTHONPATH={COLLECTIONS}", master.folder / "python", "-c", RECORDER)
     nodes, ports = pickle.loads((master.folder / "replies").read_bytes())
-    assert survey_of(nodes, ports, int(host(0), 16)).unenforced == {}
+    assert subnet_of(nodes, ports, int(host(0), 16)).unenforced == {}
 
     lax = next(port.far_end for port in ports.values() if port.guid == int(host(3), 16))
     nodes = {
@@ -55,7 +55,7 @@ def test_switch_port_that_can_enforce_and_does_not(start_lab, tmp_path, monkeypa
         master, "mad_dump_portinfo", ports[lax].port_info
     )
     unenforced = [
-        [port, sorted(missing)] for port, missing in survey_of(nodes, ports, int(host(0), 16)).unenforced.items()
+        [port, sorted(missing)] for port, missing in subnet_of(nodes, ports, int(host(0), 16)).unenforced.items()
     ]
 
     def with_recorded_replies(*arguments, module=master.module, **keywords):

@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.reading import Dialect
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.host import Host
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.installation import Installation
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.route_around.tasks import route_around_status
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.traffic import reroutes
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.views import View
@@ -79,7 +79,7 @@ def test_the_list_is_the_whole_truth_on_every_manager(start_lab, tmp_path):
 def test_manager_that_the_run_starts_has_its_old_weights_put_back(tmp_path):
     spec = SimpleNamespace(request=FabricRequest(route_around=[]), consent=())
     for is_started in (True, False):
-        live = {"detours": route_around_status(Host(), tmp_path / "opensm.conf", None, [])}
+        live = {"detours": route_around_status(Installation(), tmp_path / "opensm.conf", None, [])}
         view = View("sm", [], None, None, Dialect(), {}, {}, "stopped", live=live)
         spec.inventory = SimpleNamespace(manages_service_of={"sm": is_started}.get)
         assert reroutes(spec, view) == is_started

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.host import Host
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.routing_engine import routing_status
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.installation import Installation
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.routing_engine import routing_status
 from support.labs import host, tenant, wait_until
 from support.modules import run_playbook
 from support.nvidia import nvidia_like_executable
@@ -27,7 +27,7 @@ def policy_of(manager):
 
 
 def routing(manager):
-    return routing_status(Host().daemon_using(manager.options, None))
+    return routing_status(Installation().daemon_using(manager.options, None))
 
 
 def test_module_and_sweep_put_every_kind_of_rule_and_table_in_force(manager):

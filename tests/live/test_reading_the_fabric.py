@@ -12,16 +12,16 @@ from support.modules import COLLECTIONS, ROOT
 PRELUDE = """
 import json, pathlib
 from ansible_collections.ibfabric.core.plugins.module_utils._live import discovery, local_ports, mad
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm import host
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import installation
 port, options = local_ports.local_ports()[0], pathlib.Path("opensm.conf").absolute()
-access = host.access_through(port.guid, options)
+access = installation.access_through(port.guid, options)
 """
-SURVEY = """
-survey = discovery.survey_fabric(access)
+READ_SUBNET = """
+subnet = discovery.discover_subnet(access)
 channel = mad.open_channel(access)
-tables = {f"{guid:#018x}": table and table.describe() for guid, table in channel.pkey_tables(survey).items()}
-links = [[*link.a, *link.b, link.speed] for link in survey.topology.links]
-print(json.dumps({"links": links, "silent": survey.silent, "tables": tables}))
+tables = {f"{guid:#018x}": table and table.describe() for guid, table in channel.pkey_tables(subnet).items()}
+links = [[*link.a, *link.b, link.speed] for link in subnet.topology.links]
+print(json.dumps({"links": links, "silent": subnet.silent, "tables": tables}))
 """
 
 
@@ -39,16 +39,16 @@ def test_walk_finds_the_cables_that_ibnetdiscover_finds(start_lab, fabric):
         r"(?m)^\w\w +\d+ +(\d+) 0x\w+ (\d+x) (\w+) - \w\w +\d+ +(\d+) ", manager.tool("ibnetdiscover", "-p")
     )
     expected = sorted((int(near), int(far), width + speed) for near, width, speed, far in rows)
-    survey = on_manager(manager, SURVEY)
-    found = [end for _a, near, _b, far, speed in survey["links"] for end in ((near, far, speed), (far, near, speed))]
-    assert (sorted(found), survey["silent"]) == (expected, [])
-    assert survey["tables"] == {guid: ["0xffff"] for guid in manager.lids()}
+    subnet = on_manager(manager, READ_SUBNET)
+    found = [end for _a, near, _b, far, speed in subnet["links"] for end in ((near, far, speed), (far, near, speed))]
+    assert (sorted(found), subnet["silent"]) == (expected, [])
+    assert subnet["tables"] == {guid: ["0xffff"] for guid in manager.lids()}
 
 
 def test_keys_of_every_block_are_read_and_a_silent_port_is_not_mistaken_for_another(start_lab):
     lab = start_lab(partitions=DEFAULT_RULE + "".join(f"k={key} : {host(2)}=full;\n" for key in range(1, 50)))
     lab.console("Error", 1, 100, 0x16)
-    tables = on_manager(lab.master, SURVEY)["tables"]
+    tables = on_manager(lab.master, READ_SUBNET)["tables"]
     assert (tables[host(1)], tables[host(3)]) == (None, ["0x7fff"])
     assert " ".join(tables[host(2)]).replace("0x", "") == lab.master.tables(2)[0]
 

@@ -1,6 +1,6 @@
 """The real opensm, whose list of options also has some of NVIDIA's. Its daemon would still be upstream's."""
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.build import find_executable
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.build import find_executable
 
 
 def nvidia_like_executable(folder):

@@ -13,7 +13,10 @@ import runpy
 import signal
 import sys
 
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm import journal, running_state, sweep, transaction
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import running_state
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files import journal
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.reconcile import transaction
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.sweep import sweep
 from ansible_collections.ibfabric.core.plugins.module_utils._system import files
 
 TRACED = {module.__file__ for module in (transaction, files, journal, running_state, sweep)}

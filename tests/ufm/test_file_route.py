@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.ufm_guard import refuse_ufm_generated
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.ufm_guard import refuse_ufm_generated
 from ansible_collections.ibfabric.core.plugins.module_utils._system.files import locked
 from support.labs import ISOLATING_DEFAULT, host, tenant
 from support.modules import corpus, start_module

@@ -12,7 +12,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.port_info i
 from ansible_collections.ibfabric.core.plugins.module_utils._info import routing
 from ansible_collections.ibfabric.core.plugins.module_utils._info.entrance import choose_port
 from ansible_collections.ibfabric.core.plugins.module_utils._info.task import SUBSETS, chosen_subsets
-from ansible_collections.ibfabric.core.plugins.module_utils._live import administrator
+from ansible_collections.ibfabric.core.plugins.module_utils._live import sa_client
 from ansible_collections.ibfabric.core.plugins.module_utils._live.libraries import library
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import LocalPort
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
@@ -83,16 +83,16 @@ def test_port_fields_that_are_zero_in_the_simulator_are_where_libibmad_has_them(
 
 def test_large_linear_tables_are_refused_before_any_is_read():
     topology = fat_tree(5000)
-    survey = SimpleNamespace(topology=topology, ports=[port.guid for port in topology.end_ports()])
-    fabric = SimpleNamespace(survey=survey, info_of=lambda guid: SimpleNamespace(lids=range(1, 2)))
+    subnet = SimpleNamespace(topology=topology, ports=[port.guid for port in topology.end_ports()])
+    fabric = SimpleNamespace(subnet=subnet, info_of=lambda guid: SimpleNamespace(lids=range(1, 2)))
     with pytest.raises(FabricError, match="the limit is 1,000,000"):
         routing.linear_forwarding(fabric, [])
 
 
 def test_a_port_that_is_not_found_may_be_behind_a_silent_switch():
-    survey = SimpleNamespace(topology=fat_tree(2), ports=[], silent=["some ports of leaf9"])
+    subnet = SimpleNamespace(topology=fat_tree(2), ports=[], silent=["some ports of leaf9"])
     with pytest.raises(FabricError, match="behind what does not answer: some ports of leaf9"):
-        routing.route(SimpleNamespace(survey=survey), routing.Lid(4), routing.Lid(5))
+        routing.route(SimpleNamespace(subnet=subnet), routing.Lid(4), routing.Lid(5))
 
 
 class Kernel:
@@ -119,8 +119,8 @@ def reply(transaction, records, status=0, attribute=0x38, words=7):
 def test_a_long_reply_is_read_whole_and_a_late_one_passed_over(monkeypatch):
     records = [bytes([number]) * 56 for number in range(200)]
     kernel = Kernel(reply(77, records[:1]), reply(1, records), reply(2, [], status=0x0700))
-    monkeypatch.setattr(administrator, "library", lambda name: kernel)
-    asked = administrator.Administrator(0, 0, administrator.Whereabouts(1, 0, 0), 60)
+    monkeypatch.setattr(sa_client, "library", lambda name: kernel)
+    asked = sa_client.SaClient(0, 0, sa_client.SaAddress(1, 0, 0), 60)
     assert asked.ask(sa_records.table_request(sa_records.MEMBERS)) == (0, records, False)
     assert asked.ask(sa_records.table_request(sa_records.MEMBERS)) == (0x0700, [], False)
 

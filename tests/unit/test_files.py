@@ -5,12 +5,8 @@ import subprocess
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._system.files import (
-    LARGEST_FILE,
-    FileChange,
-    commit,
-    locked,
-)
+from ansible_collections.ibfabric.core.plugins.module_utils._model.limits import LARGEST_FILE
+from ansible_collections.ibfabric.core.plugins.module_utils._system.files import FileChange, commit, locked
 from support.labs import DEFAULT_RULE, host, tenant
 from support.modules import finish_module, run_module, start_module
 

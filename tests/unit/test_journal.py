@@ -1,4 +1,4 @@
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.journal import Journal
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.journal import Journal
 from ansible_collections.ibfabric.core.plugins.module_utils._system.files import FileChange
 
 

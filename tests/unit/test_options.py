@@ -15,7 +15,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.opensm_conf
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.option_facts import range_of
 from ansible_collections.ibfabric.core.plugins.module_utils._model.options import spell_options
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.build import find_executable, installed_build
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.build import find_executable, installed_build
 from support.modules import corpus, run_module
 from support.nvidia import nvidia_like_executable
 

@@ -9,7 +9,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._model.qos.checks import validate_qos
 from ansible_collections.ibfabric.core.plugins.module_utils._model.qos.policy import describe_changes
 from ansible_collections.ibfabric.core.plugins.module_utils._model.qos.request import parse_qos
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.qos_plan import plan_policy_file
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.qos_policy import plan_policy_file
 from support.labs import host
 from support.modules import run_module
 from support.qos import HAND_WRITTEN, TENANTS, on_key

@@ -9,7 +9,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.detours impor
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
 from ansible_collections.ibfabric.core.plugins.module_utils._model.routes import NO_PORT, Forwarding, Usage, attachments
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import SWITCH, Socket
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.route_around.census import Census
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.route_around.route_counts import RouteCounts
 
 LEAF0, SPINE0, HOST0 = 0x0002C90200B00000, 0x0002C90200C00000, 0x0002C90300A00001
 HOST5 = HOST0 + 0x50
@@ -77,6 +77,6 @@ def test_counting_agrees_with_tracing_every_pair(seed):
 
 
 def test_a_host_that_has_come_up_hides_no_lost_route():
-    survey = SimpleNamespace(ports={1, 2})
-    before, after = (Census(survey, Usage(unreachable=lost), []) for lost in ({1: 5}, {2: 2, 3: 5}))
+    subnet = SimpleNamespace(ports={1, 2})
+    before, after = (RouteCounts(subnet, Usage(unreachable=lost), []) for lost in ({1: 5}, {2: 2, 3: 5}))
     assert after.lost_since(before) == [2]

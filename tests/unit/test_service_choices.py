@@ -3,10 +3,10 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_settings import with_block, with_port
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import LocalPort
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm import host, instance
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemons import Daemon
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.instance import choose_port
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.running_state import RunningState
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import installation, instance
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.instance import choose_port
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.process import Daemon
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.running_state import RunningState
 from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 
 ETHERNET = LocalPort("mlx5_0", 1, 0xE, "Ethernet", "active")
@@ -53,8 +53,10 @@ def test_block_replaces_only_itself():
 def test_daemon_of_another_subnet_is_not_taken_over(monkeypatch, tmp_path):
     """One simulated host has one port, so the two ports here are made up."""
     theirs = RunningState(Daemon(Process(1, ""), tmp_path / "storage.conf", {"guid": "0x3"}, tmp_path, None), {})
-    for module in (host, instance):
+    for module in (installation, instance):
         monkeypatch.setattr(module, "local_ports", lambda: [WAITING, SECOND])
-    monkeypatch.setattr(host.Host, "daemons", lambda *_arguments: [theirs])
-    found = instance.find_instance(host.Host(), None, WAITING.guid, tmp_path / "opensm.conf", may_move=True)
+    monkeypatch.setattr(installation.Installation, "daemons", lambda *_arguments: [theirs])
+    found = instance.find_instance(
+        installation.Installation(), None, WAITING.guid, tmp_path / "opensm.conf", may_move=True
+    )
     assert (found.running, found.config_file, found.others) == (None, tmp_path / "opensm.conf", [theirs])

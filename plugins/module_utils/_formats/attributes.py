@@ -1,4 +1,4 @@
-"""Makes a survey from the NodeInfo, SwitchInfo and PortInfo attributes of the InfiniBand specification."""
+"""Makes a Subnet from the NodeInfo, SwitchInfo and PortInfo attributes of the InfiniBand specification."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class PortReplies(NamedTuple):
 
 
 @dataclass
-class Survey:
+class Subnet:
     topology: Topology = field(default_factory=Topology)
     ports: dict[int, EndPort] = field(default_factory=dict)
     routes: dict[int, Route] = field(default_factory=dict)
@@ -41,32 +41,32 @@ class Survey:
     unenforced: dict[int, set[str]] = field(default_factory=dict)
 
 
-def survey_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortReplies], local_port: int) -> Survey:
-    survey = Survey(Topology({guid: _node(guid, replies) for guid, replies in nodes.items()}))
+def subnet_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortReplies], local_port: int) -> Subnet:
+    subnet = Subnet(Topology({guid: _node(guid, replies) for guid, replies in nodes.items()}))
     for socket, port in ports.items():
-        node, far = survey.topology.nodes[socket.node], port.far_end
+        node, far = subnet.topology.nodes[socket.node], port.far_end
         if node.kind != SWITCH and (far or port.guid == local_port):
             node.port_guids[socket.number] = port.guid
             # The route to an adapter may end at another of its ports, so go by the cable.
-            survey.routes[port.guid] = (*nodes[far.node].route, far.number) if far and port.guid != local_port else ()
+            subnet.routes[port.guid] = (*nodes[far.node].route, far.number) if far and port.guid != local_port else ()
             if far and far in ports and (missing := _unenforced(nodes[far.node], ports[far])):
-                survey.unenforced[port.guid] = missing
+                subnet.unenforced[port.guid] = missing
         if far and socket < far:
-            survey.topology.links.append(Link(socket, far, port_info(ports, socket).link_speed))
+            subnet.topology.links.append(Link(socket, far, port_info(ports, socket).link_speed))
         elif socket.number and not far and physical_state(port.port_info) == LINK_UP:
-            survey.silent.append(
+            subnet.silent.append(
                 f"whatever is cabled to port {socket.number} of {guid_and_description(node.guid, node.description)}"
             )
         if (node.kind != SWITCH or not socket.number) and port_info(ports, socket).is_manager:
-            survey.manager_ports.append(port.guid)
+            subnet.manager_ports.append(port.guid)
 
-    for node in survey.topology.nodes.values():
+    for node in subnet.topology.nodes.values():
         if node.kind == SWITCH:
-            survey.routes[node.port_guids[0]] = nodes[node.guid].route
+            subnet.routes[node.port_guids[0]] = nodes[node.guid].route
             if any(Socket(node.guid, number) not in ports for number in range(1, node.port_count + 1)):
-                survey.silent.append(f"some ports of {guid_and_description(node.guid, node.description)}")
-    survey.ports = {port.guid: port for port in survey.topology.end_ports()}
-    return survey
+                subnet.silent.append(f"some ports of {guid_and_description(node.guid, node.description)}")
+    subnet.ports = {port.guid: port for port in subnet.topology.end_ports()}
+    return subnet
 
 
 def port_info(ports: Mapping[Socket, PortReplies], socket: Socket) -> PortInfo:

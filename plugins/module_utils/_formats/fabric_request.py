@@ -13,7 +13,7 @@ from .._model.edits import owned_state
 from .._model.errors import FabricError
 from .._model.partition import Partition
 from .._model.requests import Intent, parse_intent
-from .partitions.reading import Dialect, Reading, read
+from .partitions.reading import Dialect, PartitionsConf, read
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class FabricRequest:
     def digest_of_managed_keys(self, content: bytes | None, dialect: Dialect) -> str:
         return self.digest_of_file(content, read(content, dialect))
 
-    def digest_of_file(self, content: bytes | None, reading: Reading) -> str:
-        return hashlib.sha256(content or b"").hexdigest() if reading.error else self.digest_of(reading.partitions)
+    def digest_of_file(self, content: bytes | None, conf: PartitionsConf) -> str:
+        return hashlib.sha256(content or b"").hexdigest() if conf.error else self.digest_of(conf.partitions)
 
     def digest_of(self, partitions: Mapping[int, Partition]) -> str:
         return hashlib.sha256(json.dumps(owned_state(partitions, self.intent() or Intent([]))).encode()).hexdigest()

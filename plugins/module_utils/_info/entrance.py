@@ -11,7 +11,7 @@ from .._live.local_ports import LocalPort, first_connected, local_ports
 from .._live.mad import Access
 from .._model.errors import FabricError, first_few, located
 from .._model.values import format_guid, parse_number
-from .._opensm.host import Host, bound_port, describe_ports
+from .._opensm.daemon.installation import Installation, bound_port, describe_ports
 from .._system.files import read_file
 from .._system.parameters import Parameters, optional_guid, optional_path
 
@@ -29,14 +29,14 @@ class Entrance:
 
 def find_entrance(params: Parameters) -> Entrance:
     given = {name: _given_key(params, name) for name in KEY_OPTIONS}
-    host, config_file = Host(params["executable"]), optional_path(params["config_file"])
+    opensm, config_file = Installation(params["executable"]), optional_path(params["config_file"])
     ports = local_ports()
     guids = [port.guid for port in ports]
-    daemons = [state for state in host.daemons(config_file) if ports and state.port_guid in (None, *guids)]
+    daemons = [state for state in opensm.daemons(config_file) if ports and state.port_guid in (None, *guids)]
     port, warnings = choose_port(ports, optional_guid(params, "port_guid"), [bound_port(state) for state in daemons])
 
     daemon = next((state for state in daemons if bound_port(state) == port), None)
-    content = None if daemon else read_file(config_file or host.packaged_config_file)
+    content = None if daemon else read_file(config_file or opensm.packaged_config_file)
     if config_file and not daemon and content is None:
         raise FabricError(f"config_file: {config_file} does not exist, and no OpenSM on {port} uses it.")
     option = daemon.now if daemon else read_options(content).get

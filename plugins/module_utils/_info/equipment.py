@@ -25,7 +25,7 @@ def nodes(fabric: Fabric) -> Rows:
             "pkey_capacity": node.pkey_capacity,
             **describe_product(fabric.nodes[guid].node_info),
         }
-        for guid, node in sorted(fabric.survey.topology.nodes.items())
+        for guid, node in sorted(fabric.subnet.topology.nodes.items())
     ]
 
 
@@ -36,9 +36,9 @@ def ports(fabric: Fabric) -> Rows:
 def links(fabric: Fabric, committed: Topology | None) -> Rows:
     recorded = {_ends(link, committed): link.speed for link in committed.links} if committed else {}
     rows = []
-    for link in sorted(fabric.survey.topology.links):
+    for link in sorted(fabric.subnet.topology.links):
         a, b = fabric.info_at(link.a), fabric.info_at(link.b)
-        expected = link._replace(speed=recorded.get(_ends(link, fabric.survey.topology)) or a.best_link_speed(b))
+        expected = link._replace(speed=recorded.get(_ends(link, fabric.subnet.topology)) or a.best_link_speed(b))
         rows.append(
             {
                 "a": fabric.describe_end(link.a),
@@ -54,12 +54,12 @@ def links(fabric: Fabric, committed: Topology | None) -> Rows:
 
 
 def subnet_managers(fabric: Fabric) -> Rows:
-    answers = {guid: fabric.channel.manager(fabric.survey.routes[guid]) for guid in sorted(fabric.survey.manager_ports)}
+    answers = {guid: fabric.channel.manager(fabric.subnet.routes[guid]) for guid in sorted(fabric.subnet.manager_ports)}
     fabric.note_silence(f"the subnet manager on {fabric.name(guid)}" for guid, answer in answers.items() if not answer)
     return [
         {
             "port_guid": format_guid(guid),
-            "description": fabric.survey.ports[guid].description,
+            "description": fabric.subnet.ports[guid].description,
             "lid": fabric.info_at(fabric.sockets[guid]).lid,
             "state": answer.state if answer else None,
             "priority": answer.priority if answer else None,

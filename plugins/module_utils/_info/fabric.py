@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .._formats.attributes import NodeReplies, PortReplies, Survey, port_info, survey_of
+from .._formats.attributes import NodeReplies, PortReplies, Subnet, port_info, subnet_of
 from .._formats.port_info import PortInfo
-from .._live.administrator import Administrator, Whereabouts, default_key_slot, open_administrator
 from .._live.discovery import collect_replies
 from .._live.mad import Channel, open_channel
+from .._live.sa_client import SaAddress, SaClient, default_key_slot, open_sa_client
 from .._model.errors import FabricError, first_few
 from .._model.tables import Table
 from .._model.topology import Socket
@@ -31,7 +31,7 @@ class Fabric:
     entrance: Entrance
     nodes: dict[int, NodeReplies] = field(repr=False)
     ports: dict[Socket, PortReplies] = field(repr=False)
-    survey: Survey
+    subnet: Subnet
     channel: Channel
     sa_timeout: float
     gaps: list[Gap] = field(default_factory=list)  # Why the subset that is being gathered may lack something.
@@ -43,7 +43,7 @@ class Fabric:
 
     @cached_property
     def sockets(self) -> dict[int, Socket]:
-        return self.survey.topology.sockets()
+        return self.subnet.topology.sockets()
 
     def info_at(self, socket: Socket) -> PortInfo:
         return port_info(self.ports, socket)
@@ -54,23 +54,23 @@ class Fabric:
 
     @cached_property
     def pkey_tables(self) -> dict[int, Table | None]:
-        return self.channel.pkey_tables(self.survey, sorted(self.survey.ports))
+        return self.channel.pkey_tables(self.subnet, sorted(self.subnet.ports))
 
     def pkey_table(self, port_guid: int) -> Table | None:
-        return self.channel.pkey_table(self.survey.routes[port_guid], self.survey.ports[port_guid].pkey_capacity)
+        return self.channel.pkey_table(self.subnet.routes[port_guid], self.subnet.ports[port_guid].pkey_capacity)
 
     @cached_property
-    def administrator(self) -> Administrator | None:
+    def sa_client(self) -> SaClient | None:
         """None until a subnet manager has brought the local port up."""
         info = self.info_of(self.local_port)
         if not info or info.state != "active" or not info.manager_lid:
             return None
-        slot = default_key_slot(self.channel, self.survey.ports[self.local_port].pkey_capacity)
-        where = Whereabouts(info.manager_lid, info.manager_sl, slot)
-        return open_administrator(self.entrance.access.port, where, self.sa_timeout)
+        slot = default_key_slot(self.channel, self.subnet.ports[self.local_port].pkey_capacity)
+        where = SaAddress(info.manager_lid, info.manager_sl, slot)
+        return open_sa_client(self.entrance.access.port, where, self.sa_timeout)
 
     def describe_end(self, socket: Socket) -> dict[str, Any]:
-        node = self.survey.topology.nodes[socket.node]
+        node = self.subnet.topology.nodes[socket.node]
         guid = node.port_guids.get(socket.number)
         return {
             "node_guid": format_guid(node.guid),
@@ -81,11 +81,11 @@ class Fabric:
         }
 
     def name(self, port_guid: int) -> str:
-        return guid_and_description(port_guid, self.survey.ports[port_guid].description)
+        return guid_and_description(port_guid, self.subnet.ports[port_guid].description)
 
     def note_walk(self) -> None:
         """What the walk did not reach is missing from every subset."""
-        self.note_silence(self.survey.silent)
+        self.note_silence(self.subnet.silent)
         if (local := self.info_of(self.local_port)) and local.state == "down":
             self.gaps.append(Gap(NO_ANSWER, f"the local port {format_guid(self.local_port)} has no link."))
 
@@ -97,7 +97,7 @@ class Fabric:
 def open_fabric(entrance: Entrance, sa_timeout: float) -> Fabric:
     access = entrance.access
     nodes, ports = collect_replies(access)
-    survey = survey_of(nodes, ports, access.port.guid)
-    if access.port.guid not in survey.ports:
+    subnet = subnet_of(nodes, ports, access.port.guid)
+    if access.port.guid not in subnet.ports:
         raise FabricError(f"the local port {access.port} does not answer. Run as root, and check m_key.")
-    return Fabric(entrance, nodes, ports, survey, open_channel(access), sa_timeout)
+    return Fabric(entrance, nodes, ports, subnet, open_channel(access), sa_timeout)

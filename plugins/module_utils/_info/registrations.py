@@ -76,9 +76,9 @@ def _ask_trusted(fabric: Fabric, kind: Kind, withheld: str) -> Reply | None:
 
 
 def _ask(fabric: Fabric, kind: Kind, key: int, gid: bytes = b"") -> Reply | None:
-    if key in fabric.unanswered_keys or not fabric.administrator:
+    if key in fabric.unanswered_keys or not fabric.sa_client:
         return None
-    reply = fabric.administrator.ask(sa_records.table_request(kind, key, gid))
+    reply = fabric.sa_client.ask(sa_records.table_request(kind, key, gid))
     if reply is None:
         fabric.unanswered_keys.add(key)
     return reply

@@ -40,9 +40,9 @@ def route(fabric: Fabric, source: int | Lid | None, destination: int | Lid) -> d
 
     # Only the switches on the way are read: a trace stops at the first one whose table it lacks.
     tables: dict[int, bytes] = {}
-    forwarding = Forwarding(fabric.survey.topology, lids, tables)
+    forwarding = Forwarding(fabric.subnet.topology, lids, tables)
     while (trace := forwarding.trace(start, end, offset)).problem:
-        last = fabric.survey.topology.nodes[(trace.hops[-1].b if trace.hops else fabric.sockets[start]).node]
+        last = fabric.subnet.topology.nodes[(trace.hops[-1].b if trace.hops else fabric.sockets[start]).node]
         if last.kind != SWITCH or last.guid in tables:
             break
         table = linear_table(fabric.channel, fabric.nodes[last.guid].route)
@@ -98,7 +98,7 @@ def _by_switch(fabric: Fabric, switches: Sequence[Node], entries: dict[int, Rows
 
 
 def _switches(fabric: Fabric, wanted: Sequence[int]) -> list[Node]:
-    switches = {guid: node for guid, node in fabric.survey.topology.nodes.items() if node.kind == SWITCH}
+    switches = {guid: node for guid, node in fabric.subnet.topology.nodes.items() if node.kind == SWITCH}
     if unknown := [format_guid(guid) for guid in wanted if guid not in switches]:
         advice = _why_absent(fabric, "The subset nodes lists them.")
         raise FabricError(f"switches: the fabric has no switch {first_few(unknown)}. {advice}")
@@ -106,7 +106,7 @@ def _switches(fabric: Fabric, wanted: Sequence[int]) -> list[Node]:
 
 
 def _lids(fabric: Fabric) -> dict[int, range]:
-    return {guid: info.lids if (info := fabric.info_of(guid)) else range(0) for guid in fabric.survey.ports}
+    return {guid: info.lids if (info := fabric.info_of(guid)) else range(0) for guid in fabric.subnet.ports}
 
 
 def _find(fabric: Fabric, lids: dict[int, range], endpoint: int | Lid) -> tuple[int, int]:
@@ -118,7 +118,7 @@ def _find(fabric: Fabric, lids: dict[int, range], endpoint: int | Lid) -> tuple[
         raise FabricError(f"no port on the fabric has LID {endpoint.number}. {_why_absent(fabric, 'Is its link up?')}")
     if endpoint in lids:
         return endpoint, 0
-    node = fabric.survey.topology.nodes.get(endpoint)
+    node = fabric.subnet.topology.nodes.get(endpoint)
     hint = f"That is a node, with the ports {first_few(map(format_guid, node.port_guids.values()))}." if node else ""
     raise FabricError(
         f"the fabric has no port {format_guid(endpoint)}. {hint or _why_absent(fabric, 'Is its link up?')}"
@@ -126,5 +126,5 @@ def _find(fabric: Fabric, lids: dict[int, range], endpoint: int | Lid) -> tuple[
 
 
 def _why_absent(fabric: Fabric, usual: str) -> str:
-    silent = first_few(fabric.survey.silent)
+    silent = first_few(fabric.subnet.silent)
     return f"It may be behind what does not answer: {silent}." if silent else usual

@@ -17,7 +17,7 @@ from .._model.fat_tree import fat_tree
 from .._model.options import spell_options
 from .._model.topology import ADAPTER, Topology
 from .._model.values import as_list, format_guid, parse_guid
-from .._opensm.build import installed_build
+from .._opensm.daemon.build import installed_build
 from .._system.files import checksum, read_file, real_path
 from .._system.topology_files import load_topology
 from .layout import Manager, render_inventory, simulator_library

@@ -6,22 +6,22 @@ import json
 import sys
 from pathlib import Path
 
-from .._live.discovery import survey_fabric
+from .._live.discovery import discover_subnet
 from .._live.mad import open_channel
 from .._model.errors import FabricError
-from .._opensm.host import Host, access_of_daemon
-from .._opensm.sweep import Sweep
+from .._opensm.daemon.installation import Installation, access_of_daemon
+from .._opensm.sweep.sweep import Sweep
 
 
 def main(config_file: str, timeout: str) -> None:
-    host, error = Host(), None
-    state = host.daemon_using(Path(config_file), None)
+    opensm, error = Installation(), None
+    state = opensm.daemon_using(Path(config_file), None)
     try:
-        Sweep(host, state, int(timeout)).run()
+        Sweep(opensm, state, int(timeout)).run()
     except FabricError as failure:
         error = str(failure)
     access = access_of_daemon(state)
-    tables = open_channel(access).pkey_tables(survey_fabric(access))
+    tables = open_channel(access).pkey_tables(discover_subnet(access))
     json.dump(
         {"error": error, "tables": [[guid, table and table.describe()] for guid, table in tables.items()]}, sys.stdout
     )

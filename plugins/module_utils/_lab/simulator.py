@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .._formats.ibsim import NetFile
 from .._model.errors import FabricError
-from .._opensm.build import find_executable
+from .._opensm.daemon.build import find_executable
 from .._system.processes import Process
 from .._system.waiting import wait_for
 from .layout import Manager, socket_name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from .._formats.attributes import NodeReplies, PortReplies, Route, Survey, survey_of
+from .._formats.attributes import NodeReplies, PortReplies, Route, Subnet, subnet_of
 from .._formats.port_info import LINK_UP, physical_state
 from .._model.topology import Socket
 from .mad import NODE_DESCRIPTION, NODE_INFO, PORT_INFO, SWITCH_INFO, Access, Channel, open_channel
@@ -15,19 +15,19 @@ _SWITCH = 2
 _KIND, _PORT_COUNT, _NODE_GUID, _PORT_GUID, _ARRIVAL_PORT = 2, 3, slice(12, 20), slice(20, 28), 36  # In NodeInfo.
 
 
-def survey_fabric(access: Access, patient_until: float = math.inf) -> Survey:
+def discover_subnet(access: Access, patient_until: float = math.inf) -> Subnet:
     """Past `patient_until`, what does not answer is no longer waited for, and more may be reported as silent."""
-    survey = survey_of(*_Walk(open_channel(access), False, patient_until).run(), access.port.guid)
-    return survey if survey.ports else Survey(silent=[f"the local port {access.port}"])
+    subnet = subnet_of(*_Walk(open_channel(access), False, patient_until).run(), access.port.guid)
+    return subnet if subnet.ports else Subnet(silent=[f"the local port {access.port}"])
 
 
 def collect_replies(access: Access) -> tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]:
-    """Every port's own PortInfo, which is more than a survey needs."""
+    """Every port's own PortInfo, which is more than `discover_subnet` reads."""
     return _Walk(open_channel(access), True, math.inf).run()
 
 
 class _Walk:
-    """A node or port that leaves a query unanswered is left out, so the survey reports its place as silent."""
+    """A node or port that leaves a query unanswered is left out, so its place is reported as silent."""
 
     def __init__(self, channel: Channel, asks_both_ends: bool, patient_until: float) -> None:
         self._channel, self._asks_both_ends, self._patient_until = channel, asks_both_ends, patient_until
@@ -87,7 +87,7 @@ class _Walk:
                     self._port_guids[Socket(guid, 0)] = int.from_bytes(info[_PORT_GUID], "big")
 
     def _read_switch_ports(self, switches: Sequence[int]) -> dict[Socket, Route]:
-        """Both ends of a cable agree on its state, width and speed, and a survey reads no more between switches."""
+        """Both ends of a cable agree on its state, width and speed, so between switches one end is asked."""
         asked: dict[Socket, Route] = {}
         for guid in switches:
             node, port_guid = self._nodes[guid], self._port_guids[Socket(guid, 0)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 
-from .._formats.attributes import Route, Survey
+from .._formats.attributes import Route, Subnet
 from .._formats.port_info import FIRST_MULTICAST_LID, PortInfo
 from .._model.routes import Forwarding
 from .._model.topology import SWITCH
@@ -15,24 +15,24 @@ _LINEAR_TABLE, _MULTICAST_TABLE = 0x19, 0x1B
 _LIDS_PER_BLOCK, _GROUPS_PER_BLOCK, _PORTS_PER_MASK = 64, 32, 16
 
 
-def read_forwarding(channel: Channel, survey: Survey) -> Forwarding:
+def read_forwarding(channel: Channel, subnet: Subnet) -> Forwarding:
     """All LIDs and linear tables. What does not answer is left out."""
-    tables = {guid: linear_table(channel, route) for guid, route in switch_routes(survey).items()}
+    tables = {guid: linear_table(channel, route) for guid, route in switch_routes(subnet).items()}
     answered = {guid: table for guid, table in tables.items() if table is not None}
-    return Forwarding(survey.topology, port_lids(channel, survey), answered)
+    return Forwarding(subnet.topology, port_lids(channel, subnet), answered)
 
 
-def switch_routes(survey: Survey) -> dict[int, Route]:
+def switch_routes(subnet: Subnet) -> dict[int, Route]:
     """By node GUID, which need not be that of port 0."""
-    nodes = survey.topology.nodes.values()
-    return {node.guid: survey.routes[node.port_guids[0]] for node in nodes if node.kind == SWITCH}
+    nodes = subnet.topology.nodes.values()
+    return {node.guid: subnet.routes[node.port_guids[0]] for node in nodes if node.kind == SWITCH}
 
 
-def port_lids(channel: Channel, survey: Survey) -> dict[int, range]:
+def port_lids(channel: Channel, subnet: Subnet) -> dict[int, range]:
     """By port GUID. The range is empty for a port that has no LID yet, and absent for one that does not answer."""
-    sockets = survey.topology.sockets()
-    answers = channel.get_many([(route, PORT_INFO, sockets[guid].number) for guid, route in survey.routes.items()])
-    return {guid: PortInfo(raw, raw).lids for guid, raw in zip(survey.routes, answers) if raw}
+    sockets = subnet.topology.sockets()
+    answers = channel.get_many([(route, PORT_INFO, sockets[guid].number) for guid, route in subnet.routes.items()])
+    return {guid: PortInfo(raw, raw).lids for guid, raw in zip(subnet.routes, answers) if raw}
 
 
 def linear_table(channel: Channel, switch: Route) -> bytes | None:

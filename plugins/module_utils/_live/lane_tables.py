@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .._formats.attributes import NodeReplies, PortReplies, Route, Survey, port_info
+from .._formats.attributes import NodeReplies, PortReplies, Route, Subnet, port_info
 from .._model.qos.lanes import ADAPTERS, ROUTERS, SWITCH_PORT0, SWITCH_PORTS, Lanes
 from .._model.topology import ROUTER, SWITCH, Socket
 from .mad import Channel
@@ -27,20 +27,20 @@ class LanePort(NamedTuple):
 
 
 def lane_ports(
-    survey: Survey, nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortReplies]
+    subnet: Subnet, nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortReplies]
 ) -> Iterator[LanePort]:
     """The ports that OpenSM gives tables to."""
     cabled: dict[int, list[int]] = {}
     for socket, port in ports.items():
         cabled.setdefault(socket.node, []).extend([socket.number] * bool(port.far_end))
     for socket, port in sorted(ports.items()):
-        node, info = survey.topology.nodes[socket.node], port_info(ports, socket)
+        node, info = subnet.topology.nodes[socket.node], port_info(ports, socket)
         if not (port.far_end if socket.number else nodes[node.guid].switch_info[16] & _HAS_ENHANCED_PORT0):
             continue
         if node.kind == SWITCH:
             port_type, route = SWITCH_PORTS if socket.number else SWITCH_PORT0, nodes[node.guid].route
         else:
-            port_type, route = ROUTERS if node.kind == ROUTER else ADAPTERS, survey.routes[port.guid]
+            port_type, route = ROUTERS if node.kind == ROUTER else ADAPTERS, subnet.routes[port.guid]
         yield LanePort(
             socket,
             port_type,

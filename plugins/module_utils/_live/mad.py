@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from .._formats.attributes import Route, Survey
+from .._formats.attributes import Route, Subnet
 from .._model.errors import FabricError
 from .._model.tables import Table
 from .libraries import Address, library
@@ -61,16 +61,16 @@ class Channel:
         return _table(b"".join(block or b"" for block in self.get_many(_table_queries(route, capacity))), capacity)
 
     def pkey_tables(
-        self, survey: Survey, ports: Iterable[int] | None = None, patient_until: float = math.inf
+        self, subnet: Subnet, ports: Iterable[int] | None = None, patient_until: float = math.inf
     ) -> dict[int, Table | None]:
         """The tables of these ports, by default of all. None stands for no answer."""
         queries = {
-            guid: _table_queries(survey.routes[guid], survey.ports[guid].pkey_capacity)
-            for guid in (survey.ports if ports is None else ports)
+            guid: _table_queries(subnet.routes[guid], subnet.ports[guid].pkey_capacity)
+            for guid in (subnet.ports if ports is None else ports)
         }
         blocks = iter(self.get_many([query for own in queries.values() for query in own], patient_until))
         return {
-            guid: _table(b"".join([next(blocks) or b"" for _query in own]), survey.ports[guid].pkey_capacity)
+            guid: _table(b"".join([next(blocks) or b"" for _query in own]), subnet.ports[guid].pkey_capacity)
             for guid, own in queries.items()
         }
 

@@ -37,3 +37,10 @@ def first_few(items: Iterable[str], limit: int = 8) -> str:
     listed = list(items)
     more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + more
+
+
+def count_of(count: int, noun: str) -> str:
+    """The number with its noun, as in "1 port", "5,007 ports" and "2 switches"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}{'es' if noun.endswith('ch') else 's'}"

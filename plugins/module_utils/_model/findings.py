@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+ERROR, WARNING = "error", "warning"
+
 
 @dataclass(frozen=True)
 class Finding:
+    """An error means that the intent cannot be carried out as written."""
+
     id: str
     message: str
     line: int | None = None
-    severity: str = "warning"
+    severity: str = WARNING
+    subject: str = ""  # What a waiver can name besides the id: a key, a GUID, a host or an option.
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message

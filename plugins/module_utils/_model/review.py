@@ -5,26 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from .errors import first_few
+from .findings import ERROR, Finding
 from .members import ALL, ALL_CAS, Member
 from .partition import Partition
 from .reach import Tables, classes_of, masks_by_key
 from .topology import ADAPTER, SWITCH, Link, Topology
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, RATE_GBPS, format_guid, format_pkey
 
-ERROR, WARNING = "error", "warning"
 _SHORTEST_FAILOVER_MS = 10_000  # A quarter of OpenSM's default.
-
-
-class FabricFinding(NamedTuple):
-    """An error means that the intent cannot be carried out as written."""
-
-    id: str
-    severity: str
-    message: str
-    subject: str = ""  # What a waiver can name besides the id: a key, a GUID or an option.
 
 
 @dataclass(frozen=True)
@@ -40,7 +30,7 @@ class Review:
     def _cables(self) -> dict[int, Link]:
         return self.topology.port_cables()
 
-    def findings(self) -> list[FabricFinding]:
+    def findings(self) -> list[Finding]:
         members: dict[int, dict[int, int]] = {}  # By partition, each port's key.
         for port, table in self.tables.items():
             for key in sorted(table.keys | table.overflow if table.overflow else table.keys):
@@ -53,7 +43,7 @@ class Review:
             *self._table_sizes(),
         ]
 
-    def _strange_guids(self) -> Iterator[FabricFinding]:
+    def _strange_guids(self) -> Iterator[Finding]:
         for partition in self.partitions.values():
             unknown = []
             for guid in [
@@ -65,14 +55,14 @@ class Review:
                         f"{format_guid(port)} ({self.name([port])})" for port in node.port_guids.values()
                     )
                     message = f"{partition.label} lists {format_guid(guid)}, a node GUID. Use {ports}."
-                    yield FabricFinding("node-guid", ERROR, message, format_guid(guid))
+                    yield Finding("node-guid", message, severity=ERROR, subject=format_guid(guid))
                 else:
                     unknown.append(format_guid(guid))
             if unknown:
                 message = f"{partition.label} lists GUIDs that the topology does not have: {first_few(unknown)}."
-                yield FabricFinding("unknown-guid", WARNING, message, format_pkey(partition.pkey))
+                yield Finding("unknown-guid", message, subject=format_pkey(partition.pkey))
 
-    def _partitions(self, members: Mapping[int, Mapping[int, int]]) -> Iterator[FabricFinding]:
+    def _partitions(self, members: Mapping[int, Mapping[int, int]]) -> Iterator[Finding]:
         cables = self._cables
         gbps = {speed: cable.gbps for speed, cable in {cable.speed: cable for cable in cables.values()}.items()}
         speeds = {port: gbps[cable.speed] for port, cable in cables.items()}
@@ -80,7 +70,7 @@ class Review:
             keys, subject = members.get(pkey, {}), format_pkey(pkey)
             if keys and (len(keys) == 1 or not any(key & FULL_MEMBER_BIT for key in keys.values())):
                 message = f"nobody can talk in {partition.label}. That takes two members, one of them full."
-                yield FabricFinding("silent-partition", WARNING, message, subject)
+                yield Finding("silent-partition", message, subject=subject)
             groups = [*[partition.settings] * partition.ipoib, *partition.groups.values()]
             rate = max((RATE_GBPS.get(group.rate, 0) for group in groups), default=0)
             if slow := [port for port in keys if (speeds.get(port) or rate) < rate]:
@@ -89,12 +79,12 @@ class Review:
                     f"{self.name(slow)} cannot join the {rate} Gb/s multicast group of {partition.label} over a "
                     f"{links} link. Mend the link, or lower rate_gbps."
                 )
-                yield FabricFinding("slow-link", WARNING, message, subject)
+                yield Finding("slow-link", message, subject=subject)
             if any(group.sl for group in (partition.settings, *groups)) and self.options.get("qos") != "TRUE":
                 message = f"the sl of {partition.label} has no effect while the option qos is off."
-                yield FabricFinding("sl-without-qos", WARNING, message, subject)
+                yield Finding("sl-without-qos", message, subject=subject)
 
-    def _index0_conflicts(self) -> Iterator[FabricFinding]:
+    def _index0_conflicts(self) -> Iterator[Finding]:
         nodes = self.topology.nodes.values()
         adapters = [port for node in nodes if node.kind == ADAPTER for port in node.port_guids.values()]
         claims: dict[int, Partition] = {}
@@ -108,10 +98,10 @@ class Review:
                     f"{self.name(twice)} would get index 0 from {claims[twice[0]].label} and from {partition.label}, "
                     "but a port has only one. Give one of them a list in index0."
                 )
-                yield FabricFinding("two-index0-keys", ERROR, message, format_pkey(partition.pkey))
+                yield Finding("two-index0-keys", message, severity=ERROR, subject=format_pkey(partition.pkey))
             claims.update(dict.fromkeys(ports, partition))
 
-    def _index0_dead_ends(self) -> Iterator[FabricFinding]:
+    def _index0_dead_ends(self) -> Iterator[Finding]:
         """The subnet managers do not count as partners: every port reaches the master."""
         hosts = [port.guid for port in self.topology.host_ports() if port.guid not in self.manager_ports]
         classes = classes_of(hosts, self.tables)
@@ -128,12 +118,12 @@ class Review:
                 f"index 0 of {self.name(ports)} reaches none of their partners, so programs that assume it, such as "
                 f"NCCL, hang. Set index0 on {self.partitions[pkey].label}."
             )
-            yield FabricFinding("index0-reaches-nobody", WARNING, message, format_pkey(pkey))
+            yield Finding("index0-reaches-nobody", message, subject=format_pkey(pkey))
 
-    def _table_sizes(self) -> Iterator[FabricFinding]:
+    def _table_sizes(self) -> Iterator[Finding]:
         if full := [port for port, table in self.tables.items() if table.overflow]:
             message = f"{self.name(full)} would have more keys than their tables hold, and OpenSM drops the rest."
-            yield FabricFinding("too-many-keys", ERROR, message)
+            yield Finding("too-many-keys", message, severity=ERROR)
         unguarded = [
             port
             for port, cable in self._cables.items()
@@ -146,23 +136,23 @@ class Review:
                 f"{self.name(unguarded)} would have more keys than their switch ports hold, and OpenSM then turns "
                 "enforcement off there."
             )
-            yield FabricFinding("too-many-keys-for-switch", WARNING, message)
+            yield Finding("too-many-keys-for-switch", message)
 
 
-def option_findings(options: Mapping[str, str], has_isolation_rules: bool) -> Iterator[FabricFinding]:
+def option_findings(options: Mapping[str, str], has_isolation_rules: bool) -> Iterator[Finding]:
     patience = int(options.get("sminfo_polling_timeout", 10_000)) * int(options.get("polling_retry_number", 4))
     if patience < _SHORTEST_FAILOVER_MS:
         message = (
             f"a standby takes over after {patience / 1000:g} s of silence, which a busy master can exceed, and "
             "the managers then flap. Raise sminfo_polling_timeout or polling_retry_number."
         )
-        yield FabricFinding("hasty-failover", WARNING, message)
+        yield Finding("hasty-failover", message)
     if not has_isolation_rules:
         return
     if options.get("no_partition_enforcement") == "TRUE" or options.get("part_enforce") == "off":
         message = "switches do not enforce partitions, so isolation rests on every host's good will."
-        yield FabricFinding("enforcement-off", WARNING, message)
+        yield Finding("enforcement-off", message)
     for key in ("m_key", "sm_key", "sa_key"):
         if key not in options:
             message = f"{key} has its default, so root on any host can use management traffic to escape isolation."
-            yield FabricFinding("default-management-key", WARNING, message, key)
+            yield Finding("default-management-key", message, subject=key)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from ipaddress import IPv6Address
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from .errors import FabricError
 
 DEFAULT_PKEY = 0x7FFF
@@ -153,3 +155,11 @@ def as_list(value: object) -> list[object]:
     if value is None:
         return []
     return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def truth_of(value: object) -> bool | None:
+    """True or false for Ansible's spellings of them, and None for any other value."""
+    try:
+        return bool(boolean(str(value)))
+    except TypeError:
+        return None

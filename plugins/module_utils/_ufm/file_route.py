@@ -13,8 +13,9 @@ from .._formats.partitions.findings import misreadings, rejection
 from .._formats.partitions.reading import read
 from .._model.errors import FabricError, located
 from .._model.requests import Intent
-from .._opensm.plans import diff_of, summarised
-from .._opensm.ufm_guard import refuse_ufm_generated
+from .._opensm.files.partitions import summarised
+from .._opensm.files.ufm_guard import refuse_ufm_generated
+from .._opensm.files.writing import diff_of
 from .._system.files import FileChange, commit, locked, own_file, read_file, write_own_file
 from .merging import WHOLE, Merge, plan_merge
 from .outcome import Outcome, Precondition
@@ -47,9 +48,9 @@ class FileRoute:
                 raise FabricError(
                     f"{self.generated} does not exist. Run this on UFM's host, or set ufm_generated_file."
                 )
-            reading = read(generated, WHOLE)
-            outcome = Outcome(reading.partitions, reading.partitions)
-            if finding := rejection(reading, generated):
+            conf = read(generated, WHOLE)
+            outcome = Outcome(conf.partitions, conf.partitions)
+            if finding := rejection(conf, generated):
                 outcome.warnings.append(f"{self.generated}: {finding}")
             precondition(self.generated, outcome.before)
             if intent is not None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .._formats.partitions.editing import Edit, edit_partitions
 from .._formats.partitions.findings import rejection
 from .._formats.partitions.mending import without_editor_marks
-from .._formats.partitions.reading import NVIDIA_DIALECT, Dialect, Reading, interpret, merge_rules, read
+from .._formats.partitions.reading import NVIDIA_DIALECT, Dialect, PartitionsConf, interpret, merge_rules, read
 from .._formats.partitions.syntax import parse
 from .._model.edits import plan_partitions
 from .._model.errors import FabricError, first_few
@@ -28,13 +28,13 @@ class Merge:
     expected: dict[int, Partition]
 
     def problem_with(self, generated: bytes | None) -> str | None:
-        reading = read(generated, WHOLE)
-        if not reading.exists:
+        conf = read(generated, WHOLE)
+        if not conf.exists:
             return "it is missing."
-        if finding := rejection(reading, generated or b""):
+        if finding := rejection(conf, generated or b""):
             return f"OpenSM rejects it: {finding}"
-        wrong = [key for key in sorted(self.keys) if reading.partitions.get(key) != self.expected.get(key)]
-        if memberships(reading.partitions[DEFAULT_PKEY]) != memberships(self.expected[DEFAULT_PKEY]):
+        wrong = [key for key in sorted(self.keys) if conf.partitions.get(key) != self.expected.get(key)]
+        if memberships(conf.partitions[DEFAULT_PKEY]) != memberships(self.expected[DEFAULT_PKEY]):
             wrong.append(DEFAULT_PKEY)
         return f"it does not have {first_few(map(format_pkey, wrong))} as asked." if wrong else None
 
@@ -71,15 +71,15 @@ def plan_merge(fragment: bytes | None, generated: bytes, intent: Intent, unsettl
     return Merge(edit, frozenset(keys), _merged(whole, edit.after, keys))
 
 
-def _as_meant(content: bytes, dialect: Dialect) -> Reading:
+def _as_meant(content: bytes, dialect: Dialect) -> PartitionsConf:
     """The rules up to any error, since a broken fragment breaks both files and must still be mendable."""
-    if not (reading := read(content, dialect)).error:
-        return reading
+    if not (conf := read(content, dialect)).error:
+        return conf
     text, _marks = without_editor_marks(content.decode("latin-1"))
     return replace(interpret(parse(text), dialect), error=None)
 
 
-def _merged(whole: Reading, part: Reading, keys: Collection[int]) -> dict[int, Partition]:
+def _merged(whole: PartitionsConf, part: PartitionsConf, keys: Collection[int]) -> dict[int, Partition]:
     """The partitions once the fragment follows UFM's own rules."""
     default_rules = [*whole.rules_by_key.get(DEFAULT_PKEY, ()), *part.rules_by_key.get(DEFAULT_PKEY, ())]
     return {
@@ -89,7 +89,7 @@ def _merged(whole: Reading, part: Reading, keys: Collection[int]) -> dict[int, P
     }
 
 
-def _default_rule(present: Partition, planned: Partition, part: Reading) -> PartitionRequest:
+def _default_rule(present: Partition, planned: Partition, part: PartitionsConf) -> PartitionRequest:
     """It names ALL, and so overrides every membership in UFM's rule before it. Nothing else may change."""
     rule = part.partitions.get(DEFAULT_PKEY) or Partition(DEFAULT_PKEY, present.name)
     return PartitionRequest(

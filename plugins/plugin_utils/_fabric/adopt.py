@@ -9,14 +9,14 @@ from typing import Any
 from ...module_utils._formats.partitions.findings import misreadings
 from ...module_utils._formats.partitions.reading import deciding_rule
 from ...module_utils._model.errors import FabricError
+from ...module_utils._model.findings import ERROR
 from ...module_utils._model.members import MEMBERSHIPS, Member, widest_first
 from ...module_utils._model.naming import AGGREGATION_NODES
 from ...module_utils._model.option_facts import is_per_service_level, is_secret
 from ...module_utils._model.partition import Partition
-from ...module_utils._model.review import ERROR
 from ...module_utils._model.tables import Rule, predict_tables
 from ...module_utils._model.values import DEFAULT_PKEY, format_guid
-from ...module_utils._opensm.qos_plan import has_qos
+from ...module_utils._opensm.files.qos_policy import has_qos
 from ...module_utils._system.files import read_file
 from .drift import is_per_manager
 from .inventory import OPENSM

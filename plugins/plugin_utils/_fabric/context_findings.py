@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ...module_utils._formats.partitions.editing import lets_hosts_talk
 from ...module_utils._model.errors import first_few
+from ...module_utils._model.findings import ERROR, WARNING, Finding
 from ...module_utils._model.members import ALL, ALL_CAS
-from ...module_utils._model.review import ERROR, WARNING, FabricFinding
 from ...module_utils._model.values import DEFAULT_PKEY, format_guid, format_pkey
 from .inventory import OPENSM
 from .situation import Situation
@@ -15,37 +15,39 @@ from .spec import Spec
 from .views import View
 
 
-def context_findings(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def context_findings(spec: Spec, now: Situation) -> Iterator[Finding]:
     for find in (_names, _quarantine, _managers, _open_standbys, _switches, _ports):
         yield from find(spec, now)
 
 
-def _names(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def _names(spec: Spec, now: Situation) -> Iterator[Finding]:
     for host in sorted(spec.selectors.missing_hosts):
-        yield FabricFinding("missing-host", WARNING, f"the topology has no {host}, which is left out.", host)
+        yield Finding("missing-host", f"the topology has no {host}, which is left out.", subject=host)
     for view in now.views:
         if spec.rules and not set(view.ports) & spec.selectors.keyword_ports[ALL]:
             message = (
                 f"the port of {view.name} is not in the topology, so rules are proved without it. Set opensm_port_guid."
             )
-            yield FabricFinding("unknown-manager-port", WARNING, message, view.name)
+            yield Finding("unknown-manager-port", message, subject=view.name)
 
 
-def _quarantine(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def _quarantine(spec: Spec, now: Situation) -> Iterator[Finding]:
     for view in now.views:
         if len(view.ports) == 1 and view.ports[0] in spec.request.quarantine:
             message = f"{view.name} is quarantined, but reaches every port whenever it is master. Stop its OpenSM."
-            yield FabricFinding("quarantined-manager", WARNING if view.state != "master" else ERROR, message, view.name)
+            yield Finding(
+                "quarantined-manager", message, severity=WARNING if view.state != "master" else ERROR, subject=view.name
+            )
     for pkey, partition in now.lead.reading_before.partitions.items() if spec.request.quarantine else ():
         if pkey != DEFAULT_PKEY and {ALL, ALL_CAS} & set(partition.members):
             message = (
                 f"the keyword in {partition.label} gives way to a list of the topology's ports. Ports that it does "
                 "not have lose the key, and another owner must put the keyword back later."
             )
-            yield FabricFinding("keyword-replaced", WARNING, message, format_pkey(pkey))
+            yield Finding("keyword-replaced", message, subject=format_pkey(pkey))
 
 
-def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def _managers(spec: Spec, now: Situation) -> Iterator[Finding]:
     starts = [view.name for view in now.views if view.will_start(spec)]
     nameless = [view.name for view in now.views if view.kind != OPENSM and not view.ports]
     for manager, state in now.unlisted_managers(spec).items():
@@ -53,7 +55,9 @@ def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
         message += f" If it is {' or '.join(nameless)}, set opensm_port_guid there." * bool(nameless)
         harm = " It would ignore this change." * (state == "master")
         harm += f" {first_few(starts)} would compete with it." * bool(starts)
-        yield FabricFinding("unlisted-manager", ERROR if harm else WARNING, message + harm, manager.split()[0])
+        yield Finding(
+            "unlisted-manager", message + harm, severity=ERROR if harm else WARNING, subject=manager.split()[0]
+        )
 
     running = [view for view in now.views if view.state in ("master", "standby")]
     if len(running) > 1 and any(change["name"] == "sm_key" for view in running for change in view.option_changes()):
@@ -61,7 +65,7 @@ def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
             "managers ignore each other while their sm_key differs, so there are two masters until all have the new "
             "one. Stop the standbys first."
         )
-        yield FabricFinding("sm-key-change", WARNING, message)
+        yield Finding("sm-key-change", message)
 
     appliances = [view for view in now.views if view.kind != OPENSM]
     leads = len(appliances) == len(now.views) or any(view.state == "master" for view in appliances)
@@ -69,10 +73,10 @@ def _managers(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
         if spec.inventory.variables.get(variable):
             message = f"{variable} has no effect on {first_few(view.name for view in appliances)}, only on hosts."
             severity = ERROR if leads and variable != "fabric_opensm" else WARNING
-            yield FabricFinding("hosts-only", severity, message, variable)
+            yield Finding("hosts-only", message, severity=severity, subject=variable)
 
 
-def _open_standbys(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def _open_standbys(spec: Spec, now: Situation) -> Iterator[Finding]:
     """Where git does not own the default partition, a new manager comes with the one that lets all ports talk."""
 
     def is_open(view: View) -> bool:
@@ -84,10 +88,12 @@ def _open_standbys(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
                 f"on {view.name} all ports are full members of the default partition, so the tenants could talk if it "
                 "took over. Add 0x7fff to fabric_managed_pkeys and fabric_partitions."
             )
-            yield FabricFinding("open-standby", WARNING if view.kind == OPENSM else ERROR, message, view.name)
+            yield Finding(
+                "open-standby", message, severity=WARNING if view.kind == OPENSM else ERROR, subject=view.name
+            )
 
 
-def _switches(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def _switches(spec: Spec, now: Situation) -> Iterator[Finding]:
     inventory = spec.inventory
     for name, report in now.switches.items():
         if report["sm"]["enabled_after"] and name not in inventory.managers:
@@ -95,28 +101,30 @@ def _switches(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
                 f"the subnet manager of {name} is enabled, and could take over with its own partitions. Add the "
                 f"switch to {inventory.group}, or give it switch_sm: {{enabled: false}}."
             )
-            yield FabricFinding("unlisted-manager", ERROR, message, name)
+            yield Finding("unlisted-manager", message, severity=ERROR, subject=name)
     managers = [view.live["sm"] for view in now.views if view.name in now.switches]
     led_groups = {manager["ha_group"] for manager in managers if manager["ha_role"] == "master"}
     for group in sorted({manager["ha_group"] for manager in managers if manager["ha_role"] == "standby"} - led_groups):
         message = f"the SM-HA group {group} takes changes only through its master. Add that to {inventory.group}."
-        yield FabricFinding("unlisted-manager", ERROR, message, group)
+        yield Finding("unlisted-manager", message, severity=ERROR, subject=group)
     for name, reason in now.failures.items():
         is_tolerable = name in inventory.managers or bool(spec.request.quarantine)  # A manager needs consent.
-        yield FabricFinding("unreadable", WARNING if is_tolerable else ERROR, f"{name} was not read: {reason}", name)
+        yield Finding(
+            "unreadable", f"{name} was not read: {reason}", severity=WARNING if is_tolerable else ERROR, subject=name
+        )
     if inventory.left_out_switches:
         message = f"this run leaves out {first_few(inventory.left_out_switches)}, which may run a subnet manager."
-        yield FabricFinding("switch-left-out", WARNING, message)
+        yield Finding("switch-left-out", message)
 
 
-def _ports(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def _ports(spec: Spec, now: Situation) -> Iterator[Finding]:
     if not now.sight or now.lead.state != "master":
         return
     present, known, name = set(now.sight.tables), spec.selectors.keyword_ports[ALL], spec.selectors.name
     for guid in sorted(set(spec.request.quarantine) - known - present):
         message = f"the quarantined {format_guid(guid)} is neither in the topology nor on the fabric."
-        yield FabricFinding("unknown-guid", ERROR, message, format_guid(guid))
+        yield Finding("unknown-guid", message, severity=ERROR, subject=format_guid(guid))
     if known - present:
-        yield FabricFinding("port-off", WARNING, f"{name(known - present)} is off, and gets its keys when it returns.")
+        yield Finding("port-off", f"{name(known - present)} is off, and gets its keys when it returns.")
     if present - known:
-        yield FabricFinding("new-port", WARNING, f"{name(present - known)} is on the fabric but not in the topology.")
+        yield Finding("new-port", f"{name(present - known)} is on the fabric but not in the topology.")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._opensm.plans import diff_of
+from ...module_utils._opensm.files.writing import diff_of
 from ...module_utils._system.files import FileChange, commit, locked, make_folders, read_file
 
 

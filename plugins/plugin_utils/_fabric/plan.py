@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._model.errors import FabricError, did_you_mean
+from ...module_utils._model.findings import ERROR, Finding
 from ...module_utils._model.reach import Tables
-from ...module_utils._model.review import ERROR, FabricFinding, Review, option_findings
+from ...module_utils._model.review import Review, option_findings
 from ...module_utils._system.files import checksum
 from .changes import partition_changes, quarantine_outcome, reach_changes, talking_ports
 from .consent import LINK_DOWN, MASS_CHANGE, RESTART, SWITCH_RESET, UNREACHABLE_MANAGER
@@ -126,7 +127,7 @@ def _switch_changes(name: str, report: Mapping[str, Any]) -> dict[str, Any]:
     return {"name": name, **{key: report[key] for key in ("commands", "needs_reset", "links_to_drop")}}
 
 
-def _review(spec: Spec, now: Situation, after: Tables) -> Iterator[FabricFinding]:
+def _review(spec: Spec, now: Situation, after: Tables) -> Iterator[Finding]:
     manager_ports = {port for view in now.views for port in view.ports}
     isolates, lead = any(rule.isolates for rule in spec.rules), now.lead
     yield from Review(
@@ -137,11 +138,17 @@ def _review(spec: Spec, now: Situation, after: Tables) -> Iterator[FabricFinding
             yield from option_findings(view.options_after, isolates)
 
 
-def _with_waivers(spec: Spec, findings: Sequence[FabricFinding]) -> list[dict[str, Any]]:
+def _with_waivers(spec: Spec, findings: Sequence[Finding]) -> list[dict[str, Any]]:
     waivers, known = set(spec.inventory.variables.get("fabric_waive", ())), schema()["definitions"]["finding"]["enum"]
     for kind in {waiver.partition(":")[0] for waiver in waivers}.difference(known):
         raise FabricError(f"fabric_waive: there is no finding {kind!r}.{did_you_mean(kind, known)}")
     return [
-        {**finding._asdict(), "waived": not waivers.isdisjoint((finding.id, f"{finding.id}:{finding.subject}"))}
+        {
+            "id": finding.id,
+            "severity": finding.severity,
+            "message": finding.message,
+            "subject": finding.subject,
+            "waived": not waivers.isdisjoint((finding.id, f"{finding.id}:{finding.subject}")),
+        }
         for finding in dict.fromkeys(findings)
     ]

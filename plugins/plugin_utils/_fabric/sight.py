@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...module_utils._formats.partitions.reading import Reading
+from ...module_utils._formats.partitions.reading import PartitionsConf
 from ...module_utils._model.tables import Table
 from ...module_utils._model.topology import EndPort
 from ...module_utils._model.values import DEFAULT_PKEY
@@ -48,7 +48,7 @@ class Sight:
     def state_on(self, ports: Sequence[int]) -> str | None:
         return next((manager.state for manager in self.managers if manager.port in ports), None)
 
-    def compare(self, spec: Spec, reading: Reading, master: int, allow_both_pkeys: bool) -> Differences:
+    def compare(self, spec: Spec, reading: PartitionsConf, master: int, allow_both_pkeys: bool) -> Differences:
         """Another owner may have written and have yet to signal, which is no drift."""
         expected = reading.predict(self.ports, master, allow_both_pkeys)
         differing = {port: table for port, table in self.tables.items() if table != expected[port]}

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...module_utils._model.errors import first_few
+from ...module_utils._model.findings import ERROR, WARNING, Finding
 from ...module_utils._model.qos.checks import validate_qos
-from ...module_utils._model.review import ERROR, WARNING, FabricFinding
 from .consent import LINK_DOWN, RESTART
 from .inventory import OPENSM
 from .situation import Situation
@@ -23,23 +23,25 @@ def traffic_changes(view: View) -> dict[str, list[str]]:
     }
 
 
-def traffic_findings(spec: Spec, now: Situation) -> Iterator[FabricFinding]:
+def traffic_findings(spec: Spec, now: Situation) -> Iterator[Finding]:
     lead = now.lead
     if spec.request.qos is not None:
         known = None if lead.knows_before else (spec.intent and spec.intent.managed_pkeys) or ()
         for finding in validate_qos(spec.request.qos, lead.reading_after.partitions, known):
-            yield FabricFinding(finding.id, finding.severity, f"fabric_qos: {finding.message}")
+            yield Finding(finding.id, f"fabric_qos: {finding.message}", severity=finding.severity)
     for view in now.views:
         if view.detours.get("obstacle") and not _is_cleared_by_a_start(spec, view):
             is_tolerable = view.state == "stopped" or bool(spec.request.quarantine)
             message = f"on {view.name}, {view.detours['obstacle']}"
-            yield FabricFinding("cannot-route-around", WARNING if is_tolerable else ERROR, message, view.name)
+            yield Finding(
+                "cannot-route-around", message, severity=WARNING if is_tolerable else ERROR, subject=view.name
+            )
         elif words := _consent_put_off(spec, view):
             message = (
                 f"the routes of {view.name} stay as they are, so as not to hold up the quarantine. OpenSM cannot "
                 f"drain as it is configured. To allow disabling the ports, add -e fabric_allow={','.join(words)}"
             )
-            yield FabricFinding("cannot-route-around", WARNING, message, view.name)
+            yield Finding("cannot-route-around", message, subject=view.name)
 
 
 def reroutes(spec: Spec, view: View) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...module_utils._formats.opensm_conf import MASK
 from ...module_utils._formats.partitions.editing import edit_partitions
-from ...module_utils._formats.partitions.reading import NVIDIA_DIALECT, Dialect, Reading, read
+from ...module_utils._formats.partitions.reading import NVIDIA_DIALECT, Dialect, PartitionsConf, read
 from ...module_utils._model.errors import located
 from ...module_utils._model.option_facts import is_secret
 from ...module_utils._model.options import Build, spell_options
@@ -52,11 +52,11 @@ class View:
     kind: str = OPENSM
 
     @cached_property
-    def reading_before(self) -> Reading:
+    def reading_before(self) -> PartitionsConf:
         return read(self.before, self.dialect)
 
     @cached_property
-    def reading_after(self) -> Reading:
+    def reading_after(self) -> PartitionsConf:
         return self.reading_before if self.after == self.before else read(self.after, self.dialect)
 
     @property

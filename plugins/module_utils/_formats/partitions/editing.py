@@ -14,7 +14,7 @@ from ..._model.requests import Intent
 from ..._model.values import DEFAULT_PKEY, RATE_GBPS, format_pkey
 from .draft import Draft, pin_key
 from .mending import without_editor_marks, without_hazards
-from .reading import NO_RULES, OPEN_DEFAULT, RUNS_OPEN, Dialect, Reading, interpret, label_of, read
+from .reading import NO_RULES, OPEN_DEFAULT, RUNS_OPEN, Dialect, PartitionsConf, interpret, label_of, read
 from .rewrite_members import set_members
 from .rewrite_settings import set_settings
 from .rules import NAME_BYTES_KEPT, NO_GID, assign_keys, has_generated_key, name_and_key
@@ -27,7 +27,7 @@ _RULE_WITHOUT_A_FILE = "Default=0x7fff, ipoib : ALL=full, SELF=full;\n"
 @dataclass
 class Edit:
     content: bytes | None
-    after: Reading
+    after: PartitionsConf
     groups_before: GroupsByKey
     warnings: list[str] = field(default_factory=list)
     discards_content: bool = False  # The old file was unreadable, and nothing of it is kept.
@@ -60,7 +60,7 @@ def edit_partitions(
     return edit
 
 
-def _readable_base(before: Reading, edit: Edit, intent: Intent) -> Reading:
+def _readable_base(before: PartitionsConf, edit: Edit, intent: Intent) -> PartitionsConf:
     """The reading to edit: the file's own, or that of a mended or new file."""
     dialect = before.dialect
     text = (edit.content or b"").decode("latin-1")
@@ -95,7 +95,7 @@ def _readable_base(before: Reading, edit: Edit, intent: Intent) -> Reading:
     return interpret(parse(text), dialect)
 
 
-def _require_dialect_fits(base: Reading, intent: Intent) -> None:
+def _require_dialect_fits(base: PartitionsConf, intent: Intent) -> None:
     if base.dialect.fragment:
         for rule in base.rules:
             if has_generated_key(rule.text):
@@ -116,7 +116,7 @@ def lets_hosts_talk(default: Partition) -> bool:
     return default.members.get(ALL_CAS, default.members[ALL]) != LIMITED
 
 
-def _rewritten(base: Reading, planned: Mapping[int, Partition]) -> str:
+def _rewritten(base: PartitionsConf, planned: Mapping[int, Partition]) -> str:
     document, present = base.parsed.document, base.partitions
     keys = {rule.text: rule.pkey for rule in base.rules}
     sides = {pkey: (present.get(pkey), planned.get(pkey)) for pkey in {**planned, **present}}
@@ -169,26 +169,24 @@ def _rewrite_partition(draft: Draft, present: Partition | None) -> None:
     set_settings(draft)
 
 
-def _proved(text: str, planned: Mapping[int, Partition], dialect: Dialect) -> tuple[bytes, Reading]:
+def _proved(text: str, planned: Mapping[int, Partition], dialect: Dialect) -> tuple[bytes, PartitionsConf]:
     """Read the new text as OpenSM will. An edit may have made a line too long."""
-    reading = read(text.encode("latin-1"), dialect)
-    if reading.parsed.hazards:
+    conf = read(text.encode("latin-1"), dialect)
+    if conf.parsed.hazards:
         text = without_hazards(text)
-        reading = read(text.encode("latin-1"), dialect)
-    if reading.error and reading.error.cause.endswith(NO_GID):
+        conf = read(text.encode("latin-1"), dialect)
+    if conf.error and conf.error.cause.endswith(NO_GID):
         raise FabricError(
-            f"{reading.error.cause} OpenSM skips that group now, but this edit would end a rule with it, and OpenSM "
+            f"{conf.error.cause} OpenSM skips that group now, but this edit would end a rule with it, and OpenSM "
             "would then reject the file. Nothing was written. Mend the group, or delete it."
         )
-    if reading.error or reading.partitions != planned:
+    if conf.error or conf.partitions != planned:
         wrong = [
-            format_pkey(key)
-            for key in {**planned, **reading.partitions}
-            if planned.get(key) != reading.partitions.get(key)
+            format_pkey(key) for key in {**planned, **conf.partitions} if planned.get(key) != conf.partitions.get(key)
         ]
-        cause = f"line {reading.error.line}: {reading.error.cause}" if reading.error else f"{', '.join(wrong)} differs."
+        cause = f"line {conf.error.line}: {conf.error.cause}" if conf.error else f"{', '.join(wrong)} differs."
         raise FabricError(
             f"OpenSM would not read the edited file as asked, so nothing was written: {cause} "
             "Simplify those rules by hand, and please report this."
         )
-    return text.encode("latin-1"), reading
+    return text.encode("latin-1"), conf

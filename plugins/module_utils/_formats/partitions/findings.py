@@ -12,7 +12,7 @@ from ..._model.multicast import scope_of, why_group_is_skipped
 from ..._model.values import DEFAULT_PKEY, MTU_BYTES, RATE_GBPS, format_pkey
 from ..c_numbers import leading_number, whole_number
 from .mending import without_editor_marks
-from .reading import RUNS_OPEN, Reading, deciding_rule, interpret, label_of
+from .reading import RUNS_OPEN, PartitionsConf, deciding_rule, interpret, label_of
 from .rules import (
     DEFMEMBER,
     INDEX0,
@@ -31,13 +31,13 @@ from .tree import split_pair
 _CODES: dict[str, tuple[Mapping[int, float], str]] = {"mtu": (MTU_BYTES, "bytes"), "rate": (RATE_GBPS, "Gb/s")}
 
 
-def rejection(reading: Reading, content: bytes) -> Finding | None:
+def rejection(conf: PartitionsConf, content: bytes) -> Finding | None:
     """Why OpenSM rejects the file, by the cause that a person would mend rather than by where OpenSM trips."""
-    if not reading.error:
+    if not conf.error:
         return None
     text, marks = without_editor_marks(content.decode("latin-1"))
-    plain = interpret(parse(text), reading.dialect)
-    line, cause = plain.error or reading.error
+    plain = interpret(parse(text), conf.dialect)
+    line, cause = plain.error or conf.error
     if not plain.error and (marks or plain.parsed.hazards):
         line, hazard = (line, " and ".join(marks)) if marks else plain.parsed.hazards[0]
         cause = f"OpenSM cannot read {hazard}. Any run of ib_partition mends that."
@@ -45,33 +45,33 @@ def rejection(reading: Reading, content: bytes) -> Finding | None:
 
 
 def misreadings(
-    reading: Reading, manager_ports: Sequence[int] = (), allow_both_pkeys: bool = True, qos: bool = True
+    conf: PartitionsConf, manager_ports: Sequence[int] = (), allow_both_pkeys: bool = True, qos: bool = True
 ) -> list[Finding]:
-    if reading.is_open:
+    if conf.is_open:
         return []
     findings = [
         Finding("fragile-syntax", f"OpenSM reads {cause} correctly only by luck. {HAZARD_MENDS[cause]}", line)
-        for line, cause in reading.parsed.hazards
+        for line, cause in conf.parsed.hazards
     ]
     sound_flags: set[str] = set()  # Most rules repeat a few.
-    for rule in reading.rules:
+    for rule in conf.rules:
         findings += _key_findings(rule)
         for token in rule.text.header[1:]:
             if token.text not in sound_flags:
                 found = list(_flag_findings([split_pair(token.text)], token.line))
                 findings += found
                 sound_flags.update(() if found else [token.text])
-        findings += _member_findings(rule, reading.partitions[rule.pkey].members, allow_both_pkeys)
+        findings += _member_findings(rule, conf.partitions[rule.pkey].members, allow_both_pkeys)
         findings += () if rule.text.uncut else _group_findings(rule)
         if rule.settings.sl and not qos:
             findings.append(Finding("sl-without-qos", "sl has no effect while the option qos is off.", rule.text.line))
-    for rules in reading.rules_by_key.values():
+    for rules in conf.rules_by_key.values():
         findings += _disagreements(rules) if len(rules) > 1 else ()
-    findings += _index0_conflicts(reading)
-    default = reading.partitions.get(DEFAULT_PKEY)
-    if default and not reading.dialect.fragment and not manager_is_full_member(default.members, manager_ports):
+    findings += _index0_conflicts(conf)
+    default = conf.partitions.get(DEFAULT_PKEY)
+    if default and not conf.dialect.fragment and not manager_is_full_member(default.members, manager_ports):
         message = "nothing makes sure that the subnet manager is a full member of 0x7fff. Add SELF=full at its end."
-        findings.append(Finding("manager-not-full", message, reading.rules_by_key[DEFAULT_PKEY][-1].text.line))
+        findings.append(Finding("manager-not-full", message, conf.rules_by_key[DEFAULT_PKEY][-1].text.line))
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.line or 0)
 
 
@@ -168,9 +168,9 @@ def _disagreements(rules: Sequence[RuleMeaning]) -> Iterator[Finding]:
             yield Finding("conflicting-rules", message, line)
 
 
-def _index0_conflicts(reading: Reading) -> Iterator[Finding]:
+def _index0_conflicts(conf: PartitionsConf) -> Iterator[Finding]:
     claims: dict[Member, int] = {}
-    for rule in reading.rules:
+    for rule in conf.rules:
         for place, (member, grant) in enumerate(rule.grants if claims or rule.index0 else ()):
             earlier = claims.get(member)
             if grant.index0:

@@ -32,7 +32,7 @@ NVIDIA_DIALECT = Dialect((ALL_VCAS,))
 
 
 @dataclass
-class Reading:
+class PartitionsConf:
     parsed: Parsed
     rules: list[RuleMeaning]
     error: Problem | None
@@ -90,24 +90,24 @@ class Reading:
         return groups
 
 
-def read(content: bytes | None, dialect: Dialect | None = None) -> Reading:
+def read(content: bytes | None, dialect: Dialect | None = None) -> PartitionsConf:
     """The file as OpenSM reads it at its start. None stands for a missing file."""
     dialect = dialect or Dialect()
     if content is None:
-        return Reading(Parsed(), [], None, dialect, exists=False)
+        return PartitionsConf(Parsed(), [], None, dialect, exists=False)
     return interpret(parse(content.decode("latin-1"), like_opensm=True), dialect)
 
 
-def interpret(parsed: Parsed, dialect: Dialect) -> Reading:
+def interpret(parsed: Parsed, dialect: Dialect) -> PartitionsConf:
     rules: list[RuleMeaning] = []
     for text, pkey in zip(parsed.document.rules, assign_keys(parsed.document.rules)):
         if pkey is None:
             cause = f"{quoted(text.header[0].text)} gives no usable key. Start the rule with name=0x0010."
-            return Reading(parsed, rules, Problem(text.line, cause), dialect)
+            return PartitionsConf(parsed, rules, Problem(text.line, cause), dialect)
         rules.append(read_rule(text, pkey, dialect.extra_keywords))
         if rules[-1].error:
-            return Reading(parsed, rules, rules[-1].error, dialect)
-    return Reading(parsed, rules, parsed.error or (None if rules or dialect.fragment else NO_RULES), dialect)
+            return PartitionsConf(parsed, rules, rules[-1].error, dialect)
+    return PartitionsConf(parsed, rules, parsed.error or (None if rules or dialect.fragment else NO_RULES), dialect)
 
 
 def deciding_rule(rules: Sequence[RuleMeaning]) -> RuleMeaning:

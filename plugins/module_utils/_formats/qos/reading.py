@@ -37,22 +37,22 @@ _Named = TypeVar("_Named", Level, PortGroup)
 
 
 @dataclass(frozen=True)
-class PolicyReading:
+class PolicyConf:
     policy: Policy | None = None  # None for a missing file, and for one that OpenSM drops.
     error: str | None = None
     is_ours: bool = False
 
 
-def read_policy(content: bytes | None, highest_rate: int = max(RATE_GBPS)) -> PolicyReading:
+def read_policy(content: bytes | None, highest_rate: int = max(RATE_GBPS)) -> PolicyConf:
     if content is None:
-        return PolicyReading()
+        return PolicyConf()
     if len(content) > LARGEST_POLICY:
         raise FabricError(f"the QoS policy is larger than {LARGEST_POLICY >> 20} MiB, the limit.")
     text = content.decode("latin-1")
     try:
-        return PolicyReading(_interpret(parse(text), highest_rate), None, text.startswith(HEADER))
+        return PolicyConf(_interpret(parse(text), highest_rate), None, text.startswith(HEADER))
     except FabricError as error:
-        return PolicyReading(None, str(error), text.startswith(HEADER))
+        return PolicyConf(None, str(error), text.startswith(HEADER))
 
 
 def _interpret(document: Block, highest_rate: int) -> Policy:

@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from ..._formats.hop_weights import with_targets
-from ..._live.discovery import survey_fabric
+from ..._live.discovery import discover_subnet
 from ..._model.errors import FabricError, first_few, located
 from ..._model.route_targets import Target
 from ..._system.files import FileChange, commit
-from ..plans import note_coming_write
-from ..sweep import Sweep
+from ..files.writing import note_coming_write
+from ..sweep.sweep import Sweep
 from . import links
-from .census import Census, name_ports
 from .plan import names
 from .report import Report
+from .route_counts import RouteCounts, name_ports
 
 _MOST_SWEEPS = 3  # OpenSM shows no end of its routing, but a later sweep starts only after it.
 
@@ -41,67 +41,67 @@ class Change:
             raise
         return report.result()
 
-    def _prove(self, before: Census) -> None:
+    def _prove(self, before: RouteCounts) -> None:
         plan = self._plan
 
-        def is_done(census: Census) -> bool:
-            return not census.in_use(plan.asked) and not census.lost_since(before)
+        def is_done(counts: RouteCounts) -> bool:
+            return not counts.in_use(plan.asked) and not counts.lost_since(before)
 
-        census = before
+        counts = before
         if plan.change or before.silent or not is_done(before):
-            census = self._reroute(is_done, _MOST_SWEEPS - 1 if plan.why_weights_fail else _MOST_SWEEPS)
-        stubborn = census.in_use(plan.asked)
+            counts = self._reroute(is_done, _MOST_SWEEPS - 1 if plan.why_weights_fail else _MOST_SWEEPS)
+        stubborn = counts.in_use(plan.asked)
         allowed = list(filter(plan.request.may_disable, stubborn))
-        if allowed and not census.lost_since(before):
+        if allowed and not counts.lost_since(before):
             plan.refuse_cut_off(allowed)
-            self._disable(census, allowed)
-            census = self._reroute(is_done)
-        if census.lost_since(before) and (plan.new or allowed):
-            self._undo(census)
-        if stubborn := census.in_use(plan.asked):
-            self._fail_with_routes_left(census, stubborn)
-        census = self._restore_use(census)
-        if lost := census.lost_since(before):
+            self._disable(counts, allowed)
+            counts = self._reroute(is_done)
+        if counts.lost_since(before) and (plan.new or allowed):
+            self._undo(counts)
+        if stubborn := counts.in_use(plan.asked):
+            self._fail_with_routes_left(counts, stubborn)
+        counts = self._restore_use(counts)
+        if lost := counts.lost_since(before):
             raise FabricError(
-                f"after OpenSM routed afresh, some routes no longer arrive at {name_ports(census.survey, lost)}. "
+                f"after OpenSM routed afresh, some routes no longer arrive at {name_ports(counts.subnet, lost)}. "
                 "Nothing was undone. See OpenSM's log.",
                 cause="unreachable",
             )
 
-    def _reroute(self, is_done: Callable[[Census], bool], most_sweeps: int = _MOST_SWEEPS) -> Census:
+    def _reroute(self, is_done: Callable[[RouteCounts], bool], most_sweeps: int = _MOST_SWEEPS) -> RouteCounts:
         for _sweep in range(most_sweeps):
             with located(f"{self._plan.path} is written, but the routes are not proved"):
                 self._sweep().run(to_the_end=True)
-            census = self._report.now = Census.take(self._plan.access, survey_fabric(self._plan.access))
-            if is_done(census) and not census.silent:
+            counts = self._report.now = RouteCounts.take(self._plan.access, discover_subnet(self._plan.access))
+            if is_done(counts) and not counts.silent:
                 break
-        census.require_complete()
-        return census
+        counts.require_complete()
+        return counts
 
-    def _disable(self, census: Census, targets: Sequence[Target]) -> None:
+    def _disable(self, counts: RouteCounts, targets: Sequence[Target]) -> None:
         for target in targets:
-            ports = links.handles(census.survey, target, self._plan.targets)
+            ports = links.handles(counts.subnet, target, self._plan.targets)
             noted = replace(target, disabled=tuple(dict.fromkeys([*target.disabled, *ports])))
             self._write([noted if each.is_same(target) else each for each in self._targets])
             self._report.changed |= bool(ports)
-            links.disable(self._plan.access, census.survey, ports, self._timeout)
+            links.disable(self._plan.access, counts.subnet, ports, self._timeout)
 
     def _enable(self, targets: Sequence[Target]) -> None:
         ports = [socket for target in targets for socket in target.disabled]
         self._report.warnings += links.enable(self._plan.access, ports, self._timeout)
 
-    def _restore_use(self, census: Census) -> Census:
+    def _restore_use(self, counts: RouteCounts) -> RouteCounts:
         """OpenSM keeps every route that is still shortest, until it sees a link come up. One such link is enough."""
         plan, report = self._plan, self._report
-        idle = report.idle_links(census, filter(plan.request.may_restart_link, report.unused(census)))
+        idle = report.idle_links(counts, filter(plan.request.may_restart_link, report.unused(counts)))
         for socket, route in list(idle.items())[:1]:
             report.changed, report.restarted_link = True, plan.switches.port_name(socket)
             if not links.restart(plan.access, socket, route, self._timeout):
                 raise FabricError(f"the link of {report.restarted_link} has not come up again.", cause="timeout")
-            return self._reroute(lambda now: not report.unused(now) and not now.lost_since(census))
-        return census
+            return self._reroute(lambda now: not report.unused(now) and not now.lost_since(counts))
+        return counts
 
-    def _undo(self, census: Census) -> NoReturn:
+    def _undo(self, counts: RouteCounts) -> NoReturn:
         """The cables allow a way, but engines such as ftree and updn do not take every way."""
         plan = self._plan
         earlier = {socket for target in plan.earlier for socket in target.disabled}
@@ -111,16 +111,16 @@ class Change:
         after = self._reroute(lambda now: not now.lost_routes)
         outcome = f"{after.lost_routes} routes are still lost" if after.lost_routes else "all hosts are reachable again"
         raise FabricError(
-            f"without {names(plan.asked)}, {plan.engine} left {census.lost_routes} routes that do not arrive, to "
-            f"{name_ports(census.survey, census.usage.unreachable)}. That was undone, and {outcome}.",
+            f"without {names(plan.asked)}, {plan.engine} left {counts.lost_routes} routes that do not arrive, to "
+            f"{name_ports(counts.subnet, counts.usage.unreachable)}. That was undone, and {outcome}.",
             cause="unreachable",
             drained=[],
             rolled_back=True,
         )
 
-    def _fail_with_routes_left(self, census: Census, targets: Sequence[Target]) -> NoReturn:
+    def _fail_with_routes_left(self, counts: RouteCounts, targets: Sequence[Target]) -> NoReturn:
         plan = self._plan
-        left = first_few(f"{target.name} ({census.routes(target)})" for target in targets)
+        left = first_few(f"{target.name} ({counts.routes(target)})" for target in targets)
         why = plan.why_weights_fail or (
             "OpenSM did not move them. It may have started before hop_weights_file was set, which takes a restart, or "
             f"other weights in {plan.path} may bar the detours"
@@ -150,4 +150,4 @@ class Change:
         self._report.content, self._report.targets = self._content, self._targets
 
     def _sweep(self) -> Sweep:
-        return Sweep(self._plan.host, self._plan.state, self._timeout)
+        return Sweep(self._plan.opensm, self._plan.state, self._timeout)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from ..._formats.attributes import Route, Survey
-from ..._live.discovery import survey_fabric
+from ..._formats.attributes import Route, Subnet
+from ..._live.discovery import discover_subnet
 from ..._live.forwarding import switch_routes
 from ..._live.mad import Access, open_channel
 from ..._live.switch_ports import SwitchPort
@@ -19,11 +19,11 @@ from ..._system.waiting import wait_for
 _TRAINING_SECONDS = 60  # The fastest links take the longest to come up.
 
 
-def handles(survey: Survey, target: Target, drained: Iterable[Target]) -> dict[Socket, Route]:
+def handles(subnet: Subnet, target: Target, drained: Iterable[Target]) -> dict[Socket, Route]:
     """One end of each of the target's links to other switches, and a way there that no drained target is on."""
-    routes, cables, nodes = switch_routes(survey), survey.topology.cables(), survey.topology.nodes
+    routes, cables, nodes = switch_routes(subnet), subnet.topology.cables(), subnet.topology.nodes
     first = min(routes, key=lambda switch: len(routes[switch]))
-    paths, found = Remainder(survey.topology, [target, *drained]).paths_from(first), {}
+    paths, found = Remainder(subnet.topology, [target, *drained]).paths_from(first), {}
     for end in target.ends[:1] if target.port else target.ends:
         if end in cables and nodes[cables[end].b.node].kind == SWITCH:
             for handle in [each for each in (end, cables[end].b) if each.node in paths][:1]:
@@ -31,13 +31,13 @@ def handles(survey: Survey, target: Target, drained: Iterable[Target]) -> dict[S
     return found
 
 
-def disable(access: Access, survey: Survey, ports: dict[Socket, Route], seconds: float) -> None:
+def disable(access: Access, subnet: Subnet, ports: dict[Socket, Route], seconds: float) -> None:
     channel = open_channel(access)
     for socket, route in ports.items():
         port = SwitchPort(channel, route, socket.number)
         port.disable()
         if not wait_for(port.is_disabled, min(seconds, _TRAINING_SECONDS), what=lambda: "a link to go down"):
-            name = Switches(survey.topology).port_name(socket)
+            name = Switches(subnet.topology).port_name(socket)
             raise FabricError(f"{name} did not report itself disabled and down.", cause="mismatch")
 
 
@@ -45,8 +45,8 @@ def enable(access: Access, sockets: Sequence[Socket], seconds: float) -> list[st
     """Returns warnings. A switch may come into reach only through the ports that were enabled before."""
     pending, warnings = list(dict.fromkeys(sockets)), list[str]()
     while pending:
-        survey = survey_fabric(access)
-        routes, name = switch_routes(survey), Switches(survey.topology).port_name
+        subnet = discover_subnet(access)
+        routes, name = switch_routes(subnet), Switches(subnet.topology).port_name
         reachable = [socket for socket in pending if socket.node in routes]
         if not reachable:
             return warnings + [

@@ -8,17 +8,17 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..._formats.hop_weights import read_targets, with_targets
-from ..._live.discovery import survey_fabric
+from ..._live.discovery import discover_subnet
 from ..._live.mad import open_channel
 from ..._model.detours import refuse_cut_off
 from ..._model.errors import FabricError, first_few, located
 from ..._model.options import UNSET
 from ..._model.route_targets import Mention, Switches, Target, UnknownSwitchError
 from ..._system.files import FileChange, read_file, real_path
-from ..host import Host, access_of_daemon
-from ..routing_engine import engines_to_try
-from ..running_state import RunningState
-from .census import name_ports
+from ..daemon.installation import Installation, access_of_daemon
+from ..daemon.routing_engine import engines_to_try
+from ..daemon.running_state import RunningState
+from .route_counts import name_ports
 
 _OPTION = "hop_weights_file"
 _ENGINES_WITH_WEIGHTS = ("minhop", "dor")
@@ -52,13 +52,13 @@ def weights_file(state: RunningState) -> Path:
 
 
 class Plan:
-    def __init__(self, host: Host, state: RunningState, request: Request) -> None:
-        self.host, self.state, self.request, self.path = host, state, request, weights_file(state)
+    def __init__(self, opensm: Installation, state: RunningState, request: Request) -> None:
+        self.opensm, self.state, self.request, self.path = opensm, state, request, weights_file(state)
         self.access = access_of_daemon(state)
         manager = open_channel(self.access).manager()
         self.sm_state = manager.state if manager else "unknown"
-        self.survey = survey_fabric(self.access)
-        self.switches = Switches(self.survey.topology)
+        self.subnet = discover_subnet(self.access)
+        self.switches = Switches(self.subnet.topology)
         self.warnings: list[str] = []
         self.content = read_file(self.path)
         self.earlier = read_targets(self.content)
@@ -78,7 +78,7 @@ class Plan:
     @property
     def engine(self) -> str:
         """The first choice. If it does not suit the fabric, OpenSM falls back to the next, and in the end to minhop."""
-        option = self.state.at_start("routing_engine") or self.host.build.defaults.get("routing_engine")
+        option = self.state.at_start("routing_engine") or self.opensm.build.defaults.get("routing_engine")
         return engines_to_try(option)[0]
 
     @property
@@ -99,7 +99,7 @@ class Plan:
         hidden = {target.switch: target for target in self.targets if target.disabled and target.port is None}
         for target in self.put_back:
             for end in target.disabled:
-                if end.node in hidden and end.node not in self.survey.topology.nodes:
+                if end.node in hidden and end.node not in self.subnet.topology.nodes:
                     raise FabricError(
                         f"a port that was disabled for {target.name} is on {hidden[end.node].name}, whose own links "
                         "are disabled. Put that back too."
@@ -107,8 +107,8 @@ class Plan:
 
     def refuse_cut_off(self, targets: Sequence[Target]) -> None:
         earlier = [target for target in self.targets if target not in targets]
-        managers = {self.access.port.guid, *self.survey.manager_ports}
-        refuse_cut_off(self.survey.topology, targets, earlier, managers, partial(name_ports, self.survey))
+        managers = {self.access.port.guid, *self.subnet.manager_ports}
+        refuse_cut_off(self.subnet.topology, targets, earlier, managers, partial(name_ports, self.subnet))
 
     def _to_drain(self, wish: Mention | Target) -> Target:
         """The cabling is taken from the fabric, and from the file or the request for what is off."""
@@ -144,14 +144,14 @@ class Plan:
     def _goes_back(self, target: Target) -> bool:
         if not self.request.exclusive:
             return any(map(target.is_same, self.named_to_put_back))
-        if target.switch not in self.survey.topology.nodes and self._shares_file:
+        if target.switch not in self.subnet.topology.nodes and self._shares_file:
             self.warnings.append(f"{target.name} stays in {self.path}: it may be on the subnet of another daemon.")
             return False
         return True
 
     @cached_property
     def _shares_file(self) -> bool:
-        paths = [state.path_at_start(_OPTION) for state in self.host.daemons()]
+        paths = [state.path_at_start(_OPTION) for state in self.opensm.daemons()]
         return sum(real_path(path) == real_path(self.path) for path in paths if path) > 1
 
 

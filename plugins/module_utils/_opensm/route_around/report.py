@@ -11,34 +11,34 @@ from ..._model.route_targets import Target
 from ..._model.topology import Socket
 from ..._model.values import format_guid
 from ..._system.files import FileChange
-from ..plans import diff_of
+from ..files.writing import diff_of
 from . import links
-from .census import Census, name_ports
 from .plan import Plan, names
+from .route_counts import RouteCounts, name_ports
 
 
 class Report:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.content, self.targets = plan, plan.content, plan.targets
         concerns_routes = plan.sm_state == "master" and (plan.targets or plan.put_back or plan.named_to_put_back)
-        self.before = self.now = Census.take(plan.access, plan.survey) if concerns_routes else None
+        self.before = self.now = RouteCounts.take(plan.access, plan.subnet) if concerns_routes else None
         self.changed = False
         self.restarted_link: str | None = None
         self.backup_file: str | None = None
         self.warnings = list(plan.warnings)
 
-    def unused(self, census: Census) -> list[Target]:
+    def unused(self, counts: RouteCounts) -> list[Target]:
         """The targets that are back and on the fabric, but carry no route."""
         back = {target.address: target for target in (*self.plan.named_to_put_back, *self.plan.put_back)}.values()
-        return [target for target in back if not census.routes(target) and self.idle_links(census, [target])]
+        return [target for target in back if not counts.routes(target) and self.idle_links(counts, [target])]
 
-    def idle_links(self, census: Census, targets: Iterable[Target]) -> dict[Socket, Route]:
+    def idle_links(self, counts: RouteCounts, targets: Iterable[Target]) -> dict[Socket, Route]:
         """Links of unused targets, other than those that stay drained anyway."""
-        cables, ends = census.survey.topology.cables(), {end for target in self.targets for end in target.ends}
+        cables, ends = counts.subnet.topology.cables(), {end for target in self.targets for end in target.ends}
         return {
             socket: route
             for target in targets
-            for socket, route in links.handles(census.survey, target, self.targets).items()
+            for socket, route in links.handles(counts.subnet, target, self.targets).items()
             if not ends & {socket, cables[socket].b}
         }
 
@@ -110,31 +110,31 @@ class Report:
                 "over. Run the same task on the master."
             )
 
-    def _advice(self, census: Census) -> Iterator[str]:
+    def _advice(self, counts: RouteCounts) -> Iterator[str]:
         plan = self.plan
-        if census.lost_routes:
-            yield f"Some routes do not arrive at {name_ports(census.survey, census.usage.unreachable)}."
-        if others := [each for each in census.in_use(self.targets) if not any(map(each.is_same, plan.asked))]:
+        if counts.lost_routes:
+            yield f"Some routes do not arrive at {name_ports(counts.subnet, counts.usage.unreachable)}."
+        if others := [each for each in counts.in_use(self.targets) if not any(map(each.is_same, plan.asked))]:
             yield f"Host-to-host routes still use {names(others)}, which an earlier run was to drain."
         for target in self.targets:
-            if any(map(target.is_same, plan.asked)) and not census.routes(target):
-                if groups := census.multicast_groups(plan.access, target):
+            if any(map(target.is_same, plan.asked)) and not counts.routes(target):
+                if groups := counts.multicast_groups(plan.access, target):
                     yield f"{target.name} still carries {groups} multicast groups, until its links go down."
                 if plan.why_weights_fail and not target.disabled and not (self.before and self.before.routes(target)):
                     yield f"The tables show no route on {target.name}, but it may get traffic: {plan.why_weights_fail}."
-        cables = census.survey.topology.cables()
+        cables = counts.subnet.topology.cables()
         if dark := [each for each in plan.put_back if not each.disabled and cables.keys().isdisjoint(each.ends)]:
             yield (
                 f"{names(dark)}: back in routing, but without a link. If another manager disabled the ports, only "
                 "that one knows. Run the same task there, or enable them with ibportstate."
             )
-        if unused := self.unused(census):
-            yield f"{names(unused)}: back in routing, but without a route. {self._how_to_restore_use(census, unused)}"
+        if unused := self.unused(counts):
+            yield f"{names(unused)}: back in routing, but without a route. {self._how_to_restore_use(counts, unused)}"
 
-    def _how_to_restore_use(self, census: Census, unused: list[Target]) -> str:
+    def _how_to_restore_use(self, counts: RouteCounts, unused: list[Target]) -> str:
         if self.restarted_link:
             return "OpenSM has routed afresh, and has no use for it."
-        socket, route = next(iter(self.idle_links(census, unused).items()))
+        socket, route = next(iter(self.idle_links(counts, unused).items()))
         port = self.plan.access.port
         return (
             "OpenSM keeps its routes until it restarts or a link between switches comes up. To restart the idle link "

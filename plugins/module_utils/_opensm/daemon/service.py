@@ -1,0 +1,165 @@
+"""Starts and restarts one OpenSM the way its packaging does, and never another one with it."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..._formats.command_line import CONFIG_FILE
+from ..._formats.service_settings import with_block, with_port
+from ..._model.errors import FabricError, first_few
+from ..._model.values import format_guid
+from ..._system.files import FileChange, read_file, real_path
+from .installation import Installation
+from .instance import Instance
+
+DEBIAN, REDHAT, NVIDIA, OWN_UNIT = "debian", "redhat", "nvidia", "own_unit"
+_UNITS = Path("/etc/systemd/system")
+_DEBIAN_PORTS = Path("/etc/default/opensm")
+_SYSCONFIG = Path("/etc/sysconfig/opensm")
+_PACKAGED_UNITS = {REDHAT: "opensm.service", NVIDIA: "opensmd.service"}
+_UNIT_FOLDERS = (_UNITS, Path("/lib/systemd/system"), Path("/usr/lib/systemd/system"))
+_FLAGS_OF_OUR_UNITS = {CONFIG_FILE, "guid", "log_file", "sm_priority"}
+
+
+@dataclass(frozen=True)
+class Service:
+    kind: str  # Also the name of the role's template.
+    unit: str
+    boot_unit: str
+    settings_file: Path
+
+    @property
+    def sets_port(self) -> bool:
+        """Otherwise the options file does. RHEL's GUIDS would also force a subnet prefix."""
+        return self.kind in (DEBIAN, OWN_UNIT)
+
+    def changes(self, rendered: str, instance: Instance) -> list[FileChange]:
+        before = read_file(self.settings_file)
+        after = rendered if self.sets_port else with_block((before or b"").decode("latin-1"), rendered)
+        changes = [FileChange(self.settings_file, before, after.encode("utf-8" if self.sets_port else "latin-1"))]
+        if self.kind == DEBIAN:
+            ports = read_file(_DEBIAN_PORTS)
+            runs_as_wanted = instance.running_port == instance.port_guid or bool(instance.others)
+            text = with_port(
+                (ports or b"").decode("latin-1"), instance.port_guid, instance.running_port, runs_as_wanted
+            )
+            changes.append(FileChange(_DEBIAN_PORTS, ports, text.encode("latin-1")))
+        return changes
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.settings_file, *[_DEBIAN_PORTS] * (self.kind == DEBIAN)]
+
+    def next_flags(self, instance: Instance, priority: str | None) -> dict[str, str]:
+        """The options on the command line of the next start."""
+        running = instance.running
+        flags = dict(running.daemon.flags) if running and running.daemon.unit == self.unit else {}
+        if self.kind == REDHAT:
+            flags.pop("subnet_prefix", None)
+        flags.pop("guid", None)
+        return {**flags, "sm_priority": priority} if priority else flags
+
+
+def detect_packaging() -> str:
+    def has_unit(name: str) -> bool:
+        return any((folder / name).exists() for folder in _UNIT_FOLDERS)
+
+    if has_unit(_PACKAGED_UNITS[NVIDIA]) or Path("/etc/init.d/opensmd").exists():
+        return NVIDIA
+    if has_unit("opensm@.service"):
+        return DEBIAN
+    return REDHAT if Path("/usr/libexec/opensm-launch").exists() else OWN_UNIT
+
+
+def packaged_config_file(opensm: Installation, packaging: str) -> Path:
+    return Path("/etc/rdma/opensm.conf") if packaging == REDHAT else opensm.packaged_config_file
+
+
+def service_for(opensm: Installation, packaging: str, instance: Instance, sets_priority: bool) -> Service | None:
+    """None where the site starts this daemon in a way of its own, which is then left alone."""
+    service = _packaged_service(opensm, packaging, instance)
+    running = instance.running
+    if running and not instance.runs_on_other_file and instance.running_port == instance.port_guid:
+        ours = _FLAGS_OF_OUR_UNITS - (set() if sets_priority or service.settings_file.exists() else {"sm_priority"})
+        has_own_flags = service.sets_port and not ours.issuperset(running.daemon.flags)
+        if running.daemon.unit != service.unit or has_own_flags or _unit_mates(instance):
+            return None
+    if service.kind == REDHAT and (strays := sorted(map(str, Path("/etc/rdma").glob("opensm.conf.[0-9]*")))):
+        raise FabricError(
+            f"RHEL's launcher starts OpenSM on {first_few(strays)} instead of {instance.config_file}. Move such "
+            "files away if they are backups, or else name one of them in opensm_config_file."
+        )
+    return service
+
+
+def _packaged_service(opensm: Installation, packaging: str, instance: Instance) -> Service:
+    guid = format_guid(instance.port_guid)
+    if packaging == DEBIAN:
+        running_unit = instance.running.daemon.unit if instance.running else None
+        is_same = running_unit and running_unit.startswith("opensm@") and instance.running_port == instance.port_guid
+        unit = running_unit if running_unit and is_same else f"opensm@{guid}.service"  # PORTS may spell it otherwise.
+        return Service(DEBIAN, unit, "opensm.service", _UNITS / f"{unit}.d" / "10-ibfabric.conf")
+    if packaging != OWN_UNIT and real_path(instance.config_file) == real_path(packaged_config_file(opensm, packaging)):
+        return Service(packaging, _PACKAGED_UNITS[packaging], _PACKAGED_UNITS[packaging], _SYSCONFIG)
+    unit = f"opensm-{guid}.service"  # Their one unit would restart the OpenSMs of all subnets together.
+    return Service(OWN_UNIT, unit, unit, _UNITS / unit)
+
+
+def _unit_mates(instance: Instance) -> list[str]:
+    unit = instance.running.daemon.unit if instance.running else None
+    return [str(other.daemon) for other in instance.others if unit and other.daemon.unit == unit]
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """The commands that bring up the wanted daemon, and those that bring the earlier one back."""
+
+    forward: Sequence[Sequence[str]] = ()
+    back: Sequence[Sequence[str]] = ()
+    obstacle: str | None = None
+
+
+def launcher_for(
+    instance: Instance, service: Service | None, manages_service: bool, command: Sequence[str] | None
+) -> Launcher:
+    if command:
+        return Launcher([command], [command])
+    old = instance.running.daemon.unit if instance.running else None
+    new = service.unit if service else old
+    if not manages_service or not new or (instance.running and not old):
+        return Launcher(
+            obstacle="the role did not start this OpenSM. Restart it yourself, or set opensm_restart_command."
+        )
+    if mates := _unit_mates(instance):
+        return Launcher(
+            obstacle=f"{old} would also restart {first_few(mates)}. Stop and disable that unit, then run again."
+        )
+
+    def start(unit: str) -> list[list[str]]:
+        return [["systemctl", "daemon-reload"], ["systemctl", "restart", unit]]
+
+    if old is None or old == new:
+        return Launcher(start(new), start(new) if old else [["systemctl", "stop", new]])
+    enable_again = [["systemctl", "enable", old]] * ("@" not in old)
+    return Launcher(
+        [["systemctl", "disable", "--now", old], *start(new)], [["systemctl", "stop", new], *enable_again, *start(old)]
+    )
+
+
+def run_commands(commands: Sequence[Sequence[str]], timeout: float) -> None:
+    for command in commands:
+        try:
+            # Output goes nowhere: a daemon that inherits a pipe would keep it open.
+            subprocess.run(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=timeout,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError) as error:
+            raise FabricError(f"OpenSM did not start: {error} The system journal may say why.", cause="died") from None

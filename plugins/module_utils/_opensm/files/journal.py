@@ -1,0 +1,57 @@
+"""Keeps the previous files of a change until it is verified, so that even a later run can undo it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..._model.errors import FabricError
+from ..._model.values import format_guid
+from ..._system.files import FileChange, checksum, own_file, read_file, write_own_file
+
+
+class Journal:
+    def __init__(self, config_file: Path, port_guid: int) -> None:
+        self._path = own_file(config_file, f"unfinished-{format_guid(port_guid)}.json")
+
+    @property
+    def is_open(self) -> bool:
+        return self._path.exists()
+
+    def record(self, changes: Iterable[FileChange]) -> None:
+        """Add changes that are about to be made. The way back stays that to the last verified files."""
+        earlier = {undo.path: undo for undo in self.way_back()}
+        entries = {path: (undo.after, undo.before) for path, undo in earlier.items()}
+        for change in changes:
+            entries[change.path] = (
+                earlier[change.path].after if change.path in earlier else change.before,
+                change.after,
+            )
+        record = {
+            str(path): {
+                "before": None if before is None else before.decode("latin-1"),
+                "after": checksum(after),
+                # An interrupted run's file is still ours if this one never gets to replace it.
+                "meanwhile": checksum(earlier[path].before if path in earlier else after),
+            }
+            for path, (before, after) in entries.items()
+        }
+        write_own_file(self._path, json.dumps(record).encode())
+
+    def way_back(self) -> list[FileChange]:
+        """A file that someone else has changed since is theirs now, and is left out."""
+        try:
+            record = json.loads(read_file(self._path) or "{}")
+        except ValueError:
+            raise FabricError(f"{self._path} is damaged, so an interrupted run cannot be undone. Delete it.") from None
+        changes = []
+        for name, entry in record.items():
+            content = read_file(Path(name))
+            if checksum(content) in (entry["after"], entry.get("meanwhile")):
+                before = None if entry["before"] is None else entry["before"].encode("latin-1")
+                changes.append(FileChange(Path(name), content, before, holds_secrets=True))
+        return changes
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)

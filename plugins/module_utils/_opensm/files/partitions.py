@@ -1,0 +1,90 @@
+"""What a task would change in partitions.conf."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..._formats.partitions.editing import Edit, edit_partitions
+from ..._formats.partitions.findings import misreadings, rejection
+from ..._formats.partitions.reading import Dialect, PartitionsConf, read
+from ..._model.errors import FabricError, first_few, located
+from ..._model.findings import Finding
+from ..._model.multicast import GroupsByKey, keys_with_stale_groups
+from ..._model.requests import Intent
+from ..._system.files import FileChange
+from ..daemon.running_state import RunningState
+from .ufm_guard import refuse_ufm_generated
+
+_MOST_WARNINGS_OF_A_KIND = 5
+
+
+@dataclass
+class PartitionsPlan:
+    change: FileChange
+    after: PartitionsConf
+    stale_groups: list[int]  # The keys whose multicast groups await a restart.
+    warnings: list[str]
+    needs_backup: bool
+
+
+def plan_partitions_file(
+    path: Path, content: bytes | None, intent: Intent | None, dialect: Dialect, readers: Sequence[RunningState]
+) -> PartitionsPlan:
+    """Without an intent the file stays as it is, and is only looked at."""
+    with located(str(path)):
+        if intent is None:
+            conf = read(content, dialect)
+            edit = Edit(content, conf, conf.multicast_groups())
+        else:
+            refuse_ufm_generated(path)
+            edit = edit_partitions(content, intent, dialect, manager_ports(readers))
+    for state in readers:
+        state.note_groups(edit.groups_before)
+    configured = edit.after.multicast_groups() if edit.content != content else edit.groups_before
+    live: list[GroupsByKey] = [state.groups for state in readers] or [edit.groups_before]
+    return PartitionsPlan(
+        FileChange(path, content, edit.content),
+        edit.after,
+        sorted({pkey for groups in live for pkey in keys_with_stale_groups(groups, configured)}),
+        [f"{path}: {warning}" for warning in (*edit.warnings, *summarised(findings_for(edit.after, readers)))],
+        edit.discards_content,
+    )
+
+
+def require_accepted(path: Path, content: bytes | None, dialect: Dialect) -> PartitionsConf:
+    return refuse_rejected(path, content, read(content, dialect))
+
+
+def refuse_rejected(path: Path, content: bytes | None, conf: PartitionsConf) -> PartitionsConf:
+    """Nothing that makes OpenSM load its partitions may go ahead while it would reject them."""
+    if problem := rejection(conf, content or b""):
+        raise FabricError(
+            f"{path}: {problem} Any link event makes it load the file.", cause="rejected", line=problem.line
+        )
+    return conf
+
+
+def manager_ports(readers: Sequence[RunningState]) -> list[int]:
+    """The daemons' ports, if all of them are known."""
+    ports = [state.port_guid for state in readers if state.port_guid]
+    return ports if len(ports) == len(readers) else []
+
+
+def findings_for(conf: PartitionsConf, readers: Sequence[RunningState]) -> list[Finding]:
+    allow_both_pkeys = all(state.at_start("allow_both_pkeys") == "TRUE" for state in readers)
+    qos = all(state.now("qos") == "TRUE" for state in readers)
+    return misreadings(conf, manager_ports(readers), allow_both_pkeys, qos)
+
+
+def summarised(findings: Sequence[Finding]) -> list[str]:
+    by_kind: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_kind.setdefault(finding.id, []).append(finding)
+    warnings: list[str] = []
+    for kind in by_kind.values():
+        warnings += map(str, kind[:_MOST_WARNINGS_OF_A_KIND])
+        if rest := kind[_MOST_WARNINGS_OF_A_KIND:]:
+            warnings[-1] += f" There is more of this kind at line {first_few(str(finding.line) for finding in rest)}."
+    return warnings

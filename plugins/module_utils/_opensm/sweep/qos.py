@@ -1,0 +1,65 @@
+"""Proves after a sweep that a daemon's QoS settings are in force."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._formats.partitions.reading import read
+from ..._formats.qos.reading import read_policy
+from ..._model.errors import FabricError
+from ..._system.files import read_file
+from ..daemon.installation import Installation, access_of_daemon
+from ..daemon.log import Log
+from ..daemon.running_state import RunningState
+from ..files.qos_policy import has_qos, options_in_force, policy_path
+from .qos_check import QosCheck, QosResult
+from .sweep import Sweep
+
+_DROPPED = r"ERR AC(?:0[345]|1[0-3]): .*"
+
+
+class QosWatch:
+    """Make it before the signal. OpenSM sets QoS up after routing, so the sweep must then run to its end."""
+
+    def __init__(self, opensm: Installation, state: RunningState, timeout: float) -> None:
+        self._opensm, self._state, self._timeout = opensm, state, timeout
+        self._options = options_in_force(state)
+        self.is_on = has_qos(self._options)
+        self.path = policy_path(opensm, self._options, state)
+        self._log = Log.from_now(state)
+
+    def look(self, with_lanes: bool = True) -> tuple[QosResult, bool]:
+        """Also returns whether the policy file is one of ours."""
+        state, dialect = self._state, self._opensm.dialect()
+        conf = read_policy(read_file(self.path), dialect.highest_rate)
+        check = QosCheck(access_of_daemon(state), self._options, self._timeout)
+        check.paths(conf, read(read_file(self._opensm.partitions_of(state)), dialect))
+        if with_lanes:
+            check.lanes()
+        return check.result, conf.is_ours
+
+    def confirm(
+        self, swept: dict[str, Any], *, is_asked_for: bool = False, is_new: bool = False, with_lanes: bool = True
+    ) -> dict[str, Any]:
+        """Adds to a sweep's result. Settings that were made by other means get a warning, not a failure."""
+        if not self.is_on or swept["sm_state"] != "master":
+            return swept
+        if is_new and (complaints := self._log.matches(_DROPPED)):
+            raise FabricError(f"OpenSM dropped {self.path}: {complaints[0][0]}.", cause="rejected", **swept)
+        result, is_ours = self.look(with_lanes)
+        if result.qos_mismatches and not (is_asked_for or is_ours):
+            warning = f"QoS is not as OpenSM's files say. {result.explain()}"
+            return {**swept, **vars(result), "warnings": [*swept["warnings"], warning]}
+        if result.qos_mismatches:
+            # Packets get lost, and the rules of a policy that OpenSM dropped leak into the next one that it loads.
+            again = Sweep(self._opensm, self._state, self._timeout).run(to_the_end=True)
+            swept = {**vars(again), "signals_sent": swept["signals_sent"] + again.signals_sent}
+            result = self.look(with_lanes)[0] if again.sm_state == "master" else QosResult()
+        if result.qos_mismatches:
+            raise FabricError(
+                f"after two sweeps, QoS is not as OpenSM's files say. {result.explain()}",
+                cause="mismatch",
+                **swept,
+                **vars(result),
+            )
+        return {**swept, **vars(result)}

@@ -1,0 +1,212 @@
+"""Signals one daemon and waits until the ports prove that it has applied its files. The caller holds the lock."""
+
+from __future__ import annotations
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from ..._formats.partitions.reading import RUNS_OPEN
+from ..._live.mad import Access
+from ..._model.errors import FabricError
+from ..._system.files import read_file
+from ..._system.waiting import wait_for
+from ..daemon.installation import Installation, access_of_daemon
+from ..daemon.log import Log
+from ..daemon.running_state import RunningState
+from ..files.partitions import require_accepted
+from .progress import SweepWatch, require_alive
+from .verification import Verification
+
+# How long OpenSM must be idle before a sweep counts as over: briefly before reading the ports or signalling again,
+# which cost nothing, and for longer than its own retries take before giving up.
+_LULL_SECONDS, _IDLE_SECONDS = 0.2, 2.0
+_SHARES_OF_TIME = (0.5, 1)  # Of what is left, for each signal.
+_LOST_SIGNAL_SECONDS = 1.0
+_POLL_SECONDS = 0.05
+
+
+@dataclass
+class SweepResult:
+    pid: int
+    sm_state: str = "unknown"
+    signals_sent: int = 0
+    ports_verified: int = 0
+    mismatches: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Sweep:
+    """Failures carry a `cause`: rejected, died, timeout or mismatch."""
+
+    def __init__(self, opensm: Installation, state: RunningState, timeout: float) -> None:
+        self._packets_before_reading = 0
+        self._state, self._daemon, self._timeout = state, state.daemon, timeout
+        self._deadline = time.monotonic() + timeout
+        self._file = opensm.partitions_of(state)
+        self.log = Log.from_now(state)
+        self.result = SweepResult(state.daemon.process.pid)
+
+        self._conf = require_accepted(self._file, read_file(self._file), opensm.dialect())
+        if not self._conf.exists:
+            self.result.warnings.append(f"{self._file} does not exist, so every port can talk to every other.")
+
+    def look(self) -> SweepResult:
+        """Read the ports, and send nothing."""
+        self.result.sm_state = SweepWatch(self._daemon, self._access()).look()
+        if self.result.sm_state == "master":
+            self._note(self._verify_all())
+        return self.result
+
+    def signal_only(self) -> SweepResult:
+        self._wait_until_ready()
+        self._daemon.process.send(signal.SIGHUP)
+        self.result.signals_sent = 1
+        return self._done()
+
+    def run(self, to_the_end: bool = False) -> SweepResult:
+        """Tables are programmed before routing, which is waited for only with `to_the_end`."""
+        self._wait_until_ready()
+        watch = SweepWatch(self._daemon, self._access())
+        if watch.look() == "unknown" and self._state.now("m_key") != self._state.at_start("m_key"):
+            watch.signal()  # Protected ports answer to a new M_Key only once a sweep has given it to them.
+        wait_for(
+            lambda: watch.look() not in ("unknown", "discovering"),
+            self._seconds_left,
+            _POLL_SECONDS,
+            lambda: f"OpenSM's {self._daemon} to {'end its discovery' if watch.manager else 'answer'}",
+        )
+        self.result.sm_state = watch.state
+        if watch.state in ("standby", "inactive"):
+            return self.signal_only()
+
+        verification = self._verify_all()
+        was_open = verification.shows_open_fabric
+        has_swept = False
+        for seconds in self._attempts(watch):
+            has_swept = self._wait(watch, verification, to_the_end, seconds)
+            if watch.state == "standby":  # A new priority made it hand over.
+                return self._done()
+            self._packets_before_reading = watch.packets_since_signal
+            verification = self._confirm(verification)
+            if watch.look() == "master" and has_swept and verification.is_clean:
+                return self._done()
+        if not verification.is_clean:
+            with suppress(FabricError):  # What is wrong with the ports matters more than a full disk.
+                self._state.note_wrong_ports()
+        return self._fail_with_cause(watch, verification, has_swept, was_open)
+
+    def _attempts(self, watch: SweepWatch) -> Iterator[float]:
+        """The time for each sweep: two that we ask for, then any that OpenSM goes on to make, as when links flap."""
+        for share in _SHARES_OF_TIME:
+            watch.signal()
+            self.result.signals_sent += 1
+            yield self._seconds_left * share
+
+        def has_resumed() -> bool:
+            return watch.packets_since_signal > self._packets_before_reading
+
+        def has_resumed_or_is_idle() -> bool:
+            watch.look()
+            return has_resumed() or watch.quiet_seconds >= _IDLE_SECONDS
+
+        while self._seconds_left > 0:
+            wait_for(has_resumed_or_is_idle, self._seconds_left, _POLL_SECONDS, self._end_of_sweep)
+            if not has_resumed():
+                return
+            yield self._seconds_left
+
+    def _end_of_sweep(self) -> str:
+        return f"OpenSM's {self._daemon} to end its sweep"
+
+    def _wait(self, watch: SweepWatch, tables: Verification, to_the_end: bool, seconds: float) -> bool:
+        """Returns whether OpenSM was seen to sweep."""
+        tables_show_progress = bool(tables.wrong) and not to_the_end
+        is_last_signal = self.result.signals_sent == len(_SHARES_OF_TIME)
+
+        def has_swept() -> bool:
+            return watch.packets_since_signal >= 2 * len(tables.expected)  # More than a light sweep sends.
+
+        def is_over() -> bool:
+            self.result.sm_state = watch.look()
+            if watch.state == "standby" or (tables_show_progress and tables.has_caught_up(self._deadline)):
+                return True
+            if has_swept():
+                return watch.quiet_seconds >= _LULL_SECONDS
+            return not is_last_signal and watch.quiet_seconds >= _LOST_SIGNAL_SECONDS
+
+        def what() -> str:
+            return f"OpenSM's {self._daemon} to program {tables.wrong_ports()}"
+
+        wait_for(is_over, seconds, _POLL_SECONDS, what if tables_show_progress else self._end_of_sweep)
+        return has_swept() or (tables_show_progress and not tables.wrong)
+
+    def _confirm(self, verification: Verification) -> Verification:
+        """Read every port, also those that were right before. If one is wrong, the fabric may have changed."""
+        if not verification.subnet.silent:
+            verification.read(verification.expected, self._deadline)
+        if not verification.is_clean:
+            verification = self._verify_all()
+        self._note(verification)
+        return verification
+
+    def _fail_with_cause(
+        self, watch: SweepWatch, verification: Verification, has_swept: bool, was_open: bool
+    ) -> NoReturn:
+        """Tables that were open before the signal prove no rejection: a stuck daemon leaves them so too."""
+        error = self.log.partition_error()
+        if verification.shows_open_fabric and (error or not was_open):
+            reason = f"Its log says: {error}" if error else f"Its log, {self.log.path}, may say why."
+            self._fail("rejected", f"OpenSM rejected {self._file}: {RUNS_OPEN}. {reason}")
+        if watch.state != "master" or not has_swept:
+            why = {
+                "unknown": "it does not answer. Is the process stopped or stuck?",
+                "discovering": f"it is still discovering. Is the link of {verification.access.port} up?",
+            }.get(watch.state, "it did not start a sweep.")
+            ports = f" Not as predicted: {verification.wrong_ports()}." * (not verification.is_clean)
+            self._fail("timeout", f"waited {self._timeout} s for OpenSM's {self._daemon}, but {why}{ports}")
+        summary = f"{verification.ports_verified} of {len(verification.expected)} ports match {self._file}"
+        if self._seconds_left <= 0:
+            waited = f"waited {self._timeout} s for OpenSM's {self._daemon} to program the ports"
+            self._fail("timeout", f"{waited}, and {summary}. {verification.explain(self._conf)}")
+        self._fail("mismatch", f"after two sweeps, {summary}. {verification.explain(self._conf)}")
+
+    def _access(self) -> Access:
+        access = access_of_daemon(self._state)
+        if not (port := access.port).is_infiniband:
+            raise FabricError(f"OpenSM's {self._daemon} is bound to {port}. Give it the GUID of an InfiniBand port.")
+        return access
+
+    def _verify_all(self) -> Verification:
+        allow_both_pkeys = self._state.at_start("allow_both_pkeys") == "TRUE"
+        return Verification.of_fabric(self._access(), self._conf, allow_both_pkeys, self._deadline)
+
+    def _note(self, verification: Verification) -> None:
+        self.result.ports_verified, self.result.mismatches = verification.ports_verified, verification.mismatches()
+
+    def _wait_until_ready(self) -> None:
+        daemon, what = self._daemon, f"OpenSM's {self._daemon}"
+        if not wait_for(
+            lambda: daemon.is_ready or not daemon.process.is_alive, self._seconds_left, what=lambda: f"{what} to start"
+        ):
+            self._fail(
+                "timeout",
+                f"waited {self._timeout} s for {what}, but it is still starting. Does another one hold its port?",
+            )
+        require_alive(self._daemon)
+
+    def _done(self) -> SweepResult:
+        if self._state.needs_sweep:
+            self._state.note_groups(self._conf.multicast_groups())
+            self._state.note_sweep()
+        return self.result
+
+    @property
+    def _seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def _fail(self, cause: str, message: str) -> NoReturn:
+        raise FabricError(message, cause=cause, **vars(self.result))
