@@ -172,7 +172,7 @@ from ansible.plugins.loader import connection_loader
 from ..module_utils._mlnx_os.shell import RemoteShell
 from ..module_utils._model.errors import FabricError
 from ..plugin_utils._mlnx_os.keeper import ensure_keeper
-from ..plugin_utils._mlnx_os.route import ADMIN, Settings
+from ..plugin_utils._mlnx_os.ssh_target import ADMIN, Settings
 
 
 class Connection(ConnectionBase):

@@ -7,8 +7,8 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os import arguments, tasks
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._module import PARTITION_FIELDS, PARTITION_LIST_OPTIONS
-from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.route import Route, Settings
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.session import Session
+from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.ssh_target import Settings, SshTarget
 from support.mlnx_os import Switch
 from support.mlnx_os.server import PASSWORD
 
@@ -45,7 +45,7 @@ class DrivenSwitch(Switch):
     def hasten_logins(self, monkeypatch):
         """For tests with dozens of them. Each would start `ssh -G` and `ssh-keygen`, to get the same answers."""
         self.settings["host_key_checking"] = False
-        monkeypatch.setattr(f"{Session.__module__}.Route", cache(Route))
+        monkeypatch.setattr(f"{Session.__module__}.SshTarget", cache(SshTarget))
 
     def cuts(self):
         """Each place to cut the last run. For a command that only reads, before and after are the same."""

@@ -5,7 +5,7 @@ import paramiko
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.route import Route, Settings
+from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.ssh_target import Settings, SshTarget
 from support.mlnx_os import NDR
 from support.mlnx_os.jump_host import JumpHost
 from support.mlnx_os.server import PASSWORD
@@ -120,8 +120,8 @@ def test_a_jump_host_is_checked_and_used(switch, tmp_path):
 
 def test_switches_behind_different_jump_hosts_do_not_share_notes(switch):
     ways = ("", "-J site-a", "-J site-b")
-    routes = [Route(Settings(**{**switch.settings, "ssh_args": f"-F /dev/null {way}"})) for way in ways]
-    assert len({route.address for route in routes}) == 3
+    targets = [SshTarget(Settings(**{**switch.settings, "ssh_args": f"-F /dev/null {way}"})) for way in ways]
+    assert len({target.address for target in targets}) == 3
 
 
 def test_old_firmware_is_named(start_switch):

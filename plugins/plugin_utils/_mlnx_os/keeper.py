@@ -23,8 +23,8 @@ from ansible.module_utils.connection import recv_data, send_data
 
 from ...module_utils._mlnx_os.shell import FAILED, REFUSED, RefusedError, RemoteShell
 from ...module_utils._model.errors import FabricError
-from .route import Settings
 from .session import Session
+from .ssh_target import Settings
 
 _WATCH_SECONDS = 0.5
 _METHODS = ("open", "about", "show", "configure", "wipe")

@@ -11,8 +11,8 @@ from typing import Any, cast
 
 from ...module_utils._mlnx_os.shell import WIZARD_ANSWERED, RefusedError
 from ...module_utils._model.errors import FabricError, located
-from .link import Link, RejectedError
-from .route import ADMIN, Route, Settings, UnreachedError
+from .ssh_login import RejectedError, SshLogin
+from .ssh_target import ADMIN, Settings, SshTarget, UnreachedError
 from .terminal import CONFIRMATION, Prompt, Screen
 
 _COMMAND = re.compile(r"[A-Za-z0-9_ ./:-]+")  # No line end, `?`, `|`, quote or control character.
@@ -29,19 +29,19 @@ class Session:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._link: Link | None = None
+        self._login: SshLogin | None = None
         self._prompt: Prompt | None = None
         self._rejected: set[tuple[str | None, str | None]] = set()
 
     @property
-    def _open_link(self) -> Link:
-        if not self._link:
+    def _open_login(self) -> SshLogin:
+        if not self._login:
             raise FabricError("the connection to the switch has closed. Run again.")
-        return self._link
+        return self._login
 
     def open(self, first_login: bool = False) -> list[str]:
         """`first_login` allows the factory password and the wizard. Returns what the operator should know of that."""
-        if self._link and self._link.is_open:
+        if self._login and self._login.is_open:
             return []
         try:
             factory = [self.settings.factory_password] if first_login and not self._why_no_first_login() else []
@@ -54,7 +54,7 @@ class Session:
         self.open()
         return {
             **cast(Prompt, self._prompt)._asdict(),
-            "address": self._open_link.address,
+            "address": self._open_login.address,
             "state_dir": self.settings.state_dir,
             "run_dir": self.settings.run_dir,
             "why_no_reset": self._why_no_first_login(),
@@ -71,7 +71,7 @@ class Session:
     def wipe(self, command: str, timeout: float) -> list[str]:
         """Confirm a command that wipes and reboots the switch, and log in again as on its first day."""
         self._enter_config_mode()
-        old_fingerprint, route = self._open_link.fingerprint, Route(self.settings)
+        old_fingerprint, target = self._open_login.fingerprint, SshTarget(self.settings)
         confirmed = []
 
         def confirms(question: str) -> bool:
@@ -87,13 +87,13 @@ class Session:
         self._rejected.clear()
         deadline = time.monotonic() + timeout
         # The old system may take logins for a while yet, and would count the factory password as a failure.
-        _poll(lambda: not route.answers(), time.monotonic() + min(timeout / 2, _LONGEST_SHUTDOWN))
+        _poll(lambda: not target.answers(), time.monotonic() + min(timeout / 2, _LONGEST_SHUTDOWN))
         notices: list[str] = []
 
         def is_back() -> bool:
             with suppress(UnreachedError):
                 notices.extend(self._log_in([self.settings.factory_password, self.settings.password], True))
-            return self._link is not None
+            return self._login is not None
 
         with located("after the reset"):
             if not _poll(is_back, deadline):
@@ -101,14 +101,14 @@ class Session:
                     f"the switch did not come back within {timeout:g} s. Look at its console and its management "
                     "address, and run again with the same consent."
                 )
-        if self._open_link.fingerprint != old_fingerprint:
-            notices.append(f"The host key changed from {old_fingerprint} to {self._open_link.fingerprint}.")
+        if self._open_login.fingerprint != old_fingerprint:
+            notices.append(f"The host key changed from {old_fingerprint} to {self._open_login.fingerprint}.")
         return notices
 
     def close(self) -> None:
-        if self._link:
-            self._link.close()
-        self._link = self._prompt = None
+        if self._login:
+            self._login.close()
+        self._login = self._prompt = None
 
     def _why_no_first_login(self) -> str | None:
         if self.settings.user != ADMIN:
@@ -119,12 +119,12 @@ class Session:
 
     def _log_in(self, passwords: list[str | None], first_login: bool) -> list[str]:
         self.close()
-        route = Route(self.settings)
+        target = SshTarget(self.settings)
         for password in passwords:
             if (password, self.settings.private_key_file) in self._rejected:
                 continue
             try:
-                self._link = Link(route, self.settings, password)
+                self._login = SshLogin(target, self.settings, password)
             except RejectedError:
                 self._rejected.add((password, self.settings.private_key_file))
                 continue
@@ -134,7 +134,7 @@ class Session:
                 self.close()
                 raise
         raise FabricError(
-            f"{route.name} rejected the password or key of {self.settings.user}. It is not tried again in this run, "
+            f"{target.name} rejected the password or key of {self.settings.user}. It is not tried again in this run, "
             "because failed logins lock the account. Check ansible_user and ansible_password."
             + (
                 ""
@@ -209,7 +209,7 @@ class Session:
             return is_past_echo and (screen.prompt(self._prompt) or (question and question.search(screen.last)))
 
         try:
-            screen = self._open_link.exchange(line, is_complete, self.settings.command_timeout)
+            screen = self._open_login.exchange(line, is_complete, self.settings.command_timeout)
         except FabricError:
             self.close()  # A late answer would be taken for the next command's.
             raise

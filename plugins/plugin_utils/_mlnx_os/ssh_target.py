@@ -38,7 +38,7 @@ class Settings:
     idle_timeout: float = 600
 
 
-class Route:
+class SshTarget:
     def __init__(self, settings: Settings) -> None:
         self._timeout = settings.timeout
         try:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...module_utils._model.errors import FabricError
 from .._libraries import library
-from .route import Route, Settings, UnreachedError
+from .ssh_target import Settings, SshTarget, UnreachedError
 from .terminal import Screen
 
 _KEEPALIVE_SECONDS = 30
@@ -21,14 +21,14 @@ class RejectedError(FabricError):
     """The switch refused the credentials."""
 
 
-class Link:
-    def __init__(self, route: Route, settings: Settings, password: str | None) -> None:
-        self.fingerprint, self.address = "", route.address
-        self._route = route
-        self._known_keys = route.known_keys() if route.checks_host_key else set()
+class SshLogin:
+    def __init__(self, target: SshTarget, settings: Settings, password: str | None) -> None:
+        self.fingerprint, self.address = "", target.address
+        self._target = target
+        self._known_keys = target.known_keys() if target.checks_host_key else set()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         with ExitStack() as resources:
-            self._driver = self._new_driver(settings, password, resources.enter_context(route.opened()))
+            self._driver = self._new_driver(settings, password, resources.enter_context(target.opened()))
             resources.callback(self._driver.disconnect)
             self._log_in(settings)
             self._resources = resources.pop_all()
@@ -69,15 +69,15 @@ class Link:
     def missing_host_key(self, client: object, hostname: str, key: Any) -> None:
         """paramiko's hook. It knows no keys itself, so it asks about each, before any credential is sent."""
         self.fingerprint = key.fingerprint
-        if self._route.checks_host_key and (key.get_name(), key.get_base64()) not in self._known_keys:
+        if self._target.checks_host_key and (key.get_name(), key.get_base64()) not in self._known_keys:
             fault = "differs from the one in known_hosts" if self._known_keys else "is not in known_hosts"
             raise FabricError(
-                f"the host key of {self._route.name} {fault}, so no password was sent. It is {key.get_name()} "
+                f"the host key of {self._target.name} {fault}, so no password was sent. It is {key.get_name()} "
                 f"{key.fingerprint}. Compare that with the switch's console, put it in known_hosts, and run again."
             )
 
     def _new_driver(self, settings: Settings, password: str | None, line: socket.socket) -> Any:
-        key_files = [] if password else self._route.identity_files
+        key_files = [] if password else self._target.identity_files
         if settings.private_key_file:
             if not os.path.isfile(settings.private_key_file):
                 raise FabricError(f"the private key file {settings.private_key_file} does not exist.")
@@ -92,8 +92,8 @@ class Link:
                 """netmiko would type `exit`, even into a question."""
 
         driver = Driver(
-            host=self._route.host,
-            port=self._route.port,
+            host=self._target.host,
+            port=self._target.port,
             username=settings.user,
             password=password,
             allow_agent=not password,
@@ -118,7 +118,7 @@ class Link:
         return transport
 
     def _log_in(self, settings: Settings) -> None:
-        errors, name = library("paramiko.ssh_exception"), self._route.name
+        errors, name = library("paramiko.ssh_exception"), self._target.name
         try:
             self._driver.establish_connection()
         except (errors.SSHException, EOFError, OSError) as wrapped:
