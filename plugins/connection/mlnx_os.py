@@ -8,13 +8,14 @@ name: mlnx_os
 short_description: Reach the command shell of an MLNX-OS InfiniBand switch
 version_added: 0.2.0
 description:
-  - Logs in over SSH with netmiko when a switch module first needs it, and keeps that session for the rest of the play.
+  - Logs in over SSH with netmiko when a switch module first needs it. Ansible's persistent connection keeps that
+    session until the run ends, or until C(meta) resets the connection.
   - Other modules, fact gathering included, run on the controller. C(become) is ignored.
   - A rejected password is not tried again in the same run, because failed logins lock the account.
   - Jump hosts and known hosts come from OpenSSH's configuration and from O(ssh_common_args).
 author: The ibfabric.core maintainers (!UNKNOWN)
 requirements:
-  - netmiko
+  - netmiko >= 4.8, < 5
   - OpenSSH's client
 options:
   host:
@@ -156,67 +157,87 @@ options:
       - name: ANSIBLE_PERSISTENT_CONNECT_TIMEOUT
     vars:
       - name: ansible_connect_timeout
+  persistent_log_messages:
+    description: Cannot be set, because Ansible's log of a persistent connection would hold the password.
+    type: bool
+    default: false
 """
 
 import hashlib
+import json
 import os
+import signal
+import threading
+import time
 from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
-from ansible.plugins.connection import ConnectionBase
-from ansible.plugins.loader import connection_loader
+from ansible.executor.task_executor import start_connection
+from ansible.playbook.play_context import PlayContext
+from ansible.plugins.connection import NetworkConnectionBase
 
-from ..module_utils._mlnx_os.shell import RemoteShell
+from ..module_utils._mlnx_os.shell import RefusedError, RemoteShell
 from ..module_utils._model.errors import FabricError
-from ..plugin_utils._mlnx_os.keeper import ensure_keeper
+from ..plugin_utils._mlnx_os.session import Session
 from ..plugin_utils._mlnx_os.ssh_target import ADMIN, Settings
 
+_WATCH_SECONDS = 0.5
 
-class Connection(ConnectionBase):
+
+class Connection(NetworkConnectionBase):
+    """Ansible makes one for each task, and one in the persistent process, which holds the session."""
+
     transport = "ibfabric.core.mlnx_os"
     has_pipelining = True
     always_pipeline_modules = True
-    _remote_is_local = True  # Modules run on the controller, under its Python.
+    # `socket_path` starts the process. Ansible would start it for tasks that run no module too, and would give one
+    # process to switches that have the same address behind different jump hosts.
+    force_persistence = False
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._session: Session | None = None
+        self._in_use = threading.Lock()
+        self._last_used = time.monotonic()
+
+    # In a task.
 
     @property
     def socket_path(self) -> str:
-        """Ansible hands this to each module, as the way to the session."""
+        """The socket of the switch's persistent process, which has been given this task's settings."""
         settings = self._settings()
+        pointer = _socket_pointer(settings)
+        if not pointer.exists():
+            context = PlayContext()  # type: ignore[no-untyped-call]
+            context.connection, context.remote_addr = self.transport, str(pointer)  # Ansible names the socket by these.
+            # Ansible's clock would limit a whole call, even a reboot. The session limits only silence.
+            path = start_connection(context, {"persistent_command_timeout": 0}, "mlnx_os")
+            with suppress(FileExistsError):
+                pointer.symlink_to(path)
+        path = os.readlink(pointer)
         try:
-            return ensure_keeper(_link_of(settings), settings, owner_pid=os.getppid())
+            RemoteShell(path).request("use_settings", asdict(settings), os.getcwd())
         except FabricError as error:
             raise AnsibleConnectionFailure(str(error)) from None
+        return path
 
     def set_become_plugin(self, plugin: object) -> None:
-        """The session enters enable mode by itself, and nothing should run as root on the controller."""
-
-    def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> Any:
-        return self._local.exec_command(cmd, in_data, sudoable=False)
-
-    def put_file(self, in_path: str, out_path: str) -> None:
-        self._local.put_file(in_path, out_path)
-
-    def fetch_file(self, in_path: str, out_path: str) -> None:
-        self._local.fetch_file(in_path, out_path)
+        """Does nothing. The session enters enable mode by itself, and nothing should run as root on the controller."""
 
     def reset(self) -> None:
-        with suppress(FabricError), RemoteShell(os.path.realpath(_link_of(self._settings()))) as shell:
-            shell.call("reset")
-
-    def close(self) -> None:
-        """Ansible calls this after every task, and the session outlives them."""
+        """Logs out. Ansible calls it in the persistent process when a play ends, and outside it for `meta`."""
+        if self._session:
+            self.call_session("close")
+        else:
+            with suppress(FabricError):
+                RemoteShell(os.path.realpath(_socket_pointer(self._settings()))).request("reset")
 
     def _connect(self) -> Connection:
         return self
-
-    @cached_property
-    def _local(self) -> Any:
-        local = connection_loader.get("ansible.builtin.local", self._play_context.copy(), os.devnull)
-        local.set_options()
-        return local
 
     def _settings(self) -> Settings:
         option: Any = self.get_option
@@ -230,15 +251,68 @@ class Connection(ConnectionBase):
             password=option("password") or context.password or None,
             factory_password=option("factory_password"),
             private_key_file=option("private_key_file"),
-            ssh_args=" ".join(filter(None, map(option, ("ssh_args", "ssh_common_args", "ssh_extra_args")))),
+            ssh_args=" ".join(
+                option(name) for name in ("ssh_args", "ssh_common_args", "ssh_extra_args") if option(name)
+            ),
             host_key_checking=option("host_key_checking"),
             timeout=option("timeout"),
             command_timeout=option("persistent_command_timeout"),
             idle_timeout=option("persistent_connect_timeout"),
         )
 
+    # In the persistent process.
 
-def _link_of(settings: Settings) -> str:
-    """In the run's private folder. Switches behind different jump hosts may share an address."""
+    def use_settings(self, settings: dict[str, Any], folder: str) -> None:
+        os.chdir(folder)  # SSH arguments may hold relative paths.
+        if self._session:
+            self._session.settings = Settings(**settings)
+        else:
+            self._session = Session(Settings(**settings))
+            threading.Thread(target=self._watch, args=[self._session], daemon=True).start()
+        # Ansible's clock would end an idle process, which must remember rejected passwords until the run ends.
+        self.set_option("persistent_connect_timeout", 0)
+
+    def call_session(self, method: str, *arguments: object) -> str:
+        """JSON with the method's `value` or its `error`. Ansible would pass on only the text of an exception."""
+        session = cast(Session, self._session)
+        with self._in_use:
+            try:
+                return json.dumps({"value": getattr(session, method)(*arguments)})
+            except FabricError as error:
+                refused = isinstance(error, RefusedError)
+                return json.dumps({"error": str(error), "refused": refused, "result": error.result})
+            except Exception:
+                session.close()  # A late answer would be taken for the next command's.
+                raise
+            finally:
+                self._last_used = time.monotonic()
+
+    def close(self) -> None:
+        if self._session:
+            self._session.close()
+            Path(f"{self._socket_path}.lock").unlink(missing_ok=True)
+        super().close()
+
+    def _watch(self, session: Session) -> None:
+        """Logs out of an idle session, and ends the process when the run has ended."""
+        while self._is_run_alive(session.settings):
+            if self._in_use.acquire(blocking=False):
+                if time.monotonic() > self._last_used + session.settings.idle_timeout:
+                    session.close()
+                self._in_use.release()
+            time.sleep(_WATCH_SECONDS)
+        super().close()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    def _is_run_alive(self, settings: Settings) -> bool:
+        try:
+            os.kill(int(str(self._ansible_playbook_pid)), 0)
+        except OSError:
+            return False
+        return os.path.isdir(settings.run_dir)
+
+
+def _socket_pointer(settings: Settings) -> Path:
+    """A symbolic link to the switch's socket, in the run's private folder. It saves later tasks a second each."""
     identity = f"{settings.user}@{settings.host}:{settings.port} {settings.ssh_args}"
-    return os.path.join(settings.run_dir, hashlib.sha256(identity.encode()).hexdigest()[:12])
+    return Path(settings.run_dir, hashlib.sha256(identity.encode()).hexdigest()[:12])

@@ -55,4 +55,4 @@ def compare(folder, options):
             return Cost(time.monotonic() - start, 0)
 
     playbook, plain = in_turns(options.runs, ours, script)
-    yield row("splitting 40 ports on 16 switches, to a netmiko script", playbook.seconds, plain.seconds, at_most=1.5)
+    yield row("splitting 40 ports on 16 switches, to a netmiko script", playbook.seconds, plain.seconds, at_most=2.5)

@@ -1,25 +1,15 @@
 """Runs the switch modules' tasks in this process, over real SSH to an emulator. Each call is a run of its own."""
 
 from functools import cache
+from importlib import import_module
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os import arguments, tasks
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._module import PARTITION_FIELDS, PARTITION_LIST_OPTIONS
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.session import Session
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.ssh_target import Settings, SshTarget
 from support.mlnx_os import Switch
 from support.mlnx_os.server import PASSWORD
-
-_PARTITION_SPEC = {**PARTITION_FIELDS, **PARTITION_LIST_OPTIONS, "members_mode": {"default": "exact"}}
-_TASKS = {
-    "ib_port_split": (tasks.split_ports, arguments.PORT_SPLIT_ARGUMENTS["argument_spec"]),
-    "ib_switch_partition": (tasks.edit_partitions, {**_PARTITION_SPEC, **arguments.SAVE_OPTION}),
-    "ib_switch_sm": (tasks.configure_manager, {**arguments.MANAGER_OPTIONS, **arguments.SAVE_OPTION}),
-    "ib_switch_info": (tasks.describe_switch, {}),
-    "internal_switch": (tasks.manage_switch, arguments.WHOLE_SWITCH_ARGUMENTS["argument_spec"]),
-}
 
 
 class DrivenSwitch(Switch):
@@ -54,12 +44,12 @@ class DrivenSwitch(Switch):
 
     def run(self, module, /, check=False, fails=False, **parameters):
         """`commands` and `logins` then hold this run's alone. With `fails=None` it may end either way."""
-        task, spec = _TASKS[module]
-        validated = ArgumentSpecValidator(spec).validate(parameters)
+        action = import_module(f"ansible_collections.ibfabric.core.plugins.action.{module}").ActionModule
+        validated = ArgumentSpecValidator(**action.arguments).validate(parameters)
         assert not validated.error_messages
         self.commands, self.logins, session = [], [], self.session()
         try:
-            result = task(session, validated.validated_parameters, check)
+            result = action.task(session, validated.validated_parameters, check)
         except FabricError as error:
             result = {**error.result, "failed": True, "msg": str(error)}
         finally:

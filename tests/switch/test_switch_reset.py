@@ -1,4 +1,4 @@
-"""Field report 14: the change of profile reboots the switch with no configuration."""
+"""The change of profile reboots the switch with no configuration."""
 
 from concurrent.futures import ThreadPoolExecutor
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
-import socket
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ansible.module_utils.connection import recv_data, request_builder, send_data
+from ansible.module_utils.connection import Connection
+from ansible.module_utils.connection import ConnectionError as RequestError
 
 from .._model.errors import FabricError
 from .._system.parameters import Parameters, Result, Task
 
-FAILED, REFUSED = 1, 2  # The codes of JSON-RPC errors.
 WIZARD_ANSWERED = (
     "The first-login questions were answered: admin has the inventory's password, monitor has a random one, and "
     "password hardening is off."
@@ -39,54 +39,51 @@ SwitchTask = Callable[[Shell, Parameters, bool], Result]  # The third argument i
 
 
 class RemoteShell:
-    """Unlike Ansible's client it stays connected, and has the session to itself until it leaves."""
+    """The shell in Ansible's persistent process."""
 
     def __init__(self, path: str) -> None:
-        self._path = path
-        self._socket = socket.socket(socket.AF_UNIX)
+        self._connection = Connection(path)
 
-    def __enter__(self) -> RemoteShell:
+    def request(self, method: str, *arguments: object) -> Any:
+        """What that method of the connection plugin returns."""
         try:
-            self._socket.connect(self._path)
-        except OSError:
-            self.__exit__()
+            return getattr(self._connection, method)(*arguments)
+        except RequestError as error:
+            if hasattr(error, "code"):
+                raise FabricError(f"the connection plugin failed: {error}") from None
+            # Ansible's own message may quote the arguments, and so the password.
             raise FabricError("the process that keeps the switch's session has ended. Run again.") from None
-        return self
 
-    def __exit__(self, *exception: object) -> None:
-        self._socket.close()
-
-    def call(self, method: str, *arguments: object) -> Any:
-        try:
-            send_data(self._socket, json.dumps(request_builder(method, *arguments)).encode())
-            reply = json.loads(recv_data(self._socket) or "")
-        except (OSError, ValueError):
-            raise FabricError("the process that keeps the switch's session has ended. Run again.") from None
-        if error := reply.get("error"):
-            raise (RefusedError if error["code"] == REFUSED else FabricError)(error["message"], **error["result"])
-        return reply["result"]
+    def _call(self, method: str, *arguments: object) -> Any:
+        reply = json.loads(self.request("call_session", method, *arguments))
+        if "value" in reply:
+            return reply["value"]
+        if reply["refused"]:
+            raise RefusedError(reply["error"], **reply["result"])
+        raise FabricError(reply["error"], **reply["result"])
 
     def open(self, first_login: bool = False) -> list[str]:
-        return list(self.call("open", first_login))
+        return list(self._call("open", first_login))
 
     def about(self) -> dict[str, Any]:
-        return dict(self.call("about"))
+        return dict(self._call("about"))
 
     def show(self, command: str) -> str:
-        return str(self.call("show", command))
+        return str(self._call("show", command))
 
     def configure(self, command: str) -> str:
-        return str(self.call("configure", command))
+        return str(self._call("configure", command))
 
     def wipe(self, command: str, timeout: float) -> list[str]:
-        return list(self.call("wipe", command, timeout))
+        return list(self._call("wipe", command, timeout))
 
 
 def through_socket(path: str | None, task: SwitchTask) -> Task:
     def connected(params: Parameters, check_mode: bool) -> Result:
         if not path:
             raise FabricError("a switch needs `ansible_connection: ibfabric.core.mlnx_os` in the inventory.")
-        with RemoteShell(path) as shell:
-            return task(shell, params, check_mode)
+        with open(f"{path}.lock", "w") as lock:  # Tasks that are delegated to one switch take turns.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return task(RemoteShell(path), params, check_mode)
 
     return connected

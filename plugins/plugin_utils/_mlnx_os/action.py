@@ -1,10 +1,8 @@
-"""Runs a switch module's task in the worker itself, which saves packing it and starting a Python for each switch."""
+"""Runs every switch module's task in the worker, which saves packing it and starting a Python for each switch."""
 
 from __future__ import annotations
 
 import os
-from contextlib import suppress
-from importlib import import_module
 from typing import Any, ClassVar
 
 from ansible.plugins.action import ActionBase
@@ -13,22 +11,16 @@ from ansible.utils.display import Display
 from ...module_utils._mlnx_os.shell import SwitchTask, through_socket
 from ...module_utils._model.errors import FabricError
 from ...module_utils._system.waiting import log_waits_to
-from .._libraries import library
-
-# Ansible imports an action before it forks a worker for each host, so these are loaded once for all switches.
-import_module(".keeper", __package__)
-with suppress(FabricError):
-    library("netmiko")
 
 
 class SwitchAction(ActionBase):
-    arguments: ClassVar[dict[str, Any]]
+    arguments: ClassVar[dict[str, Any]] = {"argument_spec": {}}
     task: ClassVar[SwitchTask]
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         params = self.validate_argument_spec(**self.arguments)[1]  # type: ignore[no-untyped-call]
-        if params["backup_path"]:
+        if params.get("backup_path"):
             params["backup_path"] = os.path.join(self._loader.get_basedir(), params["backup_path"])
         host = (task_vars or {}).get("inventory_hostname")
         log_waits_to(lambda text: Display().display(f"{host}: {text}"))
