@@ -92,6 +92,15 @@ def test_no_password_goes_to_an_unknown_host(switch, known, message):
     switch.run("ib_switch_info")
 
 
+def test_the_switch_is_asked_for_the_type_of_key_that_is_known(switch):
+    key = paramiko.RSAKey.generate(2048)
+    switch.known_hosts.write_text(f"[127.0.0.1]:{switch.port} ssh-rsa {key.get_base64()}\n")
+    assert switch.host_key.fingerprint in switch.run("ib_switch_info", fails=True)["msg"]
+    assert switch.logins == []
+    switch.other_host_keys.append(key)
+    switch.run("ib_switch_info")
+
+
 def test_a_key_logs_in_through_a_proxy(switch, tmp_path):
     key = paramiko.ECDSAKey.generate()
     key.write_private_key_file(tmp_path / "key")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import os
-import socket
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -15,10 +14,24 @@ from .ssh_target import Settings, SshTarget, UnreachedError
 from .terminal import Screen
 
 _KEEPALIVE_SECONDS = 30
+# Host key algorithm: the type of its key in known_hosts
+_KEY_TYPES = {
+    "ssh-ed25519": "ssh-ed25519",
+    "ecdsa-sha2-nistp256": "ecdsa-sha2-nistp256",
+    "ecdsa-sha2-nistp384": "ecdsa-sha2-nistp384",
+    "ecdsa-sha2-nistp521": "ecdsa-sha2-nistp521",
+    "rsa-sha2-512": "ssh-rsa",
+    "rsa-sha2-256": "ssh-rsa",
+    "ssh-rsa": "ssh-rsa",
+}
 
 
 class RejectedError(FabricError):
     """The switch refused the credentials."""
+
+
+class _NoCommonAlgorithmError(FabricError):
+    pass
 
 
 class SshLogin:
@@ -27,11 +40,14 @@ class SshLogin:
         self._target = target
         self._known_keys = target.known_keys() if target.checks_host_key else set()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        with ExitStack() as resources:
-            self._driver = self._new_driver(settings, password, resources.enter_context(target.opened()))
-            resources.callback(self._driver.disconnect)
-            self._log_in(settings)
-            self._resources = resources.pop_all()
+        # A switch has keys of several types, and must show one that we know.
+        unknown_types = self._unknown_key_algorithms()
+        try:
+            self._open(settings, password, unknown_types)
+        except _NoCommonAlgorithmError:
+            if not unknown_types:
+                raise
+            self._open(settings, password, [])  # It has none. The refusal of another key gives its fingerprint.
 
     @property
     def is_open(self) -> bool:
@@ -56,7 +72,7 @@ class SshLogin:
                 screen.feed(self._decoder.decode(received))
                 if key := screen.take_pager_key():
                     self._driver.channel.write_channel(key)
-        except socket.timeout:
+        except TimeoutError:
             last = screen.last or next(filter(None, reversed(screen.lines)), "")
             raise UnreachedError(
                 f"no prompt came within {silence:g} s, and the last output was {last!r}. "
@@ -76,46 +92,43 @@ class SshLogin:
                 f"{key.fingerprint}. Compare that with the switch's console, put it in known_hosts, and run again."
             )
 
-    def _new_driver(self, settings: Settings, password: str | None, line: socket.socket) -> Any:
-        key_files = [] if password else self._target.identity_files
+    def _unknown_key_algorithms(self) -> list[str]:
+        """The host key algorithms for which known_hosts has no key of this switch, if it has any."""
+        known = {key_type for key_type, _text in self._known_keys}
+        if not known:
+            return []
+        return [algorithm for algorithm, key_type in _KEY_TYPES.items() if key_type not in known]
+
+    def _open(self, settings: Settings, password: str | None, disabled_keys: list[str]) -> None:
+        key_files = self._key_files(settings, password)
+        with ExitStack() as resources:
+            self._driver = library("netmiko").ConnectHandler(
+                device_type="mellanox_mlnxos",
+                host=self._target.host,
+                port=self._target.port,
+                username=settings.user,
+                password=password,
+                allow_agent=not password,
+                disabled_algorithms={"keys": disabled_keys},
+                sock=resources.enter_context(self._target.opened()),
+                conn_timeout=settings.timeout,
+                banner_timeout=settings.timeout,
+                auth_timeout=settings.command_timeout,
+                keepalive=_KEEPALIVE_SECONDS,
+                auto_connect=False,
+            )
+            self._driver.key_file = key_files  # The constructor takes only one.
+            self._driver.key_policy = self
+            resources.callback(self._driver.paramiko_cleanup)  # `disconnect` would type `exit`, even into a question.
+            self._log_in(settings)
+            self._resources = resources.pop_all()
+
+    def _key_files(self, settings: Settings, password: str | None) -> list[str]:
         if settings.private_key_file:
             if not os.path.isfile(settings.private_key_file):
                 raise FabricError(f"the private key file {settings.private_key_file} does not exist.")
-            key_files = [settings.private_key_file]
-        own_parameters = {"key_filename": key_files, "transport_factory": self._new_transport}
-
-        class Driver(library("netmiko.mellanox").MellanoxMlnxosSSH):  # type: ignore[misc]
-            def _connect_params_dict(self) -> dict[str, Any]:
-                return {**super()._connect_params_dict(), **own_parameters}
-
-            def cleanup(self, command: str = "") -> None:
-                """netmiko would type `exit`, even into a question."""
-
-        driver = Driver(
-            host=self._target.host,
-            port=self._target.port,
-            username=settings.user,
-            password=password,
-            allow_agent=not password,
-            sock=line,
-            conn_timeout=settings.timeout,
-            banner_timeout=settings.timeout,
-            auth_timeout=settings.command_timeout,
-            keepalive=_KEEPALIVE_SECONDS,
-            auto_connect=False,
-        )
-        driver.key_policy = self
-        return driver
-
-    def _new_transport(self, *arguments: Any, **options: Any) -> Any:
-        """A switch has keys of several types. Ask first for one that we know."""
-        transport = library("paramiko").Transport(*arguments, **options)
-        known = {entry[0] for entry in self._known_keys}
-        security = transport.get_security_options()
-        security.key_types = sorted(
-            security.key_types, key=lambda name: ("ssh-rsa" if name.startswith("rsa-") else name) not in known
-        )
-        return transport
+            return [settings.private_key_file]
+        return [] if password else self._target.identity_files
 
     def _log_in(self, settings: Settings) -> None:
         errors, name = library("paramiko.ssh_exception"), self._target.name
@@ -124,7 +137,7 @@ class SshLogin:
         except (errors.SSHException, EOFError, OSError) as wrapped:
             error = wrapped.__context__ or wrapped  # netmiko calls nearly everything a timeout.
             if isinstance(error, errors.IncompatiblePeer):
-                raise FabricError(
+                raise _NoCommonAlgorithmError(
                     f"{name} offers only SSH algorithms that paramiko has dropped ({error}). Old firmware needs the "
                     "older ones: upgrade the switch, or `pip install 'netmiko[par4]'` on the controller."
                 ) from None

@@ -37,6 +37,7 @@ class Switch:
         self.on_event = lambda kind, text: None  # Called for each "login", "command", "done" and "reset".
         self.routing, self.sm_polls = None, 0  # The engine of the manager, while it runs.
         self.host_key = paramiko.ECDSAKey.generate()
+        self.other_host_keys = []
         self._refusals, self._transports = 0, []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -130,7 +131,8 @@ class Switch:
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with suppress(EOFError, OSError, paramiko.SSHException), paramiko.Transport(client) as transport:
             self._transports.append(transport)
-            transport.add_server_key(self.host_key)
+            for key in (self.host_key, *self.other_host_keys):
+                transport.add_server_key(key)
             if self.behaviour.old_algorithms:
                 transport._preferred_kex = ("diffie-hellman-group14-sha1",)
             door = _Door(self)
