@@ -212,7 +212,7 @@ class Connection(NetworkConnectionBase):
         settings = self._settings()
         pointer = _socket_pointer(settings)
         if not pointer.exists():
-            context = PlayContext()  # type: ignore[no-untyped-call]
+            context = PlayContext()
             context.connection, context.remote_addr = self.transport, str(pointer)  # Ansible names the socket by these.
             # Ansible's clock would limit a whole call, even a reboot. The session limits only silence.
             path = start_connection(context, {"persistent_command_timeout": 0}, "mlnx_os")
@@ -270,7 +270,7 @@ class Connection(NetworkConnectionBase):
             self._session = Session(Settings(**settings))
             threading.Thread(target=self._watch, args=[self._session], daemon=True).start()
         # Ansible's clock would end an idle process, which must remember rejected passwords until the run ends.
-        self.set_option("persistent_connect_timeout", 0)
+        self.set_option("persistent_connect_timeout", 0)  # type: ignore[no-untyped-call]
 
     def call_session(self, method: str, *arguments: object) -> str:
         """JSON with the method's `value` or its `error`. Ansible would pass on only the text of an exception."""

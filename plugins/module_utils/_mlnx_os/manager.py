@@ -28,7 +28,7 @@ _SETTINGS = {
 
 
 def parse_settings(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that a task gives."""
+    """The settings that a task gives, checked."""
     wanted = {name: options[name] for name in _SETTINGS if options.get(name) is not None}
     for name, highest in (("priority", 15), ("sweep_interval", 0xFFFFFFFF)):
         if name in wanted:
@@ -49,18 +49,20 @@ def read_settings(shell: Shell, names: Iterable[str] = tuple(FACTORY)) -> dict[s
         text = _show(shell, f"show ib sm {word}".strip(), pattern)
         if name == "enabled":
             settings[name] = text == "enable"
+        elif name == "routing_engines":
+            settings[name] = _engines(text)
         else:
-            settings[name] = _engines(text) if name == "routing_engines" else int(text.split()[0])
+            settings[name] = int(text.split()[0])
     return settings
 
 
 def is_running(shell: Shell) -> bool:
-    """Enabled does not mean running."""
+    """Whether the manager runs, which an enabled one may not."""
     return _show(shell, f"show ib smnode {shell.about()['hostname']} sm-running", "active|not active") == "active"
 
 
 def ha_state(shell: Shell) -> dict[str, Any]:
-    """As the latest prompt gave it."""
+    """The SM-HA group and role, as the latest prompt gave them."""
     about = shell.about()
     if about["group"] in (None, "standalone"):
         return {"ha_group": None, "ha_role": "standalone"}
@@ -86,7 +88,9 @@ class ManagerChange:
     def __init__(self, shell: Shell, wanted: Mapping[str, Any], survives_reset: bool = False) -> None:
         """With `survives_reset`, settings that the task leaves out are put back after the reset."""
         self._shell = shell
-        self.before = read_settings(shell, FACTORY if survives_reset else {"enabled": 0, "priority": 0, **wanted})
+        self.before = read_settings(
+            shell, FACTORY if survives_reset else dict.fromkeys(["enabled", "priority", *wanted])
+        )
         self.after = {**self.before, **wanted}
         self.running = self.before["enabled"] and is_running(shell)
         self._wanted = self.after if survives_reset else wanted
@@ -97,9 +101,11 @@ class ManagerChange:
         return ["no ib sm"] if self._differing.get("enabled") is False else []
 
     def last_commands(self) -> list[str]:
-        """A manager starts last, so that it never sweeps with settings or partitions that are about to change."""
-        settings = [_command(name, value) for name, value in self._differing.items() if name != "enabled"]
-        return settings + (["ib sm"] if self._differing.get("enabled") else [])
+        """The settings, and then the start, so that it never sweeps with anything that is about to change."""
+        commands = [_command(name, value) for name, value in self._differing.items() if name != "enabled"]
+        if self._differing.get("enabled"):
+            commands.append("ib sm")
+        return commands
 
     def verify(self, writer: Writer, timeout: float) -> None:
         enabled = self._wanted.get("enabled")
@@ -137,7 +143,9 @@ def _command(name: str, value: Any) -> str:
     word = _SETTINGS[name][0]
     if value == []:
         return f"no ib sm {word}"
-    return f"ib sm {word} {' '.join(value) if isinstance(value, list) else value}"
+    if isinstance(value, list):
+        value = " ".join(value)
+    return f"ib sm {word} {value}"
 
 
 def _engines(text: str) -> list[str]:

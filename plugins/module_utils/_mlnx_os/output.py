@@ -31,7 +31,7 @@ class Interface:
 
     @property
     def is_live(self) -> bool:
-        """A link without a subnet manager counts too."""
+        """Whether it has a link, even one without a subnet manager."""
         return self.logical_state.lower() != "down" or self.physical_state.lower() == "linkup"
 
     @property
@@ -51,7 +51,7 @@ def not_understood(command: str, text: str) -> FabricError:
 
 
 def labelled(text: str) -> dict[str, str]:
-    """Lines like `Split Ready : yes`, by their label in lower case. The first of a label counts."""
+    """The values of lines like `Split Ready : yes`, by their label in lower case. The first of a label counts."""
     rows = [line.partition(":") for line in reversed(text.splitlines())]
     return {label.strip().lower(): value.strip() for label, colon, value in rows if colon}
 
@@ -69,7 +69,7 @@ def read_chassis(text: str) -> Chassis:
 
 
 def read_profile(text: str) -> tuple[str, bool]:
-    """Its name, and whether it is split-ready. A doubtful word must not lead to a reset."""
+    """The profile's name, and whether it is split-ready. A doubtful word must not lead to a reset."""
     fields = labelled(text)
     if "profile" not in fields or fields.get("split ready", "no") not in ("yes", "no"):
         raise not_understood("show system profile", text)
@@ -106,7 +106,9 @@ def read_has_unsaved_changes(text: str) -> bool:
 
 
 def is_whole_configuration(text: str) -> bool:
-    """A listing that turns prefix modes off at its start turns them on again at its end."""
+    """Whether the listing is complete. One that turns prefix modes off at its start turns them on at its end."""
     commands = [line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
     closing = "cli default prefix-modes enable"
-    return "##" in text and bool(commands) and (f"no {closing}" not in commands or closing in commands)
+    if "##" not in text or not commands:
+        return False
+    return f"no {closing}" not in commands or closing in commands

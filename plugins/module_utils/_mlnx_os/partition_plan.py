@@ -31,14 +31,19 @@ def require_supported(intent: Intent) -> None:
 
 def _unsupported(request: PartitionRequest) -> list[str]:
     defaults = asdict(GroupSettings())
-    settings = [name for name, value in request.settings.items() if value != defaults[name]]
-    return [
-        *(["index0"] if request.index0 else []),
-        *("rate_gbps" if name == "rate" else name for name in settings if name != "mtu"),
-        *(["this mtu"] if "mtu" in settings and request.settings["mtu"] not in MTU_WORDS else []),
-        *(["multicast_groups"] if request.groups else []),
-        *(f"the member {member}" for member in request.members or () if not _can_hold(member)),
-    ]
+    fields = ["index0"] if request.index0 else []
+    for name, value in request.settings.items():
+        if value == defaults[name]:
+            continue
+        if name == "rate":
+            fields.append("rate_gbps")
+        elif name != "mtu":
+            fields.append(name)
+        elif value not in MTU_WORDS:
+            fields.append("this mtu")
+    if request.groups:
+        fields.append("multicast_groups")
+    return fields + [f"the member {member}" for member in request.members or () if not _can_hold(member)]
 
 
 def meaning_of(entries: Mapping[int, Entry], own_ports: frozenset[int]) -> Partitions:
@@ -88,7 +93,7 @@ def commands_towards(entries: Mapping[int, Entry], planned: Partitions, own_port
 
 
 def with_self(partitions: Partitions, own_ports: frozenset[int]) -> Partitions:
-    """Says SELF as well where the default partition names the manager's port, for readers who do not know that port."""
+    """The partitions, with SELF added where the default one names the manager's port, which readers may not know."""
     default = partitions[DEFAULT_PKEY]
     held = {default.members.get(port, LIMITED) for port in own_ports}
     if len(held) > 1 or LIMITED in held:
@@ -97,9 +102,11 @@ def with_self(partitions: Partitions, own_ports: frozenset[int]) -> Partitions:
 
 
 def _on_switch(members: Mapping[Member, str], own_ports: frozenset[int]) -> dict[Member, str]:
-    """No switch is known to take the word SELF, or to keep its own port a full member. Its GUID does both."""
-    own: dict[Member, str] = dict.fromkeys(own_ports, members[SELF]) if SELF in members else {}
-    return {**{member: held for member, held in members.items() if member != SELF}, **own}
+    """The members, with GUIDs for SELF. No switch is known to take that word, or to keep its own port a full member."""
+    spelled = {member: held for member, held in members.items() if member != SELF}
+    if SELF in members:
+        spelled.update(dict.fromkeys(own_ports, members[SELF]))
+    return spelled
 
 
 def _can_hold(member: Member) -> bool:

@@ -22,7 +22,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,30}")
 
 
 def overridden(members: Mapping[Member, str]) -> list[Member]:
-    """OpenSM lets the last mention of a port win, so ports that are listed before ALL may not get their own type."""
+    """The ports that are listed before ALL. They may not get their own type, since OpenSM lets the last mention win."""
     listed = list(members)
     return listed[: listed.index(ALL)] if ALL in members else []
 
@@ -30,7 +30,7 @@ def overridden(members: Mapping[Member, str]) -> list[Member]:
 def partition_commands(
     entries: Mapping[int, Entry], changed: Mapping[int, Partition | None], own_ports: frozenset[int]
 ) -> list[str]:
-    """`changed` has None for a partition that goes."""
+    """The commands that narrow access, then those that widen it. `changed` has None for a partition that goes."""
     narrowing, widening = [], []
     for pkey, target in sorted(changed.items()):
         if target is None:
@@ -79,7 +79,9 @@ class _Steps:
             # ALL must precede the ports, and can be full only once those that stay limited have followed it.
             commands.append(self._set(ALL, min(target.members.values(), key=_RANK.__getitem__)))
             commands += [self._remove(port) for port in overridden(self._members)]
-        commands += self._set_all([*self._ports, *([ALL] if ALL in target.members else [])])
+        commands += self._set_all(self._ports)
+        if ALL in target.members:
+            commands += self._set_all([ALL])
         return commands + [self._remove(port) for port in self._unwanted()]
 
     def _rank(self, port: Member) -> int:

@@ -28,7 +28,7 @@ class Entry:
 
 
 def read_partitions(text: str) -> dict[int, Entry]:
-    lines = list(filter(None, map(str.strip, text.splitlines())))
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
     # Indents do not tell a name from the heading `members`. A name is what stands before a key.
     starts = [number - 1 for number, line in enumerate(lines) if re.match(r"(?i)pkey *[:=] *\S", line)]
     if lines and starts[:1] != [0]:

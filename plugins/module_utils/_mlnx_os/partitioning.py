@@ -58,7 +58,7 @@ class PartitionChange:
             raise FabricError(f"the switch took the commands, but `show ib partition` still calls for `{left[0]}`.")
 
     def restart_pkeys(self) -> list[str]:
-        """A running OpenSM neither changes nor drops a multicast group."""
+        """The keys whose IPoIB group waits for a restart. A running OpenSM neither changes nor drops a group."""
         return [
             format_pkey(pkey)
             for pkey, old in sorted(self.before.items())

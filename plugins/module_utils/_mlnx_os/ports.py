@@ -70,12 +70,13 @@ def group_ports(interfaces: Iterable[Interface], family: Family | None) -> dict[
     for interface in sorted(interfaces, key=lambda interface: interface.name):
         if family and len(interface.name) - family.name_length not in (0, 1):
             raise not_understood("show interfaces ib", f"IB{format_port(interface.name)} on a {family.chip} switch")
-        grouped.setdefault(interface.name[: family.name_length if family else None], []).append(interface)
+        name = interface.name[: family.name_length] if family else interface.name
+        grouped.setdefault(name, []).append(interface)
     return {name: Port(name, members) for name, members in grouped.items()}
 
 
 def select_ports(selectors: Iterable[object], ports: Mapping[PortName, Port]) -> list[PortName]:
-    """Ports, `all`, and ranges like 1/1-1/40 or 1/1-40, which cover the switch's ports between their ends."""
+    """The switch's ports that are named: singly, as `all`, or between the ends of 1/1-1/40 or 1/1-40."""
     chosen: set[PortName] = set()
     for item in (part.strip() for selector in selectors for part in str(selector).split(",")):
         if item.lower() == "all":

@@ -48,7 +48,7 @@ def reset_switch(writer: Writer, backup_path: str, timeout: float) -> None:
 
 
 def write_backup(path: Path, text: str) -> Path:
-    """An earlier copy may be the only good one, so a name that is taken gets a number."""
+    """The file that was written. A name that is taken gets a number: an earlier copy may be the only good one."""
     if path.is_dir():
         raise FabricError(f"backup_path {path} is a folder. Name a file. The switch was not reset.")
     try:
@@ -78,7 +78,7 @@ def _create(path: Path) -> tuple[Path, int]:
 
 @contextmanager
 def _turn(path: Path) -> Iterator[Path]:
-    """The switches of one run take turns. The file names the one that is away, and still does if it stays away."""
+    """The file that names the switch that is away, once it is our turn. It keeps the name of one that stays away."""
     with open(path, "a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if failed := path.read_text():

@@ -79,6 +79,8 @@ class RemoteShell:
 
 
 def through_socket(path: str | None, task: SwitchTask) -> Task:
+    """The task, bound to the shell behind that socket."""
+
     def connected(params: Parameters, check_mode: bool) -> Result:
         if not path:
             raise FabricError("a switch needs `ansible_connection: ibfabric.core.mlnx_os` in the inventory.")

@@ -28,7 +28,8 @@ class Writer:
         try:
             yield
         except FabricError as error:
-            self.has_changed |= not isinstance(error, RefusedError)  # Without an answer, it may have been carried out.
+            if not isinstance(error, RefusedError):  # Without an answer, it may have been carried out.
+                self.has_changed = True
             error.result["failed_command"] = command
             raise
         self.commands.append(command)

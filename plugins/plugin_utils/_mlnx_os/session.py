@@ -40,12 +40,14 @@ class Session:
         return self._login
 
     def open(self, first_login: bool = False) -> list[str]:
-        """`first_login` allows the factory password and the wizard. Returns what the operator should know of that."""
+        """Notices for the operator, after logging in. `first_login` allows the factory password and the wizard."""
         if self._login and self._login.is_open:
             return []
+        passwords = [self.settings.password]
+        if first_login and not self._why_no_first_login():
+            passwords.append(self.settings.factory_password)
         try:
-            factory = [self.settings.factory_password] if first_login and not self._why_no_first_login() else []
-            return self._log_in([self.settings.password, *factory], first_login)
+            return self._log_in(passwords, first_login)
         except FabricError as error:
             error.result["connected"] = False
             raise
@@ -69,7 +71,7 @@ class Session:
         return self._run(command, confirms=lambda question: "reboot" not in question)
 
     def wipe(self, command: str, timeout: float) -> list[str]:
-        """Confirm a command that wipes and reboots the switch, and log in again as on its first day."""
+        """Notices for the operator, after a command that wipes and reboots the switch, and the first login then."""
         self._enter_config_mode()
         old_fingerprint, target = self._open_login.fingerprint, SshTarget(self.settings)
         confirmed = []
@@ -133,15 +135,13 @@ class Session:
             except FabricError:
                 self.close()
                 raise
-        raise FabricError(
+        message = (
             f"{target.name} rejected the password or key of {self.settings.user}. It is not tried again in this run, "
             "because failed logins lock the account. Check ansible_user and ansible_password."
-            + (
-                ""
-                if first_login
-                else " A switch that was just reset has its factory password, which allow_reset tries."
-            )
         )
+        if not first_login:
+            message += " A switch that was just reset has its factory password, which allow_reset tries."
+        raise FabricError(message)
 
     def _prepare(self, first_login: bool, password_used: str | None) -> list[str]:
         with located("at login"):
@@ -204,9 +204,12 @@ class Session:
         return "\n".join(lines)
 
     def _exchange(self, line: str | None, question: re.Pattern[str] | None = None) -> Screen:
-        def is_complete(screen: Screen) -> object:
-            is_past_echo = line is None or screen.lines
-            return is_past_echo and (screen.prompt(self._prompt) or (question and question.search(screen.last)))
+        def is_complete(screen: Screen) -> bool:
+            if line is not None and not screen.lines:  # The echo has not ended.
+                return False
+            if question and question.search(screen.last):
+                return True
+            return screen.prompt(self._prompt) is not None
 
         try:
             screen = self._open_login.exchange(line, is_complete, self.settings.command_timeout)

@@ -57,8 +57,8 @@ class SshLogin:
     def close(self) -> None:
         self._resources.close()
 
-    def exchange(self, line: str | None, is_complete: Callable[[Screen], object], silence: float) -> Screen:
-        """Type a line, and read until the answer is complete. netmiko's own reads poll, and miss a closed channel."""
+    def exchange(self, line: str | None, is_complete: Callable[[Screen], bool], silence: float) -> Screen:
+        """The complete answer to a line. netmiko's own reads poll, and miss a closed channel."""
         screen, channel = Screen(), self._driver.remote_conn
         channel.settimeout(silence)
         try:
@@ -73,7 +73,7 @@ class SshLogin:
                 if key := screen.take_pager_key():
                     self._driver.channel.write_channel(key)
         except TimeoutError:
-            last = screen.last or next(filter(None, reversed(screen.lines)), "")
+            last = next((text for text in reversed([*screen.lines, screen.last]) if text), "")
             raise UnreachedError(
                 f"no prompt came within {silence:g} s, and the last output was {last!r}. "
                 "If the switch is only slow, raise ansible_command_timeout."
@@ -83,7 +83,7 @@ class SshLogin:
         return screen
 
     def missing_host_key(self, client: object, hostname: str, key: Any) -> None:
-        """paramiko's hook. It knows no keys itself, so it asks about each, before any credential is sent."""
+        """Raises unless the key is known. paramiko asks this about each key, before it sends any credential."""
         self.fingerprint = key.fingerprint
         if self._target.checks_host_key and (key.get_name(), key.get_base64()) not in self._known_keys:
             fault = "differs from the one in known_hosts" if self._known_keys else "is not in known_hosts"

@@ -49,22 +49,23 @@ class SshTarget:
         resolved = _run("ssh", "-G", *port, "-l", settings.user, *self._arguments, "--", settings.host)
         if resolved.returncode:
             raise FabricError(f"ssh does not accept the settings for {settings.host}: {resolved.stderr.strip()}")
-        pairs = [line.partition(" ")[::2] for line in resolved.stdout.splitlines()]
+        pairs = re.findall(r"(?m)^(\S+) (.*)$", resolved.stdout)
         self._options = dict(pairs)
         self.host, self.port = self._options["hostname"], int(self._options["port"])
-        self.name = self._options.get("hostkeyalias") or (
-            self.host if self.port == 22 else f"[{self.host}]:{self.port}"
-        )
+        self.name = self.host if self.port == 22 else f"[{self.host}]:{self.port}"  # As in known_hosts.
+        if alias := self._options.get("hostkeyalias"):
+            self.name = alias
         self.checks_host_key = settings.host_key_checking and self._options["stricthostkeychecking"] != "false"
         identities = [os.path.expanduser(value) for name, value in pairs if name == "identityfile"]
         self.identity_files = list(filter(os.path.isfile, identities))
 
     @property
     def address(self) -> str:
-        """Fit for a file name. Switches behind different jump hosts may have the same host and port."""
-        proxy = self._options.get("proxyjump") or self._options.get("proxycommand")
-        way = [hashlib.sha256(proxy.encode()).hexdigest()[:8]] if proxy else []
-        return re.sub(r"[^\w.-]", "_", "_".join([self.host, str(self.port), *way]))
+        """A file name for the switch. Switches behind different jump hosts may have the same host and port."""
+        address = f"{self.host}_{self.port}"
+        if proxy := self._options.get("proxyjump") or self._options.get("proxycommand"):
+            address += "_" + hashlib.sha256(proxy.encode()).hexdigest()[:8]
+        return re.sub(r"[^\w.-]", "_", address)
 
     def known_keys(self) -> set[tuple[str, str]]:
         """Type and base64 text of each key that the known_hosts files hold for the switch."""
@@ -116,15 +117,19 @@ class SshTarget:
         except (UnreachedError, OSError):
             return False
 
-    def _proxy_command(self) -> str | None:
+    def _proxy_command(self) -> str:
+        """The shell command that leads to the switch, or nothing if it is reached directly."""
         if jumps := self._options.get("proxyjump"):
-            earlier, last = jumps.rpartition(",")[::2]
-            config = self._arguments[self._arguments.index("-F") :][:2] if "-F" in self._arguments else []
-            hops = ["-J", earlier] if earlier else []
-            target = ["-W", f"[{self.host}]:{self.port}", "ssh://" + re.sub(r"^ssh://|\[([\d.]+)\]", r"\1", last)]
-            return shlex.join(["ssh", "-o", "BatchMode=yes", *config, *hops, *target])
+            command = ["ssh", "-o", "BatchMode=yes"]
+            if "-F" in self._arguments:
+                command += ["-F", self._arguments[self._arguments.index("-F") + 1]]
+            earlier, _comma, last = jumps.rpartition(",")
+            if earlier:
+                command += ["-J", earlier]
+            last = re.sub(r"^ssh://|\[([\d.]+)\]", r"\1", last)
+            return shlex.join([*command, "-W", f"[{self.host}]:{self.port}", f"ssh://{last}"])
         tokens = {"%h": shlex.quote(self.host), "%p": str(self.port), "%r": shlex.quote(self._options["user"])}
-        return re.sub("%[hpr%]", lambda token: tokens.get(token[0], "%"), self._options.get("proxycommand", "")) or None
+        return re.sub("%[hpr%]", lambda token: tokens.get(token[0], "%"), self._options.get("proxycommand", ""))
 
 
 def _run(*command: str) -> subprocess.CompletedProcess[str]:

@@ -52,8 +52,11 @@ class Screen:
         return "q" if pager[1] else " "
 
     def prompt(self, previous: Prompt | None = None) -> Prompt | None:
-        """A switch that has shown the bracket always does, and then half a line like `a # ` is no prompt."""
+        """The prompt on the last line, if any. After one with the bracket, half a line like `a # ` is none."""
         match = _PROMPT.fullmatch(self.last)
-        if match and (match["group"] or (match["hostname"] and not (previous and previous.group))):
-            return Prompt(**match.groupdict())
-        return None
+        if not match:
+            return None
+        needs_bracket = not match["hostname"] or (previous is not None and previous.group is not None)
+        if needs_bracket and not match["group"]:
+            return None
+        return Prompt(**match.groupdict())
