@@ -63,7 +63,9 @@ def render_partitions(partitions):
     """The least helpful way: members in the order of adding, and nothing added for the manager's own port."""
     rules = []
     for name, partition in partitions.items():
-        flags = ", ipoib" * partition.ipoib + ", mtu=5" * (partition.mtu == "4K")
+        flags = ", ipoib" if partition.ipoib else ""
+        if partition.mtu == "4K":
+            flags += ", mtu=5"
         members = [
             f"{'' if who == 'ALL' else '0x'}{who.replace(':', '')}={held}" for who, held in partition.members.items()
         ]

@@ -51,7 +51,7 @@ class Shell:
     def _prompt(self):
         is_marked = self.behaviour.ha_group != "standalone" and self.switch.has_unsaved_changes
         return self.behaviour.prompt_style.format(
-            star="* " * is_marked,
+            star="* " if is_marked else "",
             host=self.switch.running.hostname,
             group=self.behaviour.ha_group,
             role=self.behaviour.ha_role,
@@ -119,7 +119,9 @@ class Shell:
         if not (self.pages or self.behaviour.keeps_escapes):
             self.send("".join(f"{line}\n" for line in lines))
             return
-        wrapped = [line[:_WRAP_COLUMN] + " \b" * (len(line) > _WRAP_COLUMN) + line[_WRAP_COLUMN:] for line in lines]
+        wrapped = [
+            f"{line[:_WRAP_COLUMN]} \b{line[_WRAP_COLUMN:]}" if len(line) > _WRAP_COLUMN else line for line in lines
+        ]
         size = _PAGE_LINES if self.pages else len(lines)
         self.send("\x1b[?1h\x1b=\r")
         for start in range(0, len(lines), size):
