@@ -79,7 +79,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         plugin: Any = self  # Ansible's methods have no annotations.
         given = plugin._read_config_data(path)
         known = plugin.get_options()
-        for option in sorted(map(str, given.keys() - known.keys())):
+        if unknown := given.keys() - known.keys():
+            option = min(map(str, unknown))
             raise AnsibleParserError(f"{option} is not an option of {self.NAME}.{did_you_mean(option, known)}")
         for option in ("group", "leaf_group_prefix"):
             if not re.fullmatch(r"[A-Za-z_]\w*", plugin.get_option(option) or "", re.ASCII):

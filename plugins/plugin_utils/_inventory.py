@@ -30,7 +30,7 @@ def hosts_of(topology: Topology) -> dict[str, InventoryHost]:
                 "port": sockets[guid].number,
                 "guid": format_guid(guid),
                 "node_guid": format_guid(sockets[guid].node),
-                "speed": cable.speed or None if cable else None,
+                "speed": cable.speed if cable and cable.speed else None,
                 "leaf": labels[far.node] if far else None,
                 "switch_guid": format_guid(far.node) if far else None,
                 "switch_description": topology.nodes[far.node].description if far else None,

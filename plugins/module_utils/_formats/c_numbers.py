@@ -14,7 +14,10 @@ def leading_number(text: str) -> tuple[int, str]:
     if not match:
         return 0, text
     sign, hexadecimal, octal, decimal = match.groups()
-    number = int(hexadecimal, 16) if hexadecimal else int(octal, 8) if octal else int(decimal[:21])
+    if decimal:
+        number = int(decimal[:21])
+    else:
+        number = int(hexadecimal, 16) if hexadecimal else int(octal, 8)
     if number > _LARGEST:
         number = _LARGEST
     elif sign == "-":

@@ -27,7 +27,7 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
     for link in topology.links:
         a, b = moved.get(link.a, link.a), moved.get(link.b, link.b)
         # ibsim reads a speed only after a LID, and turns one that it does not know into SDR.
-        speed = link.speed and "lid 0 " + re.sub("[NX]DR", "HDR", link.speed)
+        speed = "lid 0 " + re.sub("[NX]DR", "HDR", link.speed) if link.speed else ""
         for near, far in ((a, b), (b, a)):
             cables[near.node][near.number] = (
                 f'[{near.number}]\t"{_node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'
@@ -37,9 +37,9 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
     for node in nodes.values():
         guid_word, node_word, _letter = _WORDS[node.kind]
         description = "".join(char if char.isprintable() and char != '"' else "'" for char in node.description[:63])
+        port0 = " enhanced port 0" if node.kind == SWITCH else ""
         records.append(
-            f'{guid_word}={node.guid:#x}\n{node_word}\t{node.port_count} "{_node_id(node)}"\t# "{description}"'
-            f"{' enhanced port 0' * (node.kind == SWITCH)}\n"
+            f'{guid_word}={node.guid:#x}\n{node_word}\t{node.port_count} "{_node_id(node)}"\t# "{description}"{port0}\n'
             + "".join(line for _number, line in sorted(cables[node.guid].items()))
         )
     switches = sum(node.kind == SWITCH for node in nodes.values())

@@ -105,7 +105,8 @@ def masked(content: bytes | None, earlier: bytes | None = None) -> str:
     known = None if earlier is None else {match[0] for match in _SECRET.finditer(earlier.decode("utf-8", "replace"))}
 
     def hide(match: re.Match[str]) -> str:
-        return (match[1] or match[2] or "") + MASK + " (new value)" * (known is not None and match[0] not in known)
+        mark = "" if known is None or match[0] in known else " (new value)"
+        return (match[1] or match[2] or "") + MASK + mark
 
     return _SECRET.sub(hide, (content or b"").decode("utf-8", "replace"))
 
@@ -125,7 +126,7 @@ def _settings(content: bytes | None) -> Iterator[tuple[int, str, str]]:
         if match := _SETTING.fullmatch(_decoded(chunk)):
             value = match["value"]
             yield line, match["name"], value[1:-1] if value[:1] in ("'", '"') and value.endswith(value[0]) else value
-        line += chunk.endswith(b"\n")
+        line += chunk.count(b"\n")
 
 
 def _set_lines(lines: list[str], name: str, values: list[str], newline: str) -> None:
@@ -133,7 +134,9 @@ def _set_lines(lines: list[str], name: str, values: list[str], newline: str) -> 
     places = [place for place, match in found.items() if match["name"] == name]
     if places and not is_per_service_level(name):
         head, tail = found[places[-1]].group("head", "tail")
-        lines[places[-1]] = head + " " * (head == head.rstrip()) + values[0] + tail
+        if head == head.rstrip():
+            head += " "
+        lines[places[-1]] = head + values[0] + tail
         return
     for place in places:
         lines[place] = found[place]["tail"].lstrip()

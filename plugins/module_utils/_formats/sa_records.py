@@ -70,12 +70,16 @@ class Reply(NamedTuple):
 
 def table_request(kind: Kind, key: int = 0, gid: bytes = b"") -> Request:
     """With a `gid`, only for the records that start with it. With key 0 the SA withholds more."""
-    return Request(kind, _GET_TABLE, key, _BY_GID * bool(gid), gid)
+    return Request(kind, _GET_TABLE, key, _BY_GID if gid else 0, gid)
 
 
 def path_request(query: PathQuery) -> Request:
     source, destination, pkey, service_id, qos_class = query
-    mask = _BY_LIDS | _BY_PKEY | _BY_SERVICE * (service_id is not None) | _BY_CLASS * (qos_class is not None)
+    mask = _BY_LIDS | _BY_PKEY
+    if service_id is not None:
+        mask |= _BY_SERVICE
+    if qos_class is not None:
+        mask |= _BY_CLASS
     pattern = PATHS.layout.pack(service_id or 0, destination, source, pkey, (qos_class or 0) << 4, 0, 0, 0)
     return Request(PATHS, _GET, 0, mask, pattern)
 

@@ -17,7 +17,9 @@ _PORTS = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?PORTS=(?:"([^"]*)"|'([^']*)'
 def with_block(text: str, block: str) -> str:
     """Our block comes last, so that its assignments win."""
     rest = _BLOCK.sub("", text)
-    return rest + "\n" * (bool(rest) and not rest.endswith("\n")) + _BEGIN + block + _END
+    if rest and not rest.endswith("\n"):
+        rest += "\n"
+    return rest + _BEGIN + block + _END
 
 
 def with_port(text: str, port: int, replaced: int | None, keep_all: bool) -> str:

@@ -12,7 +12,7 @@ from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.naming import name_in
 from .._model.topology import ADAPTER, MOST_PORTS, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
-from .._model.values import format_guid, parse_guid, parse_number
+from .._model.values import as_list, format_guid, parse_guid, parse_number
 from .topology_layout import read_as_written
 
 FORMAT_VERSION = 1
@@ -81,7 +81,7 @@ def parse_topology_file(text: str) -> Topology:
         *((f"hosts.{host}", entries, str(host)) for host, entries in hosts.items()),
     ]
     for section, entries, host in sections:
-        for position, entry in enumerate(entries if isinstance(entries, list) else [entries] * bool(entries)):
+        for position, entry in enumerate(as_list(entries or None)):
             try:
                 reader.read(section, entry, host)
             except FabricError:
@@ -199,7 +199,8 @@ def _known(capacity: int) -> int | None:
 
 def _flow(entry: Mapping[str, Any]) -> str:
     def scalar(value: object) -> str:
-        shown = "".join(char if char.isprintable() else "?" for char in value) if isinstance(value, str) else value
-        return json.dumps(shown, ensure_ascii=False)
+        if isinstance(value, str):
+            value = "".join(char if char.isprintable() else "?" for char in value)
+        return json.dumps(value, ensure_ascii=False)
 
     return "{" + ", ".join(f"{name}: {scalar(value)}" for name, value in entry.items() if value is not None) + "}"

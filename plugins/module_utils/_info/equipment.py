@@ -78,8 +78,10 @@ def partitions(fabric: Fabric) -> Rows:
             continue
         index0[table.index0 & DEFAULT_PKEY].append(format_guid(guid))
         for pkey in {key & DEFAULT_PKEY for key in table.keys}:
-            is_full, is_limited = pkey | FULL_MEMBER_BIT in table.keys, pkey in table.keys
-            members[pkey][BOTH if is_full and is_limited else FULL if is_full else LIMITED].append(format_guid(guid))
+            membership = LIMITED
+            if pkey | FULL_MEMBER_BIT in table.keys:
+                membership = BOTH if pkey in table.keys else FULL
+            members[pkey][membership].append(format_guid(guid))
     return [{"pkey": format_pkey(pkey), "members": members[pkey], "index0": index0[pkey]} for pkey in sorted(members)]
 
 

@@ -44,11 +44,13 @@ def _members(fabric: Fabric, groups: list[bytes]) -> dict[bytes, Rows]:
     for record in reply.records:
         records[group_gid(record)].append(record)
     unfinished = []
-    for gid in groups if reply.is_cut_short else ():  # Shorter replies may arrive whole.
-        own = _ask(fabric, MEMBERS, fabric.entrance.sa_key, gid)
-        records[gid] = own.records if own and not own.status else records[gid]
-        if not own or own.status or own.is_cut_short:
-            unfinished.append(sa_records.format_gid(gid))
+    if reply.is_cut_short:  # Shorter replies may arrive whole.
+        for gid in groups:
+            own = _ask(fabric, MEMBERS, fabric.entrance.sa_key, gid)
+            if own and not own.status:
+                records[gid] = own.records
+            if not own or own.status or own.is_cut_short:
+                unfinished.append(sa_records.format_gid(gid))
     if unfinished:
         fabric.gaps.append(Gap(CUT_SHORT, f"the SA's list of the members of {first_few(unfinished)} was cut short."))
     return {gid: [sa_records.describe_member(record) for record in sorted(records[gid])] for gid in groups}

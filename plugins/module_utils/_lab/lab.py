@@ -97,8 +97,8 @@ def _manager_ports(topology: Topology, managers: object) -> list[int]:
         ports = hosts[:count] if count is not None else list(dict.fromkeys(map(parse_guid, as_list(managers))))
         if not 1 <= len(ports) <= _MOST_MANAGERS or count not in (None, len(ports)):
             raise FabricError(f"this topology can have 1 to {min(len(hosts), _MOST_MANAGERS)} subnet managers.")
-        for port in set(ports).difference(hosts):
-            raise FabricError(f"{format_guid(port)} is not the port GUID of an adapter in the topology.")
+        if unknown := set(ports).difference(hosts):
+            raise FabricError(f"{format_guid(min(unknown))} is not the port GUID of an adapter in the topology.")
     return ports
 
 
@@ -106,7 +106,7 @@ def _make_room(folder: Path, has_lab: bool) -> None:
     simulator_library()
     if has_lab:
         remove_lab(folder)
-    for entry in folder.iterdir() if folder.is_dir() else ():
+    for entry in folder.glob("*"):
         if entry.name in _OWN_FILES or re.fullmatch(r"sm\d", entry.name):
             raise FabricError(f"{entry} is in the way, and no lab made it. Choose another lab_dir.")
     try:
@@ -131,11 +131,12 @@ def _write_files(folder: Path, digest: str, managers: list[Manager], net: NetFil
 
 def _describe_ports(topology: Topology, net: NetFile, manager_ports: list[int]) -> list[dict[str, Any]]:
     hosts = {port.guid for port in topology.host_ports()}
+    other_kinds = {ADAPTER: "aggregation_node"}
     return [
         {
             "guid": format_guid(port.guid),
             "description": port.description,
-            "kind": "host" if port.guid in hosts else "aggregation_node" if port.kind == ADAPTER else port.kind,
+            "kind": "host" if port.guid in hosts else other_kinds.get(port.kind, port.kind),
             "is_manager": port.guid in manager_ports,
             "node_id": net.node_ids[port.guid],
         }

@@ -139,8 +139,8 @@ def socket_name(folder: Path) -> str:
 
 def simulator_library() -> str:
     for place in _LIBRARY_PLACES:
-        for library in glob.glob(f"{place}/libumad2sim.so"):
-            return library
+        if found := glob.glob(f"{place}/libumad2sim.so"):
+            return found[0]
     raise FabricError("libumad2sim.so was not found. On Debian and Ubuntu, install ibsim-utils.")
 
 

@@ -32,7 +32,8 @@ def lane_ports(
     """The ports that OpenSM gives tables to."""
     cabled: dict[int, list[int]] = {}
     for socket, port in ports.items():
-        cabled.setdefault(socket.node, []).extend([socket.number] * bool(port.far_end))
+        if port.far_end:
+            cabled.setdefault(socket.node, []).append(socket.number)
     for socket, port in sorted(ports.items()):
         node, info = subnet.topology.nodes[socket.node], port_info(ports, socket)
         if not (port.far_end if socket.number else nodes[node.guid].switch_info[16] & _HAS_ENHANCED_PORT0):
@@ -41,17 +42,10 @@ def lane_ports(
             port_type, route = SWITCH_PORTS if socket.number else SWITCH_PORT0, nodes[node.guid].route
         else:
             port_type, route = ROUTERS if node.kind == ROUTER else ADAPTERS, subnet.routes[port.guid]
-        yield LanePort(
-            socket,
-            port_type,
-            route,
-            info.lane_count or 1,
-            info.maps_levels,
-            info.arbitration_sizes,
-            next((number for number in cabled[node.guid] if number != socket.number), 0)
-            if port_type == SWITCH_PORTS
-            else 0,
-        )
+        entry = 0
+        if port_type == SWITCH_PORTS:
+            entry = next((number for number in cabled[node.guid] if number != socket.number), 0)
+        yield LanePort(socket, port_type, route, info.lane_count or 1, info.maps_levels, info.arbitration_sizes, entry)
 
 
 def compare_lanes(
@@ -64,7 +58,7 @@ def compare_lanes(
         yield "sl2vl", lanes.sl2vl, [lane for byte in reply[:8] for lane in divmod(byte, 16)] if reply else None
     for name, size in port.arbitration_sizes.items():
         # Of a second block, OpenSM fills only the remainder, so nothing where the table has 64 entries.
-        lengths = [min(size, _ENTRIES_PER_BLOCK), size % _ENTRIES_PER_BLOCK * (size > _ENTRIES_PER_BLOCK)]
+        lengths = [_ENTRIES_PER_BLOCK, size % _ENTRIES_PER_BLOCK] if size > _ENTRIES_PER_BLOCK else [size]
         for block, length in enumerate(filter(None, lengths)):
             reply = channel.get(port.route, _ARBITRATION, (_FIRST_BLOCKS[name] + block) << 16 | number)
             expected = getattr(lanes, name)[2 * _ENTRIES_PER_BLOCK * block :][: 2 * length]

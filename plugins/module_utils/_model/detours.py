@@ -71,7 +71,8 @@ def refuse_cut_off(
         return
     hosts, lost_managers = lost.difference(managers), lost.intersection(managers)
     who = [f"the subnet manager on {name_ports(lost_managers)}"] if lost_managers else []
-    who += [name_ports(hosts)] if hosts else []
+    if hosts:
+        who.append(name_ports(hosts))
     already = ""
     if earlier and cut_off(topology, new, managers) != lost:
         already = f" That counts what is already drained: {first_few(target.name for target in earlier)}."

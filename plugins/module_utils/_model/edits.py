@@ -86,8 +86,8 @@ def _with_members(
     if isinstance(request.index0, frozenset) and request.members_mode == "remove":
         index0 = partition.index0_members - request.index0
     elif isinstance(request.index0, frozenset):
-        for outsider in request.index0.difference(members):
-            raise FabricError(f"index0 lists {format_member(outsider)}, which is not among the members. Add it there.")
+        if outsiders := sorted(map(format_member, request.index0.difference(members))):
+            raise FabricError(f"index0 lists {outsiders[0]}, which is not among the members. Add it there.")
         if request.members_mode == "add":
             index0 = request.index0 | partition.index0_members
     return replace(partition, members=members).with_index0(index0)

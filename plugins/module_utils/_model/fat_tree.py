@@ -47,7 +47,9 @@ def fat_tree(hosts: int) -> Topology:
             cable(leaf_guid, half + 1 + plane, switch(_FIRST_SPINE, "spine", pod * half + plane), place + 1)
 
     cores_per_plane = _rounded_up(half * pods, radix)
-    for pod in range(pods if pods > 1 else 0):
+    if pods == 1:
+        return topology
+    for pod in range(pods):
         for plane in range(half):
             for uplink in range(cores_per_plane):
                 core = switch(_FIRST_CORE, "core", plane * cores_per_plane + uplink)

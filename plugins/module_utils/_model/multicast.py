@@ -78,4 +78,4 @@ def created_groups(mgid: int, settings: GroupSettings, pkey: int) -> dict[int, G
 
 @lru_cache
 def _as_created(settings: GroupSettings, scope: int, is_ip: bool) -> GroupSettings:
-    return replace(settings, scope=frozenset({scope}), q_key=settings.q_key or IPOIB_Q_KEY * is_ip)
+    return replace(settings, scope=frozenset({scope}), q_key=settings.q_key or (IPOIB_Q_KEY if is_ip else 0))

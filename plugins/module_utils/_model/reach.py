@@ -94,6 +94,6 @@ def pair_that_cannot_talk(sources: Collection[int], targets: Collection[int], ta
     masks = reach_masks([*to_classes, *from_classes], tables)[len(to_classes) :]
     for these, mask in zip(from_classes, masks):
         for index in indexes_in(~mask & (1 << len(to_classes)) - 1):
-            for pair in (Pair(a, b) for a in these[:2] for b in to_classes[index][:2] if a != b):
-                return pair
+            if pairs := [Pair(a, b) for a in these[:2] for b in to_classes[index][:2] if a != b]:
+                return pairs[0]
     return None

@@ -71,7 +71,9 @@ class Review:
             if keys and (len(keys) == 1 or not any(key & FULL_MEMBER_BIT for key in keys.values())):
                 message = f"nobody can talk in {partition.label}. That takes two members, one of them full."
                 yield Finding("silent-partition", message, subject=subject)
-            groups = [*[partition.settings] * partition.ipoib, *partition.groups.values()]
+            groups = list(partition.groups.values())
+            if partition.ipoib:
+                groups.append(partition.settings)
             rate = max((RATE_GBPS.get(group.rate, 0) for group in groups), default=0)
             if slow := [port for port in keys if (speeds.get(port) or rate) < rate]:
                 links = first_few(sorted({cables[port].speed for port in slow[:20]}))

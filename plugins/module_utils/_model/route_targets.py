@@ -115,8 +115,9 @@ class Switches:
 
     def name(self, guid: int) -> str:
         short = _short(self._topology.nodes[guid]) if guid in self._topology.nodes else ""
-        is_plain = re.fullmatch(WORD, short) and not LOOKS_LIKE_GUID.fullmatch(short)
-        return short if is_plain and len(self._known.get(short.lower(), ())) == 1 else format_guid(guid)
+        if re.fullmatch(WORD, short) and not LOOKS_LIKE_GUID.fullmatch(short) and len(self._called(short)) == 1:
+            return short
+        return format_guid(guid)
 
     def ports_called(self, switch: str | int) -> list[int]:
         """Port 0 of each switch with this name or GUID."""

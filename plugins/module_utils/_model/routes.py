@@ -95,7 +95,8 @@ class Forwarding:
             for lid in lids:
                 before = leaving[last][home.number]
                 _follow({**senders, last: senders[last] - 1}, rows[lid::width], onward, leaving)
-                arrived += leaving[last][home.number] - before if rows[last * width + lid] == home.number else 0
+                if rows[last * width + lid] == home.number:
+                    arrived += leaving[last][home.number] - before
             wanted = others * max(1, len(lids))
             usage.total += wanted
             if arrived < wanted:

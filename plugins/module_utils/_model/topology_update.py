@@ -70,7 +70,7 @@ def _decide_names(
         if old:
             what = f"{format_guid(guid)}, known as {old}, now calls itself {claim}"
         else:
-            instead = f" in place of {', '.join(map(format_guid, others))}" * bool(others)
+            instead = f" in place of {', '.join(map(format_guid, others))}" if others else ""
             what = f"{format_guid(guid)} calls itself {claim}{instead}"
         is_doubtful = guid in rivals or any(other in present and claims.get(other) in (None, claim) for other in others)
         is_harmless = (
@@ -82,7 +82,7 @@ def _decide_names(
             names = {other: name for other, name in names.items() if other not in others or name != claim}
         elif is_doubtful or not is_harmless:
             word = format_guid(guid) if is_doubtful else claim.host
-            rivalry = ", as does another port that is on the fabric" * is_doubtful
+            rivalry = ", as does another port that is on the fabric" if is_doubtful else ""
             update.pending.append(f"{what}{rivalry}. To take that, put {word} in fabric_discover_accept.")
             continue
         names[guid] = claim

@@ -50,7 +50,7 @@ def _take_away(now: Partition, goal: Partition | None) -> tuple[list[Write], Par
 def _give(now: Partition | None, goal: Partition, creates_empty: bool) -> list[Write]:
     """QoS comes before IPoIB has members, because OpenSM never changes a multicast group that it has made."""
     if now:
-        writes = [set_qos(goal)] * (now.settings != goal.settings)
+        writes = [set_qos(goal)] if now.settings != goal.settings else []
     elif creates_empty:
         now, writes = replace(goal, members={}, index0=False), [create_empty(goal)]
     else:  # Some releases answer 404 to a POST of members for a missing partition.

@@ -134,4 +134,6 @@ def _some(members: Iterable[Member]) -> str:
 
 
 def _spelled(grant: Grant | None) -> str:
-    return grant.membership + " with index0" * grant.index0 if grant else "no member"
+    if grant is None:
+        return "no member"
+    return f"{grant.membership} with index0" if grant.index0 else grant.membership

@@ -30,7 +30,7 @@ class Draft:
         self.document.add(text, after=last.text if last else None)
         rule = RuleMeaning(text, self.wanted.pkey)
         self.rules.append(rule)
-        self.set_flag(rule, INDEX0, [INDEX0] * index0)
+        self.set_flag(rule, INDEX0, [INDEX0] if index0 else [])
         if last and last.settings.sl:  # The last rule's sl is the partition's.
             self.set_flag(rule, "sl", [f"sl={last.settings.sl}"])
         return rule

@@ -81,7 +81,8 @@ def _readable_base(before: PartitionsConf, edit: Edit, intent: Intent) -> Partit
         edit.discards_content, text = True, ""
     elif before.exists:
         causes += [f"{cause} (line {line})" for line, cause in plain.parsed.hazards[:3]]
-        causes += ["no rule at all"] * (plain.error == NO_RULES)
+        if plain.error == NO_RULES:
+            causes.append("no rule at all")
         effect = (
             "OpenSM rejected it, so the fabric had been running open"
             if before.error
@@ -91,7 +92,9 @@ def _readable_base(before: PartitionsConf, edit: Edit, intent: Intent) -> Partit
         text = without_hazards(text)
 
     if not dialect.fragment and (edit.discards_content or not plain.rules):
-        text += "\n" * (bool(text) and not text.endswith("\n")) + _RULE_WITHOUT_A_FILE
+        if text and not text.endswith("\n"):
+            text += "\n"
+        text += _RULE_WITHOUT_A_FILE
     return interpret(parse(text), dialect)
 
 

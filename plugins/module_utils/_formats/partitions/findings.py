@@ -53,20 +53,18 @@ def misreadings(
         Finding("fragile-syntax", f"OpenSM reads {cause} correctly only by luck. {HAZARD_MENDS[cause]}", line)
         for line, cause in conf.parsed.hazards
     ]
-    sound_flags: set[str] = set()  # Most rules repeat a few.
     for rule in conf.rules:
         findings += _key_findings(rule)
         for token in rule.text.header[1:]:
-            if token.text not in sound_flags:
-                found = list(_flag_findings([split_pair(token.text)], token.line))
-                findings += found
-                sound_flags.update(() if found else [token.text])
+            findings += _flag_findings([split_pair(token.text)], token.line)
         findings += _member_findings(rule, conf.partitions[rule.pkey].members, allow_both_pkeys)
-        findings += () if rule.text.uncut else _group_findings(rule)
+        if not rule.text.uncut:
+            findings += _group_findings(rule)
         if rule.settings.sl and not qos:
             findings.append(Finding("sl-without-qos", "sl has no effect while the option qos is off.", rule.text.line))
     for rules in conf.rules_by_key.values():
-        findings += _disagreements(rules) if len(rules) > 1 else ()
+        if len(rules) > 1:
+            findings += _disagreements(rules)
     findings += _index0_conflicts(conf)
     default = conf.partitions.get(DEFAULT_PKEY)
     if default and not conf.dialect.fragment and not manager_is_full_member(default.members, manager_ports):
@@ -171,7 +169,9 @@ def _disagreements(rules: Sequence[RuleMeaning]) -> Iterator[Finding]:
 def _index0_conflicts(conf: PartitionsConf) -> Iterator[Finding]:
     claims: dict[Member, int] = {}
     for rule in conf.rules:
-        for place, (member, grant) in enumerate(rule.grants if claims or rule.index0 else ()):
+        if not claims and not rule.index0:
+            continue
+        for place, (member, grant) in enumerate(rule.grants):
             earlier = claims.get(member)
             if grant.index0:
                 claims[member] = rule.pkey

@@ -26,7 +26,7 @@ def without_hazards(text: str) -> str:
             previous.remark = "\n"
         for token in rule.body:
             if token.line in overlong and "\n" not in token.lead:
-                token.lead = "," * ("," in token.lead) + NEW_LINE
+                token.lead = f",{NEW_LINE}" if "," in token.lead else NEW_LINE
         if rule.closed:
             rule.close()
     return "\n".join(map(_shortened, document.render().split("\n")))

@@ -83,7 +83,8 @@ class PartitionsConf:
             for mgid, settings, _token in rule.groups:
                 if not why_group_is_skipped(mgid, settings, rule.pkey, rule.settings):
                     definitions.append((rule.pkey, mgid, settings))
-        definitions += [(DEFAULT_PKEY, BROADCAST_MGID, GroupSettings())] * self.is_open
+        if self.is_open:
+            definitions.append((DEFAULT_PKEY, BROADCAST_MGID, GroupSettings()))
         for pkey, mgid, settings in definitions:
             if pkey in groups:  # The first definition of a group decides.
                 groups[pkey] = {**created_groups(mgid, settings, pkey), **groups[pkey]}
@@ -112,11 +113,7 @@ def interpret(parsed: Parsed, dialect: Dialect) -> PartitionsConf:
 
 def deciding_rule(rules: Sequence[RuleMeaning]) -> RuleMeaning:
     """The rule whose flags are the partition's settings: the first that creates a group."""
-    return (
-        rules[0]
-        if len(rules) == 1
-        else min(rules, key=lambda rule: (not rule.ipoib, not rule.ipoib and not rule.groups))
-    )
+    return min(rules, key=lambda rule: (not rule.ipoib, not rule.ipoib and not rule.groups))
 
 
 def merge_rules(pkey: int, rules: Sequence[RuleMeaning], dialect: Dialect) -> Partition:

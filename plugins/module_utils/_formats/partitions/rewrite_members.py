@@ -24,7 +24,7 @@ from .tree import Token, split_pair
 def set_members(draft: Draft, move_flags: bool) -> None:
     wanted = draft.wanted.grants()
     had_members = [rule for rule in draft.rules[1:] if rule.grants]
-    flags_moved = (move_flags or not wanted) and _move_index0_flags(draft, wanted)
+    flags_moved = _move_index0_flags(draft, wanted) if move_flags or not wanted else False
     mentioned = [mention for rule in draft.rules for mention in rule.grants]
     present = settle_mentions(mentioned)
     touched = {member for member, grant in wanted.items() if present.get(member) != grant}
@@ -52,7 +52,7 @@ def _move_index0_flags(draft: Draft, wanted: Mapping[Member, Grant]) -> bool:
     for rule in draft.rules:
         needs = {wanted[member].index0 for member, _grant in rule.grants if member in wanted}
         if needs == {not rule.index0} or (not needs and draft.wanted.index0 is (not rule.index0)):
-            draft.set_flag(rule, INDEX0, [INDEX0] * (not rule.index0))
+            draft.set_flag(rule, INDEX0, [] if rule.index0 else [INDEX0])
             moved = True
     return moved
 
@@ -96,10 +96,11 @@ def _place(draft: Draft, members: Iterable[Member], wanted: Mapping[Member, Gran
 
 def _insert_keyword(draft: Draft, keyword: Member, grant: Grant) -> bool:
     rule, position = draft.rules[0], 0
-    for candidate in [] if keyword == ALL else draft.rules:
-        for mention in candidate.mentions:
-            if mention.member == ALL:
-                rule, position = candidate, candidate.text.body.index(mention.token) + 1
+    if keyword != ALL:
+        for candidate in draft.rules:
+            for mention in candidate.mentions:
+                if mention.member == ALL:
+                    rule, position = candidate, candidate.text.body.index(mention.token) + 1
     if rule.index0 != grant.index0:
         return False
     rule.text.insert(position, _mention_text(keyword, grant))

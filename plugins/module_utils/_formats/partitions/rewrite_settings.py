@@ -22,10 +22,11 @@ def set_settings(draft: Draft) -> None:
 
 
 def _set_ipoib(draft: Draft) -> None:
-    if draft.wanted.ipoib and not any(rule.ipoib for rule in draft.rules):
+    if not draft.wanted.ipoib:
+        for rule in draft.rules:
+            draft.set_flag(rule, IPOIB, [])
+    elif not any(rule.ipoib for rule in draft.rules):
         draft.set_flag(deciding_rule(draft.rules), IPOIB, [IPOIB])
-    for rule in [] if draft.wanted.ipoib else draft.rules:
-        draft.set_flag(rule, IPOIB, [])
 
 
 def _set_flags(draft: Draft) -> None:

@@ -209,8 +209,8 @@ def setting_value(name: str, value: str) -> int | None:
     if name == "scope":
         return number if 1 <= number <= 15 else None
     if name in ("sl", "flow_label"):
-        is_clean = value and (not rest or rest[0] in " \t\r\v\f")
-        return number if is_clean and number <= (15 if name == "sl" else 0xFFFFF) else None
+        highest = 15 if name == "sl" else 0xFFFFF
+        return number if value and (not rest or rest[0] in " \t\r\v\f") and number <= highest else None
     return number & {"mtu": 0x3F, "rate": 0x3F, "tclass": 0xFF, "q_key": 0xFFFFFFFF}[name]
 
 

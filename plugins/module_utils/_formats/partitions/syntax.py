@@ -120,7 +120,7 @@ class _Parser:
 
     def _add_rule(self, header: str, start: int) -> RuleText:
         self._colons.add(self._start + start + len(header))
-        tokens = [self._token(piece, "," * (place > 0)) for place, piece in enumerate(header.split(","))]
+        tokens = [self._token(piece, "," if place else "") for place, piece in enumerate(header.split(","))]
         rule = RuleText(tokens, self._take_between() + ":", closed=False, remark="")
         self.parsed.document.rules.append(rule)
         return rule
@@ -194,7 +194,7 @@ def _why_no_header(segment: str) -> str:
 
 def quoted(text: str) -> str:
     """Text from the file, short, and with invisible characters shown."""
-    return ascii(readable(text[:60]) + "..." * (len(text) > 60))
+    return ascii(readable(f"{text[:60]}..." if len(text) > 60 else text))
 
 
 def readable(text: str) -> str:

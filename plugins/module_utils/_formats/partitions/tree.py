@@ -68,7 +68,7 @@ class RuleText:
 
     def render(self) -> str:
         body = self.uncut or _joined(self.body)
-        return "".join((_joined(self.header), self.colon, body, self.tail, ";" * self.closed, self.remark))
+        return "".join((_joined(self.header), self.colon, body, self.tail, ";" if self.closed else "", self.remark))
 
     def close(self) -> None:
         """Put the semicolon where OpenSM reads it reliably: right after the last token."""
@@ -93,7 +93,8 @@ class RuleText:
         self.body = kept
         if carried is not None:
             self.tail = _without_commas(_merge_leads(carried, self.tail))
-            self.tail = self.tail if "\n" in self.tail or "#" in self.tail else " " * (not kept)
+            if "\n" not in self.tail and "#" not in self.tail:
+                self.tail = "" if kept else " "
             self.close()
 
     def append(self, texts: Sequence[str]) -> None:
@@ -110,7 +111,7 @@ class RuleText:
         after_group = bool(self.body) and not needs_comma
         comment = None
         for text in texts:
-            token = Token("," * needs_comma, text)
+            token = Token("," if needs_comma else "", text)
             is_group = token.is_group
             if fits and not after_group and not is_group:
                 token.lead += " "
@@ -208,7 +209,8 @@ def _merge_leads(before: str, after: str) -> str:
     rest_of_line, newline, later_lines = after.partition("\n")
     comment = re.search(r"[#\0].*", rest_of_line)
     if comment:
-        return before + " " * (not before.endswith((" ", "\t", "\n"))) + comment[0] + newline + later_lines
+        gap = "" if before.endswith((" ", "\t", "\n")) else " "
+        return before + gap + comment[0] + newline + later_lines
     if not newline:
         return before
     return before.rstrip(" \t").removesuffix("\n") + "\n" + later_lines

@@ -172,7 +172,9 @@ class _Parser:
             "pairs": lambda: (self._number(), self._number_after(":")),
             "node_types": self._node_type,
         }
-        return self._list(items[kind]) if kind in items else self._text() if kind == "text" else self._number()
+        if kind in items:
+            return self._list(items[kind])
+        return self._text() if kind == "text" else self._number()
 
     def _node_type(self) -> str:
         return self._take("node_type").text.upper()
@@ -202,7 +204,10 @@ class _Parser:
         return min(first, last), max(first, last)
 
     def _skip(self, kind: str) -> bool:
-        return self._next.kind == kind and bool(self._take(kind))
+        if self._next.kind != kind:
+            return False
+        self._take(kind)
+        return True
 
     def _take(self, *kinds: str) -> Token:
         token = self._next

@@ -25,7 +25,7 @@ class Lack(NamedTuple):
     def __str__(self) -> str:
         name = format_pkey(self.partition) if isinstance(self.partition, int) else repr(self.partition)
         state = "does not exist" if self.is_missing else "has fewer than two full members"
-        effect = ", so OpenSM drops the whole policy" * self.drops_policy
+        effect = ", so OpenSM drops the whole policy" if self.drops_policy else ""
         return f"{self.user} names the partition {name}, which {state}{effect}"
 
 
@@ -49,9 +49,10 @@ def lacks(policy: Policy, partitions: Partitions) -> list[Lack]:
 
 def ipoib_keys(policy: Policy) -> Iterator[tuple[str, int]]:
     """The keys that must have two full members on the fabric, each with the rule that asks for it."""
-    for rule in policy.protocols if policy.needs_ipoib_partitions else ():
-        for first, last in rule.as_rule().pkeys.spans if rule.protocol == "ipoib" else ():
-            yield from ((rule.label, pkey) for pkey in range(first, last + 1))
+    for rule in policy.protocols:
+        if policy.needs_ipoib_partitions and rule.protocol == "ipoib":
+            for first, last in rule.as_rule().pkeys.spans:
+                yield from ((rule.label, pkey) for pkey in range(first, last + 1))
 
 
 def require_partitions(policy: Policy, partitions: Partitions, known_pkeys: Collection[int] | None = None) -> None:
@@ -65,9 +66,11 @@ def overridden_levels(policy: Policy, partitions: Partitions) -> list[str]:
     """Once there is a policy, path records no longer take the SL of the partition."""
     warnings = []
     for pkey, partition in partitions.items():
+        if not partition.settings.sl:
+            continue
         general = (
             rule
-            for rule in (policy.all_rules if partition.settings.sl else ())
+            for rule in policy.all_rules
             if not (rule.sources or rule.destinations or rule.service_ids or rule.qos_classes)
         )
         rule = next((rule for rule in general if not rule.pkeys or pkey in rule.pkeys), None)
@@ -83,11 +86,12 @@ def validate_qos(value: object, partitions: Partitions, known_pkeys: Collection[
     """Everything that can be said about a QoS variable without a subnet manager."""
     try:
         policy = parse_qos(value).policy
-        if policy:
-            require_partitions(policy, partitions, known_pkeys)
+        if not policy:
+            return []
+        require_partitions(policy, partitions, known_pkeys)
     except FabricError as error:
         return [Finding("qos-invalid", str(error), severity="error")]
-    return [Finding("qos-overrides-sl", text) for text in (overridden_levels(policy, partitions) if policy else ())]
+    return [Finding("qos-overrides-sl", text) for text in overridden_levels(policy, partitions)]
 
 
 def _ipoib_lacks(policy: Policy, partitions: Partitions) -> Iterator[Lack]:

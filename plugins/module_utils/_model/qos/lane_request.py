@@ -24,7 +24,7 @@ def lane_options(given: Mapping[str, Any]) -> dict[str, object]:
 def refuse_dead_lanes(options: Mapping[str, Any], policy: Policy | None) -> None:
     """Only tables that are given count. A rule may send its paths to the dropping lane on purpose."""
     usual = policy.levels[DEFAULT_LEVEL].sl if policy else 0
-    in_use = sorted({usual, *(rule.level.sl for rule in (policy.all_rules if policy else ()))})
+    in_use = sorted({rule.level.sl for rule in policy.all_rules}) if policy else [usual]
     for port_type, prefix in PORT_TYPES.items():
         sl2vl, high, low = (
             options.get(prefix + name) or options.get(f"qos_{name}") for name in ("sl2vl", "vlarb_high", "vlarb_low")

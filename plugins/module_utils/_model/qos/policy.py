@@ -143,14 +143,13 @@ def describe_changes(before: Policy | None, after: Policy | None) -> list[str]:
     old, new = (policy.all_rules if policy else [] for policy in (before, after))
     changes = [f"removes {_summary(rule)}" for rule in old if rule not in new]
     changes += [f"adds {_summary(rule)}" for rule in new if rule not in old]
-    return changes or ["reorders the rules"] * (old != new)
+    return ["reorders the rules"] if old != new and not changes else changes
 
 
 def _summary(rule: Rule) -> str:
     def numbers(ranges: Ranges) -> str:
-        return ", ".join(f"{a:#06x}" if a == b else f"{a:#06x}-{b:#06x}" for a, b in ranges.listed[:4]) + (
-            " and more" * (len(ranges.listed) > 4)
-        )
+        first = ", ".join(f"{a:#06x}" if a == b else f"{a:#06x}-{b:#06x}" for a, b in ranges.listed[:4])
+        return f"{first} and more" if len(ranges.listed) > 4 else first
 
     criteria = {
         "from": ", ".join(sorted(group.name for group in rule.sources)),
@@ -160,5 +159,5 @@ def _summary(rule: Rule) -> str:
         "of class": numbers(rule.qos_classes),
     }
     which = " ".join(f"{word} {text}" for word, text in criteria.items() if text) or "that no rule matches"
-    has_limits = rule.level != Level("", rule.level.sl)
-    return f"SL {rule.level.sl}{f' with the limits of {rule.level.name}' * has_limits} for paths {which}"
+    limits = "" if rule.level == Level("", rule.level.sl) else f" with the limits of {rule.level.name}"
+    return f"SL {rule.level.sl}{limits} for paths {which}"
