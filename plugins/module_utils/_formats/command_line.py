@@ -40,7 +40,7 @@ _SHORT = {short: _LONG[long] for long, short, *_rest in _ROWS if short != "-"}
 
 
 def read_command_line(arguments: Sequence[str]) -> dict[str, str]:
-    """Follows getopt_long_only: one dash or two, and any unique beginning. Other builds' flags are passed over."""
+    """The options set. As in getopt_long_only, one dash and any unique beginning do. Unknown flags are skipped."""
     options = {}
     remaining = iter(arguments)
     for argument in remaining:

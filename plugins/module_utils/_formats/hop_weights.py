@@ -39,7 +39,7 @@ def read_targets(content: bytes | None) -> list[Target]:
 
 
 def with_targets(content: bytes | None, targets: Sequence[Target]) -> bytes | None:
-    """Other lines stay as they are. Ours go last, where they win, so a port gets its earlier weight back afterwards."""
+    """The file with these targets. Their lines go last, where they win, so a port gets its old weight back later."""
     if targets:
         _require_readable(content)
     if _meaning(read_targets(content)) == _meaning(targets) and _is_in_force(content, targets):

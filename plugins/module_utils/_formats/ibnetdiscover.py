@@ -25,7 +25,7 @@ _STARTS_LIKE_DATA = re.compile(rf'(Switch|Ca|Hca|Rt)\s+\d+\s|\[\d+\](\(|\[ext|\s
 
 
 def parse_dump(text: str) -> Topology:
-    """Prompts, warnings and other stray lines are passed over. A damaged node or cable is an error."""
+    """The dump's topology. Prompts and other stray lines are passed over, but a damaged node or cable is an error."""
     limits.LINES.check(text.count("\n"))
     builder = _Builder()
     node = None
@@ -92,7 +92,7 @@ class _Builder:
         return Socket(node.guid, number)
 
     def _add_port(self, node: Node, number: int, guid: int) -> None:
-        """Partitions name ports by GUID, so one that is in doubt could admit the wrong host."""
+        """Record the port's GUID. One that is in doubt is refused, as it could admit the wrong host to a partition."""
         if not guid or node.port_guids.setdefault(number, guid) != guid:
             raise FabricError(f"port {number} of {node.guid:#x} has no GUID, or two. Does the file hold two dumps?")
         if self._owners.setdefault(guid, (node.guid, number)) != (node.guid, number):

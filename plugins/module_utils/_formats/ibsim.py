@@ -21,7 +21,7 @@ class NetFile:
 
 
 def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFile:
-    """Keeps every port GUID. Programs can attach at the `client_ports`."""
+    """The net file, which keeps every port GUID. Programs can attach at the `client_ports`."""
     nodes, moved = _simulated_nodes(topology, client_ports)
     cables: dict[int, dict[int, str]] = {guid: {} for guid in nodes}
     for link in topology.links:
@@ -56,9 +56,10 @@ def _node_id(node: Node) -> str:
 
 
 def _simulated_nodes(topology: Topology, client_ports: Collection[int]) -> tuple[dict[int, Node], dict[Socket, Socket]]:
-    """ibsim makes a port's GUID from its node's plus its number, and attaches programs at port 1.
+    """The nodes to simulate, and where each adapter's port has moved to.
 
-    So nodes get the GUID that yields their ports' own, and ports that do not fit are split off or renumbered.
+    ibsim makes a port's GUID from its node's plus its number, and attaches programs at port 1. So nodes get the GUID
+    that yields their ports' own, and ports that do not fit are split off or renumbered.
     """
     nodes = {guid: node for guid, node in topology.nodes.items() if node.kind == SWITCH}
     owners = {guid: guid for guid in nodes}

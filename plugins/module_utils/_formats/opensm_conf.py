@@ -22,7 +22,7 @@ _SECRET = re.compile(
 
 
 def read_options(content: bytes | None) -> dict[str, str]:
-    """Of two lines, the later wins. An option with a line for each SL gets them all."""
+    """The values by name. Of two lines the later wins, but an option with a line for each SL gets them all."""
     options: dict[str, str] = {}
     for _line, name, value in _settings(content):
         options[name] = f"{options[name]}\n{value}" if is_per_service_level(name) and name in options else value
@@ -50,7 +50,7 @@ def meaning(name: str, options: Mapping[str, str], build: Build) -> object:
 
 
 def edit_options(content: bytes | None, wanted: Mapping[str, str], build: Build) -> bytes | None:
-    """Defaults are written out too, because SIGHUP does not undo a line that has gone."""
+    """The edited file. Defaults are written out too, because SIGHUP does not undo a line that has gone."""
     present = read_options(content)
     changes = {
         name: text for name, text in wanted.items() if meaning(name, wanted, build) != meaning(name, present, build)

@@ -40,7 +40,7 @@ class PortInfo(NamedTuple):
 
     @property
     def lids(self) -> range:
-        """Empty for a port that has none yet."""
+        """The port's LIDs, if it has any yet."""
         return range(self.lid, self.lid + (1 << self.lmc)) if 0 < self.lid < FIRST_MULTICAST_LID else range(0)
 
     @property
@@ -90,7 +90,7 @@ class PortInfo(NamedTuple):
 
     @property
     def link_speed(self) -> str:
-        """As ibnetdiscover prints it: 4xHDR."""
+        """Width and speed, as ibnetdiscover prints it: 4xHDR."""
         width, speed = self.width, self.speed
         return width + speed if width and speed else ""
 

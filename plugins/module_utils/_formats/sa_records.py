@@ -69,7 +69,7 @@ class Reply(NamedTuple):
 
 
 def table_request(kind: Kind, key: int = 0, gid: bytes = b"") -> Request:
-    """With a `gid`, only for the records that start with it. With key 0 the SA withholds more."""
+    """A query for all records, or for those that start with `gid`. With key 0 the SA withholds more."""
     return Request(kind, _GET_TABLE, key, _BY_GID if gid else 0, gid)
 
 
@@ -85,12 +85,12 @@ def path_request(query: PathQuery) -> Request:
 
 
 def transaction_of(packet: bytes) -> int:
-    """The upper half belongs to the kernel."""
+    """The lower half of the transaction ID. The upper half belongs to the kernel."""
     return int.from_bytes(packet[12:16], "big")
 
 
 def read_reply(kind: Kind, packet: bytes) -> Reply:
-    """A reply that ends within a record has lost the rest on its way."""
+    """The status and the records. A reply that ends within a record has lost the rest on its way."""
     if len(packet) < _HEADER.size:
         return Reply(0, [], True)
     _base, _class, _version, method, status, _id, attribute, _key, words, _mask = _HEADER.unpack_from(packet)

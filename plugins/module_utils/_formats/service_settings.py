@@ -15,7 +15,7 @@ _PORTS = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?PORTS=(?:"([^"]*)"|'([^']*)'
 
 
 def with_block(text: str, block: str) -> str:
-    """Our block comes last, so that its assignments win."""
+    """The text with our block at its end, so that its assignments win."""
     rest = _BLOCK.sub("", text)
     if rest and not rest.endswith("\n"):
         rest += "\n"

@@ -86,5 +86,5 @@ def partitions(fabric: Fabric) -> Rows:
 
 
 def _ends(link: Link, topology: Topology) -> frozenset[int | Socket]:
-    """An adapter's end goes by its port GUID, as members do."""
+    """The link's two ends. An adapter's goes by its port GUID, as members do."""
     return frozenset(topology.nodes[end.node].port_guids.get(end.number, end) for end in (link.a, link.b))

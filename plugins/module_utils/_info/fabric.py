@@ -61,7 +61,7 @@ class Fabric:
 
     @cached_property
     def sa_client(self) -> SaClient | None:
-        """None until a subnet manager has brought the local port up."""
+        """A client of the SA, or None until a subnet manager has brought the local port up."""
         info = self.info_of(self.local_port)
         if not info or info.state != "active" or not info.manager_lid:
             return None
@@ -84,7 +84,7 @@ class Fabric:
         return guid_and_description(port_guid, self.subnet.ports[port_guid].description)
 
     def note_walk(self) -> None:
-        """What the walk did not reach is missing from every subset."""
+        """Add a gap for what the walk did not reach, which is missing from every subset."""
         self.note_silence(self.subnet.silent)
         if (local := self.info_of(self.local_port)) and local.state == "down":
             self.gaps.append(Gap(NO_ANSWER, f"the local port {format_guid(self.local_port)} has no link."))

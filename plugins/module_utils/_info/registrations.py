@@ -15,7 +15,7 @@ _UNTRUSTED = 0
 
 
 def multicast_groups(fabric: Fabric) -> Rows:
-    """An untrusted query gives a record for each group. A trusted one gives one for each member, so none if empty."""
+    """The groups and their members. An untrusted query lists groups. A trusted one lists members, so no empty group."""
     groups = sorted(_listed(fabric, MEMBERS))
     _note_hidden_partitions(fabric)
     members = _members(fabric, [group_gid(group) for group in groups]) if groups else {}

@@ -76,7 +76,7 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
 
 
 def remove_lab(folder: Path) -> None:
-    """Files that users have put beside the lab's own stay."""
+    """Stop the lab and delete its files. Those that users have put beside them stay."""
     names = json.loads((folder / _RECORD).read_text())["managers"]
     managers = [Manager(name, folder / name, 0) for name in names]
     for manager in reversed(managers):  # Standbys first, or they would take over.

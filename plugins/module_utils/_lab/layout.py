@@ -92,7 +92,7 @@ class Manager:
         return f"OSM_CACHE_DIR={self.folder}"
 
     def own_options(self) -> dict[str, object]:
-        """They keep OpenSM inside the lab, away from this machine's own files."""
+        """The options that keep OpenSM inside the lab, away from this machine's own files."""
         return {
             "guid": format_guid(self.port_guid),
             "log_file": self.folder / "opensm.log",
@@ -133,7 +133,7 @@ class Manager:
 
 
 def socket_name(folder: Path) -> str:
-    """Labs in different folders run side by side."""
+    """The name of the simulator's socket. It differs, so that labs in different folders run side by side."""
     return "ibfabric-" + hashlib.sha256(bytes(folder)).hexdigest()[:16]
 
 
@@ -145,5 +145,5 @@ def simulator_library() -> str:
 
 
 def render_inventory(group: str, managers: list[Manager]) -> str:
-    """JSON, which is also YAML."""
+    """The inventory as JSON, which is also YAML."""
     return json.dumps({group: {"hosts": {manager.name: manager.host_variables() for manager in managers}}}, indent=2)

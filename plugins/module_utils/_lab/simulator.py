@@ -46,7 +46,7 @@ def start_simulator(folder: Path, net: NetFile, timeout: float) -> None:
 
 
 def start_manager(manager: Manager, timeout: float) -> None:
-    """Returns when it has become a standby, or has ended a sweep. SUBNET UP is not flushed, but its dump is."""
+    """Start it, and wait until it is a standby or has swept. SUBNET UP is not flushed, but its dump is."""
     log, dump = manager.folder / "opensm.log", manager.folder / "opensm-subnet.lst"
     log.touch()
     dump.unlink(missing_ok=True)
@@ -82,7 +82,7 @@ def stop(process: Process | None) -> None:
 
 
 def _own_process(pid_file: Path, marker: str) -> Process | None:
-    """The id may have been reused since, so the process must also carry the lab's mark."""
+    """The file's process, if it carries the lab's mark. Its id may have been reused since."""
     with suppress(OSError, ValueError):
         pid = int(pid_file.read_text())
         if os.fsencode(marker) in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):

@@ -16,7 +16,7 @@ _KIND, _PORT_COUNT, _NODE_GUID, _PORT_GUID, _ARRIVAL_PORT = 2, 3, slice(12, 20),
 
 
 def discover_subnet(access: Access, patient_until: float = math.inf) -> Subnet:
-    """Past `patient_until`, what does not answer is no longer waited for, and more may be reported as silent."""
+    """The subnet. Past `patient_until`, what does not answer is not waited for, so more may be reported as silent."""
     subnet = subnet_of(*_Walk(open_channel(access), False, patient_until).run(), access.port.guid)
     return subnet if subnet.ports else Subnet(silent=[f"the local port {access.port}"])
 
@@ -27,7 +27,7 @@ def collect_replies(access: Access) -> tuple[dict[int, NodeReplies], dict[Socket
 
 
 class _Walk:
-    """A node or port that leaves a query unanswered is left out, so its place is reported as silent."""
+    """Collects the replies. A node or port that leaves a query unanswered is left out, and so reported as silent."""
 
     def __init__(self, channel: Channel, asks_both_ends: bool, patient_until: float) -> None:
         self._channel, self._asks_both_ends, self._patient_until = channel, asks_both_ends, patient_until
@@ -87,7 +87,7 @@ class _Walk:
                     self._port_guids[Socket(guid, 0)] = int.from_bytes(info[_PORT_GUID], "big")
 
     def _read_switch_ports(self, switches: Sequence[int]) -> dict[Socket, Route]:
-        """Both ends of a cable agree on its state, width and speed, so between switches one end is asked."""
+        """The ports that were asked. Both ends of a cable agree on state and speed, so between switches one is."""
         asked: dict[Socket, Route] = {}
         for guid in switches:
             node, port_guid = self._nodes[guid], self._port_guids[Socket(guid, 0)]

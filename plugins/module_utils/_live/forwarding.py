@@ -23,13 +23,13 @@ def read_forwarding(channel: Channel, subnet: Subnet) -> Forwarding:
 
 
 def switch_routes(subnet: Subnet) -> dict[int, Route]:
-    """By node GUID, which need not be that of port 0."""
+    """The route to each switch, by node GUID, which need not be that of port 0."""
     nodes = subnet.topology.nodes.values()
     return {node.guid: subnet.routes[node.port_guids[0]] for node in nodes if node.kind == SWITCH}
 
 
 def port_lids(channel: Channel, subnet: Subnet) -> dict[int, range]:
-    """By port GUID. The range is empty for a port that has no LID yet, and absent for one that does not answer."""
+    """The LIDs by port GUID: empty for a port that has none yet, and absent for one that does not answer."""
     sockets = subnet.topology.sockets()
     answers = channel.get_many([(route, PORT_INFO, sockets[guid].number) for guid, route in subnet.routes.items()])
     return {guid: PortInfo(raw, raw).lids for guid, raw in zip(subnet.routes, answers) if raw}

@@ -66,12 +66,12 @@ class LocalPort:
 
 
 def local_ports() -> list[LocalPort]:
-    """In the order in which OpenSM sees them."""
+    """This host's ports, in the order in which OpenSM sees them."""
     return [_local_port(port.contents) for device in _devices() for port in device.ports if port]
 
 
 def describe_adapters() -> list[dict[str, Any]]:
-    """What the kernel knows, so nothing is sent to the fabric."""
+    """This host's adapters, as the kernel knows them. Nothing is sent to the fabric."""
     return [
         {
             "device": device.name.decode(),
@@ -91,7 +91,7 @@ def first_connected(ports: list[LocalPort]) -> LocalPort | None:
 
 
 def _devices() -> Iterator[_Device]:
-    """A device's ports are valid until the next device is asked for."""
+    """Each device. Its ports are valid until the next one is asked for."""
     umad = library("libibumad.so.3")
     umad.umad_init()
     names = (_NAME * _MOST_DEVICES)()

@@ -24,7 +24,7 @@ _SM_STATES = ("inactive", "discovering", "standby", "master")
 
 @dataclass(frozen=True)
 class Access:
-    """The way into a fabric."""
+    """The local port and the M_Key with which a fabric is read."""
 
     port: LocalPort
     m_key: int = field(default=0, repr=False)
@@ -41,15 +41,15 @@ class Channel:
         self._handle, self._pipeline = handle, pipeline
 
     def get(self, route: Route, attribute: int, modifier: int = 0) -> bytes | None:
-        """None when there is no answer."""
+        """The attribute, or None when there is no answer."""
         return self.get_many([(route, attribute, modifier)])[0]
 
     def get_many(self, queries: Sequence[Query], patient_until: float = math.inf) -> list[bytes | None]:
-        """Several times faster than one by one. Past `patient_until`, a query without an answer ends them all."""
+        """The answers, several times faster than one by one. Past `patient_until`, a missing one ends them all."""
         return self._pipeline.ask(queries, patient_until)
 
     def set(self, route: Route, attribute: int, modifier: int, value: bytes) -> None:
-        """The answer may be lost with the link, so the caller reads back."""
+        """Write the attribute. The answer may be lost with the link, so the caller reads back."""
         address = Address()
         address.path.hops = len(route)
         address.path.ports[1 : len(route) + 1] = route
@@ -92,7 +92,7 @@ def open_channel(access: Access) -> Channel:
 
 @cache
 def _open_port(device: str, number: int) -> ctypes.c_void_p:
-    """It stays open until the process ends, because an answer can still come after its query was given up."""
+    """The port's handle. It stays open until the process ends, as an answer can come after its query was given up."""
     mad = library("libibmad.so.5")
     mad.mad_rpc_open_port.restype = ctypes.c_void_p
     classes = (ctypes.c_int * 1)(DIRECTED_ROUTE_CLASS)
@@ -110,6 +110,6 @@ def _table_queries(route: Route, capacity: int) -> list[Query]:
 
 @lru_cache(maxsize=1024)  # Most ports share their table with many others.
 def _table(blocks: bytes, capacity: int) -> Table | None:
-    """None when a block is missing."""
+    """The table in these blocks, or None when a block is missing."""
     slots = max(capacity, 1)
     return Table.of_slots(struct.unpack_from(f">{slots}H", blocks)) if len(blocks) >= 2 * slots else None

@@ -35,7 +35,7 @@ class SaClient:
         self._header_size: int = self._umad.umad_size()
 
     def ask(self, request: Request) -> Reply | None:
-        """None when there is no answer, which is also how the SA treats a wrong key."""
+        """The reply, or None when there is no answer, which is also how the SA treats a wrong key."""
         transaction = next(transactions)
         self._send(request.packet(transaction))
         deadline = time.monotonic() + self._timeout
@@ -67,7 +67,7 @@ class SaClient:
 
 
 def default_key_slot(channel: Channel, pkey_capacity: int) -> int:
-    """Of the local port."""
+    """The slot of the default key in the local port's table."""
     for first in range(0, pkey_capacity, KEYS_PER_BLOCK):
         block = channel.get((), PKEY_TABLE, first // KEYS_PER_BLOCK) or b""
         for slot, (key,) in enumerate(struct.iter_unpack(">H", block), first):

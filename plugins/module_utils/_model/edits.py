@@ -21,7 +21,7 @@ def plan_partitions(
     manager_ports: Collection[int] = (),
     fragment: bool = False,
 ) -> dict[int, Partition]:
-    """Carry out the intent on the model. In a `fragment`, the default partition is defined elsewhere."""
+    """The partitions once the intent is carried out. In a `fragment`, the default partition is defined elsewhere."""
     listed = {request.pkey for request in intent.requests}
     unwanted = (present.keys() & (intent.managed_pkeys or ())) - listed - {DEFAULT_PKEY} if intent.exclusive else set()
     planned = {pkey: partition for pkey, partition in present.items() if pkey not in unwanted}

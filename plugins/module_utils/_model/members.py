@@ -41,7 +41,7 @@ def format_member(member: Member) -> str:
 
 
 def narrowness(member: Member) -> int:
-    """Of two members that name the same port, the one with the higher number wins."""
+    """The member's rank. Of two members that name the same port, the higher one wins."""
     if isinstance(member, int):
         return 2
     return {ALL: 0, SELF: 3}.get(member, 1)
@@ -66,7 +66,7 @@ def wider_keywords(member: Member) -> tuple[str, ...]:
 
 
 def settle_mentions(mentions: Sequence[tuple[Member, Grant]]) -> dict[Member, Grant]:
-    """Turn "the last mention wins" into "the narrower member wins", by dropping what a later keyword overrides."""
+    """Each member's grant, less what a later keyword overrides. Then the narrower member wins, not the last."""
     grants = dict(mentions)
     if ALL not in grants and ALL_CAS not in grants:
         return grants

@@ -15,7 +15,7 @@ _SCOPE_SHIFT, _SIGNATURE_SHIFT, _PKEY_SHIFT = 112, 96, 80
 
 @dataclass(frozen=True)
 class GroupSettings:
-    """The defaults are OpenSM's. `mtu` and `rate` are its codes."""
+    """A group's settings, with OpenSM's defaults. `mtu` and `rate` are its codes."""
 
     mtu: int = 4
     rate: int = 3
@@ -38,7 +38,7 @@ GroupsByKey = dict[int, dict[int, GroupSettings]]  # By partition, then by GID.
 
 
 def groups_after_sweep(live: GroupsByKey, configured: GroupsByKey) -> GroupsByKey:
-    """A sweep creates new groups, but never changes or drops one while its partition lasts."""
+    """The groups after a sweep, which creates new ones but never changes or drops one while its partition lasts."""
     return {pkey: {**groups, **live.get(pkey, {})} for pkey, groups in configured.items()}
 
 

@@ -16,7 +16,7 @@ _NOT_A_HOST = re.compile(rf"localhost(\..*)?|mt\d+|0x.*|[0-9a-f]{{13,}}|{AGGREGA
 
 
 def name_in(description: str) -> PortName | None:
-    """`host device` or `host`. Factory descriptions and anything odd give no name."""
+    """The name in `host device` or `host`. Factory descriptions and anything odd give no name."""
     match = _NAME.fullmatch(description)
     if not match or _NOT_A_HOST.fullmatch(match[1]):
         return None

@@ -55,7 +55,7 @@ def is_secret(name: str) -> bool:
 
 
 def is_per_service_level(name: str) -> bool:
-    """These options take a line for each SL."""
+    """Whether the option takes a line for each SL."""
     return _is_among(name, "cc_ca_cong_setting_(ccti_.+|trigger_threshold)")
 
 
@@ -64,7 +64,7 @@ def range_of(name: str) -> tuple[int, int] | None:
 
 
 def reserved_values(name: str, is_nvidia: bool) -> range:
-    """Gaps within a range."""
+    """The values within the option's range that it cannot have."""
     gaps = {
         "force_link_speed": range(8, 15),
         "force_link_speed_ext": range(16 if is_nvidia else 8, 30),

@@ -40,7 +40,7 @@ class Build:
 
 
 def spell_options(options: Mapping[str, object], build: Build) -> dict[str, str]:
-    """None stands for the default. No message holds the value of a secret."""
+    """The values as OpenSM spells them. None stands for the default. No message holds the value of a secret."""
     spelled = {}
     for name, value in options.items():
         if name not in build.defaults:

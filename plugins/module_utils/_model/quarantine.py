@@ -21,14 +21,14 @@ def with_quarantine(partition: Partition, intent: Intent) -> Partition:
 
 
 def _demoted(grants: dict[Member, Grant], intent: Intent) -> dict[Member, Grant]:
-    """No port can leave the default partition. Limited is the least."""
+    """The grants with the quarantined ports limited. No port can leave the default partition."""
     by_keyword = grants.get(ALL_CAS, grants.get(ALL, Grant(LIMITED)))
     full = [port for port in intent.quarantine if grants.get(port, by_keyword).membership != LIMITED]
     return {SELF: Grant(FULL), **grants, **dict.fromkeys(full, Grant(LIMITED))} if full else grants
 
 
 def _removed(grants: dict[Member, Grant], intent: Intent) -> dict[Member, Grant]:
-    """OpenSM has no way to say "all but", so a keyword that would admit them gives way to a list."""
+    """The grants without the quarantined ports. OpenSM has no "all but", so keywords give way to a list."""
     listed: dict[Member, Grant] = {}
     if ALL in grants:
         listed = dict.fromkeys((ALL_SWITCHES, ALL_ROUTERS), grants[ALL])

@@ -38,7 +38,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[object], object]]] = {
 
 @dataclass(frozen=True)
 class PartitionRequest:
-    """None, or a missing setting, means that the task left the field out."""
+    """What a task asks of one partition. None, or a missing setting, means that the task left the field out."""
 
     pkey: int
     present: bool = True
@@ -101,7 +101,7 @@ def parse_intent(
 
 
 def intent_of_task(params: Mapping[str, Any]) -> Intent:
-    """From a module's options, which give one partition or a list."""
+    """The intent in a module's options, which give one partition or a list."""
     listed = [params] if params["partitions"] is None else params["partitions"]
     return parse_intent(listed, params["members_mode"], params["exclusive"], params["managed_pkeys"])
 

@@ -104,7 +104,7 @@ class Review:
             claims.update(dict.fromkeys(ports, partition))
 
     def _index0_dead_ends(self) -> Iterator[Finding]:
-        """The subnet managers do not count as partners: every port reaches the master."""
+        """Findings on hosts whose index 0 reaches no partner. Managers do not count: every port reaches the master."""
         hosts = [port.guid for port in self.topology.host_ports() if port.guid not in self.manager_ports]
         classes = classes_of(hosts, self.tables)
         reached = masks_by_key(classes, self.tables)

@@ -28,7 +28,7 @@ class Target:
         return format_guid(self.switch) + (f"/{self.port}" if self.port else "")
 
     def is_same(self, other: Target) -> bool:
-        """A link can be named from either end."""
+        """Whether both are one switch or link. A link can be named from either end."""
         if self.port and other.port:
             return Socket(self.switch, self.port) in other.ends or Socket(other.switch, other.port) in self.ends
         return self.address == other.address
@@ -54,7 +54,7 @@ class Mention(NamedTuple):
         return switch + (f"/{self.port}" if self.port else "")
 
     def means(self, target: Target) -> bool:
-        """Without a look at the fabric, from which the target may be gone."""
+        """Whether this names the target. The fabric is not asked, since the target may be gone from it."""
         if isinstance(self.switch, str):
             return str(self).lower() == target.name.lower()
         if self.port and target.port:
@@ -67,7 +67,7 @@ class UnknownSwitchError(FabricError):
 
 
 def mentions_in(item: object) -> Iterator[Mention]:
-    """`SWITCH`, `SWITCH/PORT`, or a mapping with `switch` and perhaps `port`, which may be a list."""
+    """The targets in `SWITCH`, `SWITCH/PORT`, or a mapping with `switch` and perhaps `port`, which may be a list."""
     if isinstance(item, Mapping):
         if "switch" not in item or set(item) - {"switch", "port"}:
             raise FabricError(f"a mapping has switch and, for a link, port. This has {', '.join(map(str, item))}.")

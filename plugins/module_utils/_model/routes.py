@@ -22,7 +22,7 @@ class Trace(NamedTuple):
 
 @dataclass
 class Usage:
-    """A route leads from one host port to one LID of another, so each pair counts in both directions."""
+    """Counts of routes. A route leads from one host port to one LID of another, so each pair counts both ways."""
 
     leaving: dict[Socket, int] = field(default_factory=dict)  # By switch port. Unused ones are left out.
     total: int = 0
@@ -48,7 +48,7 @@ class Forwarding:
         return self.topology.sockets()
 
     def trace(self, source: int, destination: int, lid_offset: int = 0) -> Trace:
-        """Between two port GUIDs of the topology. With an LMC, each of the destination's LIDs has its own route."""
+        """The hops between two port GUIDs. With an LMC, each of the destination's LIDs has its own route."""
         here, goal, lids = self._sockets[source], self._sockets[destination], self.lids.get(destination, range(0))
         if lid_offset >= len(lids):
             return Trace([], f"{format_guid(destination)} has {f'only {len(lids)}' if lids else 'no'} LID")
@@ -76,7 +76,7 @@ class Forwarding:
         return Trace(hops)
 
     def usage(self) -> Usage:
-        """Routes to one LID merge and never part, so all of them are followed together, as a number per switch."""
+        """The routes over each port. Those to one LID merge and never part, so they are followed together."""
         switches = [node.guid for node in self.topology.nodes.values() if node.kind == SWITCH]
         index = {guid: place for place, guid in enumerate(switches)}
         homes = {port: home for port, home in attachments(self.topology).items() if home.node in index}
@@ -119,7 +119,7 @@ def attachments(topology: Topology) -> dict[int, Socket]:
 
 
 def _follow(routes: dict[int, int], exits: bytes, onward: list[list[int]], leaving: list[list[int]]) -> None:
-    """Switches are list indexes here, since this loop runs once for every switch and LID."""
+    """Add the routes to one LID to `leaving`. Switches are list indexes, as this runs for every switch and LID."""
     for _hop in range(_MOST_HOPS):
         following: dict[int, int] = {}
         for switch, count in routes.items():

@@ -25,7 +25,7 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """Slot order depends on history, so a table is a set and its first slot (0 when that is empty)."""
+    """A port's keys, and its first slot (0 when that is empty). The order of the others depends on history."""
 
     index0: int
     keys: frozenset[int]

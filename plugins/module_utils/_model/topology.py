@@ -58,7 +58,7 @@ class Node:
 
     @property
     def is_aggregation_node(self) -> bool:
-        """SHARP's engines sit inside switches, but present themselves as adapters."""
+        """Whether it is one of SHARP's engines, which sit inside switches but present themselves as adapters."""
         return self.kind == ADAPTER and self.description.endswith("Aggregation Node")
 
 
@@ -69,7 +69,7 @@ class Topology:
     names: dict[int, PortName] = field(default_factory=dict)  # By port GUID.
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """Plain tuples pickle several times faster than named ones."""
+        """The fields as plain tuples, which pickle several times faster than named ones."""
         links = [(*a, *b, speed) for a, b, speed in self.links]
         return self.nodes, links, [(guid, *name) for guid, name in self.names.items()]
 

@@ -28,7 +28,7 @@ def update_topology(
     accept: Collection[str | int],
     prunes: Callable[[int], bool],
 ) -> Update:
-    """`accept` holds hosts, `host:device` names and port GUIDs. `from_git` needs no acceptance."""
+    """The new topology and what changed. `accept` holds hosts, `host:device` and GUIDs. `from_git` needs none."""
     present, earlier = seen.sockets(), known.sockets()
     update = Update(Topology(), added=sorted(present.keys() - earlier.keys()))
     names, replaced = _decide_names(known, seen, from_git, from_hosts, accept, update)
@@ -90,7 +90,7 @@ def _decide_names(
 
 
 def _short(host: str) -> str:
-    """An inventory's host matches by its full or its short name, so a claim on either is a claim on it."""
+    """The name without its domain. An inventory's host matches by either, so a claim on one is a claim on both."""
     return host.split(".")[0].lower()
 
 

@@ -30,7 +30,7 @@ def format_guid(guid: int) -> str:
 
 
 def guid_and_description(guid: int, description: str) -> str:
-    """For messages. Only the GUID is sure: a host chooses its own description."""
+    """Both, for messages. Only the GUID is sure: a host chooses its own description."""
     return f"{format_guid(guid)} {description!r}"
 
 
@@ -151,7 +151,7 @@ def items_of(value: object) -> list[object]:
 
 
 def as_list(value: object) -> list[object]:
-    """Users write a lone item without brackets."""
+    """The value as a list. Users write a lone item without brackets."""
     if value is None:
         return []
     return list(value) if isinstance(value, (list, tuple)) else [value]

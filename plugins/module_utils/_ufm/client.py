@@ -102,7 +102,7 @@ class Client:
         return f"failed: {self._quoted(str(cause))}. Check url, and {advice}."
 
     def _quoted(self, text: str) -> str:
-        """A server may repeat the credentials in what it says."""
+        """The text, short and quoted, with the credentials masked. A server may repeat them."""
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         return repr(" ".join(text.split())[:300])

@@ -26,7 +26,7 @@ def memberships(default: Partition) -> dict[Member, str]:
 
 
 def require_settings_as_asked(present: Partition, planned: Partition, intent: Intent) -> None:
-    """Only what the task spells out counts. Under `exclusive` the rest would be OpenSM's defaults, not UFM's."""
+    """Refuse stated settings that differ. Under `exclusive` the others would be OpenSM's defaults, not UFM's."""
     request = default_request(intent)
     if request is None:
         return

@@ -83,7 +83,7 @@ def _spelled(members: Mapping[Member, str]) -> str:
 
 
 def _require_one_first_key(present: Mapping[int, Partition], target: Mapping[int, Partition]) -> None:
-    """Of two keys for index 0 the later in the file wins, and UFM chooses the file's order."""
+    """Refuse a second key for a port's index 0. The later in the file wins, and UFM chooses the file's order."""
     before, after = _first_keys(present), _first_keys(target)
     for member, keys in after.items():
         if len(keys) > 1 and not keys <= before.get(member, set()):

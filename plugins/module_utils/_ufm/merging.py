@@ -40,7 +40,7 @@ class Merge:
 
 
 def plan_merge(fragment: bytes | None, generated: bytes, intent: Intent, unsettled: Collection[int] = ()) -> Merge:
-    """`unsettled` are the keys that the fragment had in a run that did not finish."""
+    """The fragment's edit and what must follow. `unsettled` are the keys that it had in a run that did not finish."""
     whole, part = _as_meant(generated, WHOLE), _as_meant(fragment or b"", FRAGMENT)
     # More rules in the generated file than in the fragment: UFM defines that key too.
     shared = {key for key, rules in part.rules_by_key.items() if len(whole.rules_by_key.get(key, ())) > len(rules)}
@@ -90,7 +90,7 @@ def _merged(whole: PartitionsConf, part: PartitionsConf, keys: Collection[int]) 
 
 
 def _default_rule(present: Partition, planned: Partition, part: PartitionsConf) -> PartitionRequest:
-    """It names ALL, and so overrides every membership in UFM's rule before it. Nothing else may change."""
+    """The fragment's rule for 0x7fff. It names ALL, so it overrides every membership in UFM's, and nothing else."""
     rule = part.partitions.get(DEFAULT_PKEY) or Partition(DEFAULT_PKEY, present.name)
     return PartitionRequest(
         DEFAULT_PKEY,

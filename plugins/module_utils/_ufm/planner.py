@@ -48,7 +48,7 @@ def _take_away(now: Partition, goal: Partition | None) -> tuple[list[Write], Par
 
 
 def _give(now: Partition | None, goal: Partition, creates_empty: bool) -> list[Write]:
-    """QoS comes before IPoIB has members, because OpenSM never changes a multicast group that it has made."""
+    """The requests that give access. QoS comes first, because OpenSM never changes a group that it has made."""
     if now:
         writes = [set_qos(goal)] if now.settings != goal.settings else []
     elif creates_empty:
@@ -61,7 +61,7 @@ def _give(now: Partition | None, goal: Partition, creates_empty: bool) -> list[W
 
 
 def _regrant(now: Partition, goal: Partition) -> list[Write]:
-    """Nobody leaves here. Newcomers alone are POSTed, which cannot undo what another client does meanwhile."""
+    """The requests that add or change members. Newcomers alone are POSTed, which cannot undo another client's work."""
     held, wanted = now.grants(), goal.grants()
     changed = {member: grant for member, grant in wanted.items() if held.get(member) != grant}
     only_adds = now.ipoib == goal.ipoib and held.keys().isdisjoint(changed)

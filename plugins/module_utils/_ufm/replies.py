@@ -70,7 +70,7 @@ def read_partition(pkey: int, entry: Any) -> Partition:
 
 
 def _unambiguous(pairs: Iterable[tuple[int, _Value]]) -> dict[int, _Value]:
-    """Of two entries for one key or GUID, the one that is dropped could be the one that grants more."""
+    """The pairs as a dict. Two that disagree are refused: the one that is dropped could be the one that grants more."""
     found: dict[int, _Value] = {}
     for number, value in pairs:
         if found.setdefault(number, value) != value:

@@ -1,4 +1,4 @@
-"""UFM's write requests, each with what a reading must show after it."""
+"""UFM's write requests, each with what UFM must report after it."""
 
 from __future__ import annotations
 
@@ -81,14 +81,14 @@ def remove_members(pkey: int, members: Iterable[Member]) -> list[Write]:
 
 
 def add_members(goal: Partition, members: Collection[Member], grant: Grant) -> Write:
-    """One membership a request: 6.19 ignores `memberships` in a POST, and makes everyone full."""
+    """A POST of members with one membership. 6.19 ignores `memberships` in a POST, and makes everyone full."""
     body = {**_members(goal, members, grant.index0), "membership": grant.membership}
     action = f"add {_some(members)} as {_spelled(grant)}"
     return Write(goal.pkey, action, "POST", f"{PKEYS}/", body, grants=dict.fromkeys(members, grant), ipoib=goal.ipoib)
 
 
 def replace_members(goal: Partition, held: Mapping[Member, Grant]) -> Write:
-    """For members that agree on index0, which a request has only once."""
+    """A PUT of all members. They must agree on index0, which a request has only once."""
     ordered, grants = widest_first(goal.members), goal.grants()
     kinds = [goal.members[member] for member in ordered]
     memberships = {"membership": kinds[0]} if len(set(kinds)) == 1 else {"memberships": kinds}
@@ -103,7 +103,7 @@ def _identity(partition: Partition) -> dict[str, Any]:
 
 
 def _members(goal: Partition, members: Iterable[Member], index0: bool) -> dict[str, Any]:
-    """UFM's defaults would replace a flag that is left out."""
+    """A request's body, with both flags. UFM's defaults would replace a flag that is left out."""
     return {**_identity(goal), "guids": _guids(members), "index0": index0, "ip_over_ib": goal.ipoib}
 
 

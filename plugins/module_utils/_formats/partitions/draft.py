@@ -13,7 +13,7 @@ from .tree import Document, RuleText, Token, split_pair
 
 @dataclass
 class Draft:
-    """Whoever changes a rule's text keeps its meaning in step."""
+    """A partition's rules and what they should come to mean. Whoever changes a rule's text rereads it."""
 
     document: Document
     rules: list[RuleMeaning]

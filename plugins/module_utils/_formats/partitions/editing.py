@@ -36,7 +36,7 @@ class Edit:
 def edit_partitions(
     content: bytes | None, intent: Intent, dialect: Dialect | None = None, manager_ports: Collection[int] = ()
 ) -> Edit:
-    """None stands for a missing file, which stays missing when it would say nothing new."""
+    """The edit that carries out the intent. None is a missing file, which stays missing when it would say nothing new."""
     dialect = dialect or Dialect()
     before = read(content, dialect)
     edit = Edit(content, before, before.multicast_groups())
@@ -61,7 +61,7 @@ def edit_partitions(
 
 
 def _readable_base(before: PartitionsConf, edit: Edit, intent: Intent) -> PartitionsConf:
-    """The reading to edit: the file's own, or that of a mended or new file."""
+    """The configuration to edit: the file as it is, a mended one, or a new one."""
     dialect = before.dialect
     text = (edit.content or b"").decode("latin-1")
     if not before.is_open and not before.parsed.hazards:
@@ -173,7 +173,7 @@ def _rewrite_partition(draft: Draft, present: Partition | None) -> None:
 
 
 def _proved(text: str, planned: Mapping[int, Partition], dialect: Dialect) -> tuple[bytes, PartitionsConf]:
-    """Read the new text as OpenSM will. An edit may have made a line too long."""
+    """The new file, and how OpenSM will read it, which must be as planned. An edit may have made a line too long."""
     conf = read(text.encode("latin-1"), dialect)
     if conf.parsed.hazards:
         text = without_hazards(text)

@@ -63,7 +63,7 @@ class PartitionsConf:
         return {pkey: merge_rules(pkey, rules, self.dialect) for pkey, rules in by_key.items()}
 
     def predict(self, ports: Iterable[EndPort], manager_port: int, allow_both_pkeys: bool = False) -> dict[int, Table]:
-        """A plan asks the same several times, for its changes, its rules and the ports' tables."""
+        """Each port's table, by GUID. It is remembered, because a plan asks the same several times."""
         question = (tuple(ports), manager_port, allow_both_pkeys)
         tables = self._predictions.get(question)
         if tables is None:

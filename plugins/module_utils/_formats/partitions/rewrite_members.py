@@ -47,7 +47,7 @@ def set_members(draft: Draft, move_flags: bool) -> None:
 
 
 def _move_index0_flags(draft: Draft, wanted: Mapping[Member, Grant]) -> bool:
-    """Change a rule's flag, rather than move its members, when all of them need that."""
+    """Whether a rule's flag was changed. That is done, rather than move its members, when all of them need it."""
     moved = False
     for rule in draft.rules:
         needs = {wanted[member].index0 for member, _grant in rule.grants if member in wanted}

@@ -14,7 +14,7 @@ _FLAG_OF_SETTING = {setting: flag for flag, setting in SETTING_FLAGS.items()}
 
 
 def set_settings(draft: Draft) -> None:
-    """The first two steps can change which rule decides the settings, so they come first."""
+    """Set the flags and groups. The first two steps can change which rule decides the settings."""
     _set_ipoib(draft)
     _remove_groups(draft, lambda mgid: mgid not in draft.wanted.groups)
     _set_flags(draft)
@@ -71,7 +71,7 @@ def _flag_texts(setting: str, value: int | frozenset[int]) -> list[str]:
 
 
 def _group_text(mgid: int, group: GroupSettings, rule: GroupSettings) -> str:
-    """The comma is always there: without one, OpenSM looks for flags beyond the end of the line."""
+    """The group's line. It always has a comma: without one, OpenSM looks for flags beyond the end of the line."""
     own = [setting for setting in _FLAG_OF_SETTING if getattr(group, setting) != getattr(rule.inherited(), setting)]
     flags = [text for setting in own for text in _flag_texts(setting, getattr(group, setting))]
     return f"mgid={format_mgid(mgid)}, {', '.join(flags)}".rstrip()

@@ -34,7 +34,7 @@ class Token:
 
     @property
     def is_bare_group(self) -> bool:
-        """OpenSM looks for such a group's flags beyond the end of the token."""
+        """Whether it is a group without a comma. OpenSM looks for its flags beyond the end of the token."""
         return self.is_group and "," not in self.text and self.group_parts()[0] is not None
 
     def group_parts(self) -> tuple[int | None, list[tuple[str, str | None]]]:
@@ -122,7 +122,7 @@ class RuleText:
             needs_comma, after_group = not is_group, is_group
 
     def _append_uncut(self, members: Sequence[str]) -> None:
-        """The same for a plain rule of many lines, which may be too large to cut."""
+        """Add members to a plain rule of many lines, which may be too large to cut."""
         gap = "," + _indent(self.uncut)
         self.uncut += "," + self._take_comment() + gap[1:] + gap.join(members)
 
@@ -143,7 +143,7 @@ class RuleText:
         )
 
     def _take_comment(self) -> str:
-        """The comment after the semicolon describes the last line, and stays there when lines are added."""
+        """The comment after the semicolon, taken off. It describes the last line, and stays on that one."""
         comment, newline, rest = self.remark.partition("\n")
         self.remark = newline + rest
         return comment.rstrip(BLANKS)

@@ -10,7 +10,7 @@ from ..c_numbers import leading_number
 
 
 def configured_lanes(options: Mapping[str, str]) -> dict[str, Lanes]:
-    """By type of port. A type's own option wins over the general one."""
+    """The tables for each type of port. A type's own option wins over the general one."""
 
     def table(prefix: str, name: str, length: int) -> list[int]:
         texts = (options.get(option, UNSET) for option in (prefix + name, f"qos_{name}"))

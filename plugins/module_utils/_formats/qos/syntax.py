@@ -119,7 +119,7 @@ def reject(line: int, cause: str) -> NoReturn:
 
 
 def _tokens(text: str) -> Iterator[Token]:
-    """An entry's word decides how the rest of its line is read."""
+    """The text's tokens. An entry's word decides how the rest of its line is read."""
     line, modes = 1, set[str]()
     for match in re.finditer(_TOKEN, text):
         kind, found = str(match.lastgroup), match[str(match.lastgroup)]

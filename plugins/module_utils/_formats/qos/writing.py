@@ -54,7 +54,7 @@ def _numbers(ranges: Ranges, style: str = "#06x") -> str:
 
 
 def _names(entries: Iterable[Level | PortGroup]) -> str:
-    """Without quotes, OpenSM finds its own words inside names."""
+    """The names, each in quotes. Without them, OpenSM finds its own words inside names."""
     return ", ".join(sorted(f'"{entry.name}"' for entry in entries))
 
 

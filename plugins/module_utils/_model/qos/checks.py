@@ -30,7 +30,7 @@ class Lack(NamedTuple):
 
 
 def lacks(policy: Policy, partitions: Partitions) -> list[Lack]:
-    """A range of keys names none of them, except in a rule for IPoIB."""
+    """What the policy needs and the partitions lack. A range of keys needs none, except in a rule for IPoIB."""
     strict = list(_ipoib_lacks(policy, partitions))
     users = [(rule.label, rule.pkeys) for rule in policy.all_rules if all(rule.label != lack.user for lack in strict)]
     users += [(f"the level {level.name}", level.pkeys) for level in policy.levels.values()]
@@ -56,14 +56,14 @@ def ipoib_keys(policy: Policy) -> Iterator[tuple[str, int]]:
 
 
 def require_partitions(policy: Policy, partitions: Partitions, known_pkeys: Collection[int] | None = None) -> None:
-    """Nothing is assumed about keys outside `known_pkeys`."""
+    """Refuse a policy whose partitions are lacking. Nothing is assumed about keys outside `known_pkeys`."""
     found = [lack for lack in lacks(policy, partitions) if known_pkeys is None or lack.partition in known_pkeys]
     if found:
         raise FabricError(f"{first_few(map(str, found), 4)}. Keep the partition, or take its key out of the policy.")
 
 
 def overridden_levels(policy: Policy, partitions: Partitions) -> list[str]:
-    """Once there is a policy, path records no longer take the SL of the partition."""
+    """A warning for each partition whose SL the policy overrides. With a policy, path records no longer take it."""
     warnings = []
     for pkey, partition in partitions.items():
         if not partition.settings.sl:

@@ -22,7 +22,7 @@ def lane_options(given: Mapping[str, Any]) -> dict[str, object]:
 
 
 def refuse_dead_lanes(options: Mapping[str, Any], policy: Policy | None) -> None:
-    """Only tables that are given count. A rule may send its paths to the dropping lane on purpose."""
+    """Refuse given tables that stop an SL in use. A rule may send its paths to the dropping lane on purpose."""
     usual = policy.levels[DEFAULT_LEVEL].sl if policy else 0
     in_use = sorted({rule.level.sl for rule in policy.all_rules}) if policy else [usual]
     for port_type, prefix in PORT_TYPES.items():
@@ -45,7 +45,7 @@ def refuse_dead_lanes(options: Mapping[str, Any], policy: Policy | None) -> None
 
 
 def _table_options(prefix: str, given: Mapping[str, Any]) -> dict[str, object]:
-    """An empty list restores OpenSM's default."""
+    """The options for the given tables. An empty list restores OpenSM's default."""
     parsers = {"sl2vl": _sl2vl, "vlarb_high": _arbitration, "vlarb_low": _arbitration, "high_limit": _high_limit}
     return {prefix + name: optional_field(given, name, parsers[name]) for name in TABLES if name in given}
 

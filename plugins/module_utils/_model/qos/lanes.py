@@ -19,7 +19,7 @@ class Lanes(NamedTuple):
     vlarb_low: Sequence[int]
 
     def on_port(self, lane_count: int) -> Lanes:
-        """A port with fewer lanes gets each VL's low bits."""
+        """The tables on a port with this many lanes. One with fewer gets each VL's low bits."""
 
         def folded(table: Sequence[int]) -> list[int]:
             return [item & 0xFF if place % 2 else item % 15 & mask for place, item in enumerate(table)]

@@ -129,13 +129,13 @@ class Policy:
 
     @cached_property
     def all_rules(self) -> list[Rule]:
-        """In the order in which OpenSM tries them. The last matches everything."""
+        """The rules in the order in which OpenSM tries them. The last matches everything."""
         default = Rule("the default level", self.levels[DEFAULT_LEVEL])
         return [*self.rules, *(rule.as_rule() for rule in self.protocols), default]
 
 
 def means_the_same(one: Policy | None, other: Policy | None) -> bool:
-    """Names, and levels and groups that no rule uses, have no effect."""
+    """Whether both give paths the same levels. Names, and levels and groups that no rule uses, have no effect."""
     return (one.all_rules if one else None) == (other.all_rules if other else None)
 
 

@@ -41,7 +41,7 @@ class Prober:
                     self._full[key & DEFAULT_PKEY].add(guid)
 
     def lacks_on_fabric(self, policy: Policy) -> list[Lack]:
-        """OpenSM counts only the members that are up."""
+        """The IPoIB partitions with too few full members. OpenSM counts only the members that are up."""
         return [
             Lack(user, pkey, pkey not in self._partitions, True)
             for user, pkey in ipoib_keys(policy)
@@ -49,7 +49,7 @@ class Prober:
         ]
 
     def probes(self, policy: Policy | None) -> dict[Probe, Rule]:
-        """One for each partition and one for each rule, wherever two ports can talk."""
+        """A probe for each partition and each rule, wherever two ports can talk, with the rule that must match."""
         plain = {probe.pkey: probe for probe in self._requests(Rule("", Level("", 0)))}
         if policy is None:
             levels = {pkey: self._partitions[pkey].settings.sl for pkey in plain}
@@ -73,7 +73,7 @@ class Prober:
                 yield from (Probe(*pair, pkey, service_id, qos_class) for pair in reversed(pairs))
 
     def _pairs(self, sources: set[int], destinations: set[int]) -> list[tuple[int, int]]:
-        """Between the first and last ports of both sides, and those of switches only for want of others."""
+        """Pairs of the first and last ports of both sides. Those of switches serve only for want of others."""
         first, second = (
             sorted({min(ports), max(ports)}) if ports else []
             for ports in (side - self._switches or side for side in (sources, destinations))

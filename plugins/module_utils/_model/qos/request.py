@@ -143,7 +143,7 @@ def _port_group(entry: object, _label: str) -> PortGroup:
 
 
 def _rule(entry: object, label: str, levels: Mapping[str, Level], groups: Mapping[str, PortGroup]) -> Rule | None:
-    """None for a rule with an empty list, which matches nothing. In the file it would match everything."""
+    """The rule, or None if it has an empty list. That matches nothing, but in the file it would match everything."""
     given = fields_of(entry, ("level", "sources", "destinations", PKEYS, SERVICE_IDS, "qos_classes"), ("level",))
     rule = Rule(
         label,
