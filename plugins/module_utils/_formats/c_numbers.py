@@ -14,10 +14,12 @@ def leading_number(text: str) -> tuple[int, str]:
     if not match:
         return 0, text
     sign, hexadecimal, octal, decimal = match.groups()
-    if decimal:
-        number = int(decimal[:21])
+    if hexadecimal:
+        number = int(hexadecimal, 16)
+    elif octal:
+        number = int(octal, 8)
     else:
-        number = int(hexadecimal, 16) if hexadecimal else int(octal, 8)
+        number = int(decimal[:21])
     if number > _LARGEST:
         number = _LARGEST
     elif sign == "-":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 from .errors import FabricError
 from .topology import ADAPTER, SWITCH, Link, Node, Socket, Topology
 
@@ -46,14 +48,11 @@ def fat_tree(hosts: int) -> Topology:
         for plane in range(per_leaf):
             cable(leaf_guid, half + 1 + plane, switch(_FIRST_SPINE, "spine", pod * half + plane), place + 1)
 
-    cores_per_plane = _rounded_up(half * pods, radix)
-    if pods == 1:
-        return topology
-    for pod in range(pods):
-        for plane in range(half):
-            for uplink in range(cores_per_plane):
-                core = switch(_FIRST_CORE, "core", plane * cores_per_plane + uplink)
-                cable(_FIRST_SPINE + pod * half + plane, half + 1 + uplink, core, pod + 1)
+    if pods > 1:
+        cores_per_plane = _rounded_up(half * pods, radix)
+        for pod, plane, uplink in product(range(pods), range(half), range(cores_per_plane)):
+            core = switch(_FIRST_CORE, "core", plane * cores_per_plane + uplink)
+            cable(_FIRST_SPINE + pod * half + plane, half + 1 + uplink, core, pod + 1)
     return topology
 
 

@@ -36,7 +36,7 @@ class Edit:
 def edit_partitions(
     content: bytes | None, intent: Intent, dialect: Dialect | None = None, manager_ports: Collection[int] = ()
 ) -> Edit:
-    """The edit that carries out the intent. None is a missing file, which stays missing when it would say nothing new."""
+    """The edit for the intent. None is a missing file, which stays missing when it would say nothing new."""
     dialect = dialect or Dialect()
     before = read(content, dialect)
     edit = Edit(content, before, before.multicast_groups())

@@ -43,7 +43,7 @@ class Parsed:
 
 
 def parse(text: str, like_opensm: bool = False, skims: bool = True) -> Parsed:
-    """The rules and hazards of the text. `skims` reads plain rules in one piece, which changes nothing but the speed."""
+    """The text's rules and hazards. `skims` reads plain rules in one piece, which changes nothing but the speed."""
     limits.LINES.check(text.count("\n"))
     limits.PARTITION_COMMAS.check(text.count(","))
     limits.PARTITION_SEMICOLONS.check(text.count(";"))
