@@ -6,11 +6,9 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
+from ..module_utils._model.naming import switch_name_in
 from ..module_utils._model.topology import SWITCH, Topology
 from ..module_utils._model.values import format_guid
-
-# `leaf1`, or MLNX-OS's `MF0;leaf1:MQM8700/U1`, which on a modular switch has the blade too: `MCS8500/L01/U1`.
-_SWITCH_NAME = re.compile(r"([\w.-]+)|MF\d+;([\w.-]+):[\w-]+(?:/(\w+))?/U\d+", re.ASCII)
 
 
 class InventoryHost(NamedTuple):
@@ -48,8 +46,10 @@ def switch_labels(topology: Topology) -> dict[int, str]:
 
 
 def _name_in(description: str) -> str | None:
-    match = _SWITCH_NAME.fullmatch(description.strip())
-    return re.sub(r"\W", "_", "_".join(filter(None, match.groups()))) if match else None
+    host, model, blade = switch_name_in(description)
+    if not model and not re.fullmatch(r"[\w.-]+", description.strip(), re.ASCII):
+        return None
+    return re.sub(r"\W", "_", f"{host}_{blade}" if blade else host)
 
 
 def _host(ports: list[dict[str, Any]]) -> InventoryHost:

@@ -43,6 +43,7 @@ def described(*leaves):
         (["rack-1.leaf"], "rack_1_leaf"),
         (["MF0;ib-sw1:MQM8700/U1"], "ib_sw1"),
         (["MF0;core:MCS8500/L01/U1", "MF0;core:MCS8500/L02/U1"], "core_L01"),
+        (["MF0;core:no model"], "0x0002c90200b00000"),
         (["Quantum Mellanox Technologies"], "0x0002c90200b00000"),
         (["a-b", "a.b"], "0x0002c90200b00000"),
         (["0x0002c90200b00001"], "0x0002c90200b00000"),

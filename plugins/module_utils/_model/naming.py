@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from .members import KEYWORDS
 from .topology import ADAPTER, PortName, Topology
@@ -13,6 +14,20 @@ AGGREGATION_NODES = "AGGREGATION_NODES"
 WORD = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}"
 _NAME = re.compile(rf"\s*({WORD})(?:\s+({WORD}))?\s*")
 _NOT_A_HOST = re.compile(rf"localhost(\..*)?|mt\d+|0x.*|[0-9a-f]{{13,}}|{AGGREGATION_NODES}|{'|'.join(KEYWORDS)}", re.I)
+
+_MANAGED_SWITCH = re.compile(r"MF\d+;([\w.-]+):(?:([\w-]+)(?:/(\w+))?/U\d+|.*)", re.ASCII)
+
+
+class SwitchName(NamedTuple):
+    host: str
+    model: str | None = None
+    blade: str | None = None
+
+
+def switch_name_in(description: str) -> SwitchName:
+    """The parts of MLNX-OS's `MF0;leaf1:MQM8700/U1` or `MF0;core:MCS8500/L01/U1`. Any other text is all host."""
+    match = _MANAGED_SWITCH.fullmatch(description.strip())
+    return SwitchName(*match.groups()) if match else SwitchName(description.strip())
 
 
 def name_in(description: str) -> PortName | None:

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .errors import FabricError, did_you_mean, first_few, located
-from .naming import WORD
+from .naming import WORD, switch_name_in
 from .topology import MOST_PORTS, SWITCH, Node, Socket, Topology
 from .values import LOOKS_LIKE_GUID, as_list, format_guid, parse_guid, parse_number
-
-_MANAGED_SWITCH = re.compile(rf"MF\d+;({WORD}):.*")  # MLNX-OS wraps the host name: MF0;spine1:MQM8700/U1.
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,8 @@ class Switches:
         self._known: dict[str | int, dict[int, Node]] = {}
         for node in topology.nodes.values():
             if node.kind == SWITCH:
-                for key in (node.guid, node.port_guids[0], node.description.strip().lower(), _short(node).lower()):
+                host = switch_name_in(node.description).host
+                for key in (node.guid, node.port_guids[0], node.description.strip().lower(), host.lower()):
                     self._known.setdefault(key, {})[node.guid] = node
 
     def target(self, mention: Mention) -> Target:
@@ -114,7 +113,7 @@ class Switches:
         return Target(self.port_name(near), node.guid, port, ends)
 
     def name(self, guid: int) -> str:
-        short = _short(self._topology.nodes[guid]) if guid in self._topology.nodes else ""
+        short = switch_name_in(self._topology.nodes[guid].description).host if guid in self._topology.nodes else ""
         if re.fullmatch(WORD, short) and not LOOKS_LIKE_GUID.fullmatch(short) and len(self._called(short)) == 1:
             return short
         return format_guid(guid)
@@ -144,8 +143,3 @@ class Switches:
         names = [key for key in self._known if isinstance(key, str)]
         hint = did_you_mean(switch, names) if isinstance(switch, str) else ""
         raise UnknownSwitchError(f"there is no switch {Mention(switch, None)}.{hint}")
-
-
-def _short(node: Node) -> str:
-    managed = _MANAGED_SWITCH.fullmatch(node.description.strip())
-    return managed[1] if managed else node.description.strip()
