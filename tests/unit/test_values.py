@@ -2,6 +2,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.members import parse_member
+from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from ansible_collections.ibfabric.core.plugins.module_utils._model.values import (
     parse_guid,
     parse_mtu,
@@ -59,3 +60,9 @@ def test_keys_units_and_keywords():
     assert [parse_mtu(4096), parse_mtu("4096"), parse_mtu(5)] == [5, 5, 5]
     assert [parse_rate(2.5), parse_rate("100"), parse_rate(10.0), parse_rate(400)] == [2, 16, 3, 21]
     assert parse_member("all_switches") == "ALL_SWITCHES"
+
+
+@pytest.mark.parametrize("number", [0, 1, "1"])
+def test_a_number_in_index0_is_not_true_or_false(number):
+    with pytest.raises(FabricError, match="GUID"):
+        parse_intent([{"pkey": 0x10, "index0": number}])

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 
 from .errors import FabricError, did_you_mean, located
 from .option_facts import CHOICES, ROUTING_ENGINES, is_per_service_level, is_secret, range_of, reserved_values
-from .values import as_list, format_guid, items_of, parse_guid, parse_number
+from .values import as_list, format_guid, items_of, parse_guid, parse_number, truth_of
 
 UNSET = "(null)"
-_TRUTH = {"true": "TRUE", "yes": "TRUE", "on": "TRUE", "1": "TRUE"}
-_TRUTH.update({"false": "FALSE", "no": "FALSE", "off": "FALSE", "0": "FALSE"})
 
 
 @dataclass(frozen=True)
@@ -56,9 +54,9 @@ def spell_options(options: Mapping[str, object], build: Build) -> dict[str, str]
 
 def _spell(name: str, value: object, build: Build) -> str:
     if build.is_boolean(name):
-        if str(value).lower() not in _TRUTH:
+        if (truth := truth_of(value)) is None:
             raise FabricError("must be true or false.")
-        return _TRUTH[str(value).lower()]
+        return "TRUE" if truth else "FALSE"
     if name == "guid":
         return _spell_guids(value, build)
     if build.is_number(name):

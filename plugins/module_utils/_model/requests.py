@@ -20,6 +20,7 @@ from .values import (
     parse_pkey,
     parse_pkey_set,
     parse_rate,
+    truth_of,
 )
 
 _LONGEST_NAME = 200
@@ -152,7 +153,7 @@ def _parse_members(lists: Mapping[str, object]) -> dict[Member, str]:
 
 
 def _parse_index0(value: object) -> bool | frozenset[Member]:
-    truth = {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
+    truth = None if str(value).strip().isdigit() else truth_of(value)  # YAML makes 1 of the GUID 0x1.
     return frozenset(map(parse_member, as_list(value))) if truth is None else truth
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ..errors import FabricError, did_you_mean, located
 from ..members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, ALL_VCAS, parse_member
-from ..values import as_list, items_of, parse_guid, parse_mtu, parse_number, parse_pkey, parse_rate
+from ..values import as_list, items_of, parse_guid, parse_mtu, parse_number, parse_pkey, parse_rate, truth_of
 from .fields import fields_of, number_field, optional_field
 from .lane_request import lane_options, refuse_dead_lanes
 from .lanes import TABLES
@@ -55,10 +55,10 @@ class QosRequest:
 
 def parse_qos(value: object) -> QosRequest:
     given = fields_of(value, QOS_FIELDS)
-    enabled = str(given.get("enabled", True)).lower()
-    if enabled not in ("true", "yes", "false", "no"):
+    enabled = truth_of(given.get("enabled", True))
+    if enabled is None:
         raise FabricError("enabled: must be true or false.")
-    options: dict[str, object] = {"qos": enabled in ("true", "yes"), **lane_options(given)}
+    options: dict[str, object] = {"qos": enabled, **lane_options(given)}
 
     levels = _by_name("levels", _each(given, "levels", _level))
     groups = _by_name("port_groups", _each(given, "port_groups", _port_group))
