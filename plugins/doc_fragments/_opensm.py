@@ -32,6 +32,7 @@ options:
     description:
       - The options file of the OpenSM that is meant. It is needed only where several run on one host.
       - Defaults to the environment variable E(IBFABRIC_OPENSM_CONFIG), if that is set.
+      - To give it to all modules that take it, use C(group/ibfabric.core.opensm) in C(module_defaults).
     type: path
 """
 
