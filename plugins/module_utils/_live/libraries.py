@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-from functools import cache
 
 from .._model.errors import FabricError
 
@@ -34,7 +33,6 @@ class Address(ctypes.Structure):
     )
 
 
-@cache
 def library(name: str) -> ctypes.CDLL:
     try:
         return ctypes.CDLL(name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from .values import FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS
 
@@ -70,12 +69,8 @@ def created_groups(mgid: int, settings: GroupSettings, pkey: int) -> dict[int, G
     """The groups that one definition creates, one for each scope, by their final GID."""
     if not settings.has_valid_codes:
         return {}
-    if is_ip := is_ip_group(mgid):
+    if is_ip_group(mgid):
+        settings = replace(settings, q_key=settings.q_key or IPOIB_Q_KEY)
         mgid = mgid & ~(0xFFFF << _PKEY_SHIFT) | (pkey | FULL_MEMBER_BIT) << _PKEY_SHIFT
     unscoped = mgid & ~(0xF << _SCOPE_SHIFT)
-    return {unscoped | scope << _SCOPE_SHIFT: _as_created(settings, scope, is_ip) for scope in settings.scope}
-
-
-@lru_cache
-def _as_created(settings: GroupSettings, scope: int, is_ip: bool) -> GroupSettings:
-    return replace(settings, scope=frozenset({scope}), q_key=settings.q_key or (IPOIB_Q_KEY if is_ip else 0))
+    return {unscoped | scope << _SCOPE_SHIFT: replace(settings, scope=frozenset({scope})) for scope in settings.scope}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
 from typing import Any
 
 from .members import MEMBERSHIPS, Grant, Member, format_member, widest_first
@@ -71,7 +70,6 @@ class Partition:
         }
 
 
-@lru_cache
 def _describe_settings(settings: GroupSettings) -> Mapping[str, Any]:
     described = asdict(settings)
     scopes = sorted(settings.scope)

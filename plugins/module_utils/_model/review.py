@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from .errors import first_few
 from .findings import ERROR, Finding
@@ -26,21 +25,18 @@ class Review:
     options: Mapping[str, str]  # Those that differ from the defaults.
     name: Callable[[Iterable[int]], str]
 
-    @cached_property
-    def _cables(self) -> dict[int, Link]:
-        return self.topology.port_cables()
-
     def findings(self) -> list[Finding]:
+        cables = self.topology.port_cables()
         members: dict[int, dict[int, int]] = {}  # By partition, each port's key.
         for port, table in self.tables.items():
             for key in sorted(table.keys | table.overflow if table.overflow else table.keys):
                 members.setdefault(key & DEFAULT_PKEY, {})[port] = key
         return [
             *self._strange_guids(),
-            *self._partitions(members),
+            *self._partitions(members, cables),
             *self._index0_conflicts(),
             *self._index0_dead_ends(),
-            *self._table_sizes(),
+            *self._table_sizes(cables),
         ]
 
     def _strange_guids(self) -> Iterator[Finding]:
@@ -62,8 +58,7 @@ class Review:
                 message = f"{partition.label} lists GUIDs that the topology does not have: {first_few(unknown)}."
                 yield Finding("unknown-guid", message, subject=format_pkey(partition.pkey))
 
-    def _partitions(self, members: Mapping[int, Mapping[int, int]]) -> Iterator[Finding]:
-        cables = self._cables
+    def _partitions(self, members: Mapping[int, Mapping[int, int]], cables: Mapping[int, Link]) -> Iterator[Finding]:
         gbps = {speed: cable.gbps for speed, cable in {cable.speed: cable for cable in cables.values()}.items()}
         speeds = {port: gbps[cable.speed] for port, cable in cables.items()}
         for pkey, partition in self.partitions.items():
@@ -122,13 +117,13 @@ class Review:
             )
             yield Finding("index0-reaches-nobody", message, subject=format_pkey(pkey))
 
-    def _table_sizes(self) -> Iterator[Finding]:
+    def _table_sizes(self, cables: Mapping[int, Link]) -> Iterator[Finding]:
         if full := [port for port, table in self.tables.items() if table.overflow]:
             message = f"{self.name(full)} would have more keys than their tables hold, and OpenSM drops the rest."
             yield Finding("too-many-keys", message, severity=ERROR)
         unguarded = [
             port
-            for port, cable in self._cables.items()
+            for port, cable in cables.items()
             if (switch := self.topology.nodes[cable.b.node]).kind == SWITCH
             and 0 < switch.enforced_pkey_capacity < len(self.tables[port].keys)
             and switch.enforced_pkey_capacity < len({key & DEFAULT_PKEY for key in self.tables[port].keys})

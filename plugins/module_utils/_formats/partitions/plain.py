@@ -7,10 +7,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from ..._model.members import MEMBERSHIPS, Grant, Member
-from ..._model.values import DEFAULT_PKEY
 
 _MEMBER = r"(?:0x(?!0+\b)[0-9a-fA-F]{1,16}|ALL(?:_CAS|_SWITCHES|_ROUTERS)?|SELF)(?:=(?:full|limited|both))?"
 _BREAK = r"(?:(?:[,\n]|#.*\n)[ \t]*)"
@@ -29,13 +27,7 @@ def cut(body: str, line: int) -> Iterator[tuple[str, str, int]]:
         yield lead, text, line
 
 
-@lru_cache(maxsize=DEFAULT_PKEY)  # An edited file is read again, and most of its rules are the same.
 def grants_in(body: str, usual: str, index0: bool) -> tuple[tuple[Member, Grant], ...]:
-    grants = _grants_by_spelling(usual, index0)
+    grants = {spelling: Grant(spelling or usual, index0) for spelling in ("", *MEMBERSHIPS)}
     pairs = [text.partition("=") for text in re.sub("#.*", "", body).replace(",", " ").split()]
     return tuple([(int(word, 16) if word[0] == "0" else word, grants[value]) for word, _equals, value in pairs])
-
-
-@lru_cache
-def _grants_by_spelling(usual: str, index0: bool) -> dict[str, Grant]:
-    return {spelling: Grant(spelling or usual, index0) for spelling in ("", *MEMBERSHIPS)}

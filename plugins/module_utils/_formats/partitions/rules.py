@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from ..._model.members import (
@@ -100,7 +100,6 @@ def has_generated_key(rule: RuleText) -> bool:
     return not _read_start(rule.header[0].text)[2] & DEFAULT_PKEY
 
 
-@lru_cache(maxsize=DEFAULT_PKEY)
 def _read_start(text: str) -> tuple[str, str | None, int, str]:
     """The name, the key as written, its number, and what follows that."""
     name, key = split_pair(text)
@@ -127,18 +126,17 @@ def assign_keys(rules: Iterable[RuleText]) -> Iterator[int | None]:
         yield pkey or None
 
 
-@lru_cache
 def flag_name(word: str) -> str | None:
     return INDEX0 if word == INDEX0 else _completed(word, (*SETTING_FLAGS, IPOIB, DEFMEMBER))
 
 
-@lru_cache(maxsize=64)
 def membership_named(word: str) -> str | None:
     return _completed(word, _MEMBERSHIPS)
 
 
 def read_rule(rule: RuleText, pkey: int, extra_keywords: Collection[str] = ()) -> RuleMeaning:
-    ipoib, index0, usual, given, settings = _read_flags(tuple([token.text for token in rule.header[1:]]))
+    ipoib, index0, usual, given = _read_flags(rule.header[1:])
+    settings = _with_default_scope(given)
     if rule.uncut:
         return RuleMeaning(rule, pkey, ipoib, index0, settings, grants_in(rule.uncut, usual, index0))
 
@@ -161,17 +159,16 @@ def read_rule(rule: RuleText, pkey: int, extra_keywords: Collection[str] = ()) -
     return meaning
 
 
-@lru_cache
-def _read_flags(texts: tuple[str, ...]) -> tuple[bool, bool, str, GroupSettings, GroupSettings]:
-    """ipoib, indx0, the usual membership, and the settings without and with the default scope."""
-    flags = [split_pair(text) for text in texts]
+def _read_flags(tokens: Sequence[Token]) -> tuple[bool, bool, str, GroupSettings]:
+    """ipoib, indx0, the usual membership, and the settings without the default scope."""
+    flags = [split_pair(token.text) for token in tokens]
     names = [flag_name(word) for word, _value in flags]
     usual = LIMITED
     for name, (_word, value) in zip(names, flags):
         if name == DEFMEMBER and value is not None:
             usual = membership_named(value) or usual
     given = _with_flags(GroupSettings(scope=_UNSET_SCOPE), flags)
-    return IPOIB in names, INDEX0 in names, usual, given, _with_default_scope(given)
+    return IPOIB in names, INDEX0 in names, usual, given
 
 
 def _read_group(meaning: RuleMeaning, token: Token, given: GroupSettings) -> None:
