@@ -13,7 +13,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_fi
     parse_topology_file,
     render_topology_file,
 )
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_layout import read_as_written
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.yaml_data import read_yaml
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import PortName
@@ -73,10 +73,12 @@ _HARMLESS_VARIABLES = {name for text in VARIABLES for name in yaml.safe_load(tex
 
 
 def check_topology_file(text):
-    if document := read_as_written(text):
-        as_yaml = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        assert {name: value or None for name, value in document.items()} == as_yaml
     _check_topology(parse_topology_file(text))
+    try:
+        loaded = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except yaml.YAMLError:  # It refuses a few harmless things more, such as a list with an unknown tag.
+        return
+    assert read_yaml(text) == loaded
 
 
 def check_dump(text):

@@ -250,13 +250,13 @@ def test_no_key_is_shown(lab, everything):
 
 # The SA never answers a wrong key. A short sa_timeout would also cut off real answers on a busy machine.
 IMPATIENT_WITH_KEYS = """
-from ansible_collections.ibfabric.core.plugins.module_utils._live.administrator import Administrator
+from ansible_collections.ibfabric.core.plugins.module_utils._live.sa_client import SaClient
 from ansible_collections.ibfabric.core.plugins.modules.ib_fabric_info import main
-ask = Administrator.ask
+ask = SaClient.ask
 def impatiently(self, request):
     self._timeout = 0.2 if request.key else 60
     return ask(self, request)
-Administrator.ask = impatiently
+SaClient.ask = impatiently
 main()
 """
 

@@ -1,6 +1,7 @@
 """What fuzzing, and files as people save them, have shown."""
 
 import subprocess
+import sys
 
 import pytest
 from fuzz.sites import SMALL_DUMPS, TOPOLOGY_FILE
@@ -19,6 +20,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.values import
 from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import expand_range
 
+NINE_ALIASES_DEEP = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
 DUMP, PORT_ROWS = (dump.decode() for dump in SMALL_DUMPS)
 
 
@@ -78,13 +80,31 @@ def test_unknown_speed_and_loopback_plug_survive_the_topology_file(dump):
         ('"0x10", port: 2', '"0x10", port: 1', r"hosts.gpu1\[1\]: port 1 of 0x0+10 is listed twice"),
         ('node: "0x20"', 'node: "0xb0"', r"hosts.gpu2\[0\]: the node 0x0+b0 is listed as a switch too"),
         (TOPOLOGY_FILE, "\n", "it is empty"),
+        ("hosts:", f"{NINE_ALIASES_DEEP}hosts:", r"topology.yml: line 4: the alias \*a1 stands for more than one"),
+        ("ports: 4}", "ports: *few}", r"line 12: the alias \*few has no anchor"),
+        ("ports: 4}", "ports: " + "[" * 100, "line 12: it is nested more than 20 deep"),
+        ("ports: 4}", "ports: 4, ports: 8}", "line 12: ports is listed twice"),
+        ("ports: 4}", "ports: 2024-13-01}", "not valid YAML"),
+        ("switches:", "---\nswitches:", "several YAML documents"),
     ],
-    ids=range(3),
+    ids=range(9),
 )
 def test_damaged_topology_files(tmp_path, old, new, message):
     (tmp_path / "topology.yml").write_text(TOPOLOGY_FILE.replace(old, new))
     with pytest.raises(FabricError, match=message):
         load_topology(tmp_path / "topology.yml")
+
+
+def test_topology_file_in_other_yaml():
+    text = TOPOLOGY_FILE.replace('- {device: "mlx5_0"', "- &first {device: mlx5_0").replace('"0x21"', "!!str 0x21")
+    text = text.replace('{device: "hca",', "{<<: *first, pkeys: ~, speed: null, device: hca,")
+    assert parse_topology_file(text.replace("\n", " # edited\r\n")) == parse_topology_file(TOPOLOGY_FILE)
+
+
+def test_topology_file_without_pyyaml(monkeypatch):
+    monkeypatch.setitem(sys.modules, "yaml", None)
+    with pytest.raises(FabricError, match="needs PyYAML"):
+        parse_topology_file(TOPOLOGY_FILE)
 
 
 @pytest.mark.parametrize("name", ["'gpu1 mlx5_0'", "\u201cgpu1 mlx5_0\u201d"])

@@ -10,9 +10,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.reading import read
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import (
     parse_topology_file,
-    render_topology_file,
 )
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_layout import read_as_written
 from ansible_collections.ibfabric.core.plugins.module_utils._model import limits
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
@@ -21,7 +19,6 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.topology impo
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import expand_range, fold_hosts
 from support.labs import DEFAULT_RULE, host
 from support.modules import ROOT
-from support.sites import topology_of
 
 
 @pytest.mark.parametrize(
@@ -67,16 +64,6 @@ def test_adding_a_member_cuts_no_plain_rule_into_tokens():
     assert edit.content.decode() == f"{DEFAULT_RULE}{lines}, # two\n\t{host(3)}=full;\n"
     assert misreadings(edit.after) == []
     assert all(rule.uncut and rule.text.uncut for rule in edit.after.rules)
-
-
-def test_written_topology_needs_no_yaml_parser_and_means_the_same():
-    topology = topology_of(30)
-    topology.nodes[topology.links[0].b.node].description = "MF0;a: b, - {c}/ü"
-    text = render_topology_file(topology)
-    assert read_as_written(text)
-    assert read_as_written(text + "# edited\n") is None
-    assert parse_topology_file(text) == parse_topology_file(text + "# edited\n")
-    assert parse_topology_file(text).nodes == topology.nodes
 
 
 def test_largest_trees_fit_their_switches():

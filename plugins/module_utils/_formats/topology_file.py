@@ -13,7 +13,7 @@ from .._model.errors import FabricError, located
 from .._model.naming import name_in
 from .._model.topology import ADAPTER, MOST_PORTS, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
 from .._model.values import as_list, format_guid, parse_guid, parse_number
-from .topology_layout import read_as_written
+from .yaml_data import read_yaml
 
 FORMAT_VERSION = 1
 _HEADER = "# Written by ibfabric.core.discover. Partitions and rules get their names from this file.\n"
@@ -64,7 +64,7 @@ def render_topology_file(topology: Topology) -> str:
 
 def parse_topology_file(text: str) -> Topology:
     limits.TOPOLOGY_FILE_LINES.check(text.count("\n"))
-    document = read_as_written(text) or _read_as_yaml(text)
+    document = read_yaml(text)
     version = document.get("format_version") if isinstance(document, dict) else None
     if str(version) != str(FORMAT_VERSION):
         mend = "Upgrade ibfabric.core." if str(version).isdigit() else "Restore that line from git."
@@ -95,30 +95,6 @@ def parse_topology_file(text: str) -> Topology:
     return reader.finished()
 
 
-def _read_as_yaml(text: str) -> Any:
-    # Imported here, because subnet managers only write these files and PyYAML is slow to load.
-    from ansible.module_utils.common.yaml import HAS_YAML, yaml_load
-
-    if not HAS_YAML:
-        raise FabricError("reading a topology file needs PyYAML.")
-    try:
-        document = yaml_load(text)
-    except Exception as error:  # PyYAML's own class cannot be imported where it is missing.
-        raise FabricError(f"it is not valid YAML: {error}") from None
-    _require_distinct_keys(text)
-    return document
-
-
-def _require_distinct_keys(text: str) -> None:
-    """Of two equal keys YAML keeps the later, and the other's ports would vanish."""
-    seen: set[tuple[int, str]] = set()
-    for number, line in enumerate(text.splitlines(), 1):
-        if match := re.fullmatch(r"""( {0,4})["']?([\w.-]+)["']?:\s*(#.*)?""", line):
-            if (key := (len(match[1]), match[2])) in seen:
-                raise FabricError(f"line {number}: {match[2]} is listed twice. Put its entries together.")
-            seen.add(key)
-
-
 class _Reader:
     def __init__(self) -> None:
         self._topology = Topology()
@@ -130,7 +106,7 @@ class _Reader:
         self._port = remembered(lambda value: parse_number(value, 1, MOST_PORTS))
         self._capacity = remembered(lambda value: UNKNOWN_CAPACITY if value is None else parse_number(value, 0, 0xFFFF))
 
-    def read(self, section: str, entry: Mapping[str, Any], host: str | None) -> None:
+    def read(self, section: str, entry: Any, host: str | None) -> None:
         if section == "switch_links":
             self._cable(Socket(self._node_guid(entry["from"]), self._port(entry["port"])), entry)
             return
