@@ -8,6 +8,7 @@ import yaml
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.ibnetdiscover import parse_dump
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.node_name_map import parse_node_name_map
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.editing import edit_partitions
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.reading import Dialect, read
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import (
     parse_topology_file,
@@ -18,8 +19,9 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import PortName
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import Selectors
-from support.labs import DEFAULT_RULE
-from support.sites import Site, topology_of
+from support.internals import partitions_asked_for
+from support.labs import DEFAULT_RULE, host
+from support.sites import topology_of
 
 TOPOLOGY_FILE = """format_version: 1
 hosts:
@@ -123,7 +125,9 @@ def check_variables(text):
     except Exception:  # Ansible reads the YAML, and refuses this.
         return
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "baseline.conf").write_text(DEFAULT_RULE)
-        site = Site(Path(folder), topology=topology_of(4), fabric_baseline="baseline.conf")
-        site.run("validate", **{name: value for name, value in given.items() if name in _HARMLESS_VARIABLES})
-        assert not read(site.output("partitions.conf").encode(), Dialect(("ALL_VCAS",))).is_open
+        Path(folder, "topology.yml").write_text(render_topology_file(topology_of(4)))
+        intent = partitions_asked_for(folder, {name: given[name] for name in _HARMLESS_VARIABLES & given.keys()})
+    if intent:
+        dialect = Dialect(("ALL_VCAS",))
+        written = edit_partitions(DEFAULT_RULE.encode(), intent, dialect, [int(host(0), 16)]).content
+        assert not read(written, dialect).is_open

@@ -2,19 +2,31 @@
 
 import pickle
 
-import pytest
-
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.attributes import subnet_of
-from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from support.labs import host
 from support.modules import COLLECTIONS
-from support.sites import Site, tenants
+from support.sites import TENANTS_FILE, Site, tenants
 
 RECORDER = """
 import pickle
 from ansible_collections.ibfabric.core.plugins.module_utils._live import discovery, local_ports, mad
 with open("replies", "wb") as file:
     pickle.dump(discovery.collect_replies(mad.Access(local_ports.local_ports()[0])), file)
+"""
+# As the manager's sitecustomize.py, it has every module decode the recorded replies in place of the simulator's.
+PLAYER = """
+import builtins, pickle
+
+def importing(*arguments, real_import=builtins.__import__, **keywords):
+    module = real_import(*arguments, **keywords)
+    if module.__name__.endswith("_formats.attributes") and hasattr(module, "subnet_of"):
+        builtins.__import__, decode = real_import, module.subnet_of
+        with open("replies", "rb") as file:
+            nodes, ports = pickle.load(file)
+        module.subnet_of = lambda _nodes, _ports, *others: decode(nodes, ports, *others)
+    return module
+
+builtins.__import__ = importing
 """
 CAN_ENFORCE_BOTH, ENFORCES_IN, ENFORCES_BOTH = 0xC0, 0x08, 0x0C
 
@@ -31,9 +43,8 @@ def decoded_by_libibmad(manager, function, reply):
     return manager.tool(manager.folder / "python", "-c", script).replace(".", "")
 
 
-def test_switch_port_that_can_enforce_and_does_not(start_lab, tmp_path, monkeypatch):
-    site = Site(tmp_path / "site", start_lab(), **tenants())
-    site.run("apply", fabric_allow="mass_change")
+def test_switch_port_that_can_enforce_and_does_not(start_lab, tmp_path):
+    site = Site(tmp_path / "site", start_lab(partitions=TENANTS_FILE), **tenants())
     master = site.lab.master
     master.tool("env", f"PYTHONPATH={COLLECTIONS}", master.folder / "python", "-c", RECORDER)
     nodes, ports = pickle.loads((master.folder / "replies").read_bytes())
@@ -54,15 +65,9 @@ def test_switch_port_that_can_enforce_and_does_not(start_lab, tmp_path, monkeypa
     assert "PartEnforceInb:1\nPartEnforceOutb:0" in decoded_by_libibmad(
         master, "mad_dump_portinfo", ports[lax].port_info
     )
-    unenforced = [
-        [port, sorted(missing)] for port, missing in subnet_of(nodes, ports, int(host(0), 16)).unenforced.items()
-    ]
 
-    def with_recorded_replies(*arguments, module=master.module, **keywords):
-        result = module(*arguments, **keywords)
-        result["manager"]["unenforced"] = unenforced
-        return result
-
-    monkeypatch.setattr(master, "module", with_recorded_replies)
-    with pytest.raises(FabricError, match=r"^enforcement: the switch ports of node0003 can enforce partitions"):
-        site.run("verify")
+    (master.folder / "replies").write_bytes(pickle.dumps((nodes, ports)))
+    (tmp_path / "sitecustomize.py").write_text(PLAYER)
+    python = master.folder / "python"
+    python.write_text(python.read_text().replace("exec ", f"PYTHONPATH={tmp_path} exec "))
+    site.fail("verify", r"^enforcement: the switch ports of node0003 can enforce partitions")

@@ -1,17 +1,7 @@
 """fabric_qos and fabric_route_around, judged by saquery and dump_fts."""
 
 import re
-from types import SimpleNamespace
 
-import pytest
-
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.partitions.reading import Dialect
-from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.installation import Installation
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.route_around.tasks import route_around_status
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.traffic import reroutes
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.views import View
 from support.qos import path, sweep_by_hand
 from support.sites import DEFAULT, Site, partition, tenants, topology_of
 from support.wires import Wires, port_state, switch_console
@@ -35,33 +25,39 @@ def test_playbook_applies_qos_and_drains_a_spine(start_lab, tmp_path):
     variables = {**tenants(), "fabric_qos": QOS, "fabric_route_around": ["spine0"], "fabric_allow": "mass_change"}
     site, master = Site(tmp_path / "site", lab, topology_of(6), **variables), lab.master
     assert uplinks_in_use(master) == {"21", "22"}
-    assert "adds SL 2 for paths on key 0x0010" in site.play("apply")
+    assert "adds SL 2 for paths on key 0x0010" in site.run("apply").output
     assert [path(master, 2, 3, 0x10)["sl"], path(master, 4, 5, 0x20)["sl"]] == [2, 3]
     assert uplinks_in_use(master) == {"22"}
 
     for leaf in range(3):  # The spine is switched off for its repair.
         switch_console(lab, "Unlink", LEAF0 + leaf, 21)
     sweep_by_hand(master)
-    assert site.run("apply")["phases"] == []
-    with pytest.raises(FabricError, match=r"cannot-route-around: .* would cut off"):
-        site.run("plan", fabric_route_around=["leaf2/22"])
+    assert site.run("apply").changed == []
+    site.fail("plan", r"cannot-route-around: .* would cut off", fabric_route_around=["leaf2/22"])
 
     (master.folder / "qos-policy.conf").unlink()
-    with pytest.raises(FabricError, match=r"^file: .*qos-policy.conf on lab-sm1 differs from git"):
-        site.run("verify")
-    assert "policy file is not adopted" in " ".join(site.run("adopt", fabric_adopt_dir="adopted")["notices"])
+    site.fail("verify", r"^file: .*qos-policy.conf on lab-sm1 differs from git")
+    assert "policy file is not adopted" in site.run("adopt", fabric_adopt_dir="adopted").words
 
 
 def test_validate_refuses_to_remove_a_partition_that_the_policy_names(tmp_path):
     site = Site(tmp_path / "site", topology=topology_of(6), fabric_managed_pkeys="all", fabric_qos=QOS)
-    with pytest.raises(FabricError, match=r"qos-invalid: .* names the partition 0x0010, which does not exist"):
-        site.run("validate", fabric_partitions=[DEFAULT, partition(0x20, "green", "node[0004-0005]")])
-    with pytest.raises(FabricError, match=r"fabric_qos.port_groups\[0\].members: 'node9'"):
-        site.run("validate", fabric_qos={"port_groups": [{"name": "a", "members": "node9"}]})
-    with pytest.raises(FabricError, match=r"fabric_qos.protocols\[0\].source_ports: SELF has no fixed port"):
-        site.run("validate", fabric_qos={"protocols": [{"protocol": "any", "sl": 1, "source_ports": "SELF"}]})
-    with pytest.raises(FabricError, match=r"fabric_route_around: .*cut off node\[0002-0003\]"):
-        site.run("validate", fabric_route_around=["leaf1"])
+    site.fail(
+        "validate",
+        r"qos-invalid: .* names the partition 0x0010, which does not exist",
+        fabric_partitions=[DEFAULT, partition(0x20, "green", "node[0004-0005]")],
+    )
+    site.fail(
+        "validate",
+        r"fabric_qos.port_groups\[0\].members: 'node9'",
+        fabric_qos={"port_groups": [{"name": "a", "members": "node9"}]},
+    )
+    site.fail(
+        "validate",
+        r"fabric_qos.protocols\[0\].source_ports: SELF has no fixed port",
+        fabric_qos={"protocols": [{"protocol": "any", "sl": 1, "source_ports": "SELF"}]},
+    )
+    site.fail("validate", r"fabric_route_around: .*cut off node\[0002-0003\]", fabric_route_around=["leaf1"])
 
 
 def test_the_list_is_the_whole_truth_on_every_manager(start_lab, tmp_path):
@@ -70,30 +66,26 @@ def test_the_list_is_the_whole_truth_on_every_manager(start_lab, tmp_path):
     for file in files:
         file.write_text(f"{LEAF0:#x} 22 64 # route around {LEAF0:#x}/22 leaf0/22\n")
     site = Site(tmp_path / "site", lab, topology_of(6), fabric_route_around=["spine0"])
-    site.run("apply")
-    assert "puts leaf0/22 back in routing" in site.shown[-1]
+    assert "puts leaf0/22 back in routing" in site.run("apply").plan
     assert uplinks_in_use(lab.master) == {"22"}
     assert [set(re.findall(r"\S+(?=\n)", file.read_text())) for file in files] == [{"spine0"}] * 2
 
 
-def test_manager_that_the_run_starts_has_its_old_weights_put_back(tmp_path):
-    spec = SimpleNamespace(request=FabricRequest(route_around=[]), consent=())
-    for is_started in (True, False):
-        live = {"detours": route_around_status(Installation(), tmp_path / "opensm.conf", None, [])}
-        view = View("sm", [], None, None, Dialect(), {}, {}, "stopped", live=live)
-        spec.inventory = SimpleNamespace(manages_service_of={"sm": is_started}.get)
-        assert reroutes(spec, view) == is_started
+def test_stopped_standby_holds_up_no_change_of_routes(start_lab, tmp_path):
+    """The systemd scenario has the manager that the run starts, whose old weights must be put back."""
+    lab = start_lab(managers=2, options={"hop_weights_file": "weights.conf"})
+    lab.managers[1].stop()
+    Site(tmp_path / "site", lab, fabric_route_around=["spine0"]).run("apply")
+    assert (uplinks_in_use(lab.master), lab.managers[1].state) == ({"22"}, None)
 
 
 def test_engine_that_cannot_drain_needs_consent_but_holds_up_no_quarantine(start_lab, tmp_path):
     lab = start_lab(options={"routing_engine": "ftree", "hop_weights_file": "w"})
     site = Site(tmp_path / "site", lab, topology_of(6), fabric_route_around=["leaf0/21"])
-    with pytest.raises(FabricError, match=r"cannot drain leaf0/21 .* fabric_allow=link_down:leaf0/21"):
-        site.run("apply", fabric_allow="link_down:leaf1/21")
+    site.fail("apply", r"cannot drain leaf0/21 .* fabric_allow=link_down:leaf0/21", fabric_allow="link_down:leaf1/21")
 
     site.variables.update(tenants(), fabric_quarantine=["node0003"])
-    site.run("apply", fabric_allow="mass_change")
-    assert "so as not to hold up the quarantine" in site.shown[-1]
+    assert "so as not to hold up the quarantine" in site.run("apply", fabric_allow="mass_change").plan
     assert (lab.master.tables(3), (lab.master.folder / "w").exists()) == (["7fff"], False)
 
     with Wires(lab, (LEAF0, "0,1", 21)).reacting():
@@ -103,10 +95,8 @@ def test_engine_that_cannot_drain_needs_consent_but_holds_up_no_quarantine(start
 
 def test_weights_file_that_comes_with_a_restart_and_a_fall_back(start_lab, tmp_path):
     site = Site(tmp_path / "site", start_lab(), topology_of(6), fabric_route_around=["spine1"])
-    with pytest.raises(FabricError, match=r"cannot-route-around: on lab-sm1, .*hop_weights_file"):
-        site.run("apply")
+    site.fail("apply", r"cannot-route-around: on lab-sm1, .*hop_weights_file")
     site.variables["fabric_opensm"] = {"hop_weights_file": "weights.conf", "routing_engine": "torus-2QoS"}
     site.run("apply", fabric_allow="restart")
     assert uplinks_in_use(site.lab.master) == {"21"}
-    with pytest.raises(FabricError, match=r"^routing-engine: lab-sm1 has fallen back from torus-2QoS to minhop.$"):
-        site.run("verify")
+    site.fail("verify", r"^routing-engine: lab-sm1 has fallen back from torus-2QoS to minhop.$")

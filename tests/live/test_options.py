@@ -78,7 +78,8 @@ def test_info_lists_ports_and_daemons(manager):
     assert [(daemon["pid"], daemon["port_guid"]) for daemon in result["daemons"]] == [(manager.pid, host(0))]
 
 
-def test_ethernet_device_that_comes_first_is_passed_over(manager):  # Field report 10
+def test_ethernet_device_that_comes_first_is_passed_over(manager):
+    """OpenSM once bound to an Ethernet device that came first."""
     """The simulator keeps a client's sysfs in a folder, where a second device can be added."""
     script = """
 import os, pathlib, shutil

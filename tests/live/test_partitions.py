@@ -50,7 +50,8 @@ def test_removing_the_only_rule_does_not_open_the_fabric(start_lab):
     assert manager.tables(0, 1) == ["ffff", "7fff"]
 
 
-def test_host_name_among_good_rules(start_lab):  # Field report 1
+def test_host_name_among_good_rules(start_lab):
+    """One such line once cost a site all its isolation."""
     text = f"{DEFAULT_RULE}bad=0x20 : node01 ;\n{TENANT_RULE}"
     manager = start_lab(partitions=text).master
     assert manager.tables(1) == ["ffff"]
@@ -94,7 +95,8 @@ def test_plain_meaning_is_mended(start_lab, text):
     assert manager.tables(0, 1, 2, 3) == ["ffff", "7fff 8010", "7fff 8010", "7fff"]
 
 
-def test_units_make_a_group_where_bad_codes_made_none(start_lab):  # Field report 2
+def test_units_make_a_group_where_bad_codes_made_none(start_lab):
+    """A site wrote rate=1 for "slowest", and got no IPoIB group."""
     manager = start_lab(partitions=f"{DEFAULT_RULE}a=0x10, ipoib, rate=1, mtu=4096 : ALL=full;\n").master
     assert group_of(manager, 0x10) == []
     assert [finding["id"] for finding in manager.module("ib_partition_info")["findings"]] == ["bad-group-code"] * 2

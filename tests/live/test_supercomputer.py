@@ -27,11 +27,13 @@ def test_eight_tenants_on_a_supercomputer(start_lab, tmp_path):
         fabric_partitions=[DEFAULT, *(partition(0x10 + n, f"tenant{n}", hosts) for n, hosts in enumerate(ranges))],
         fabric_rules=[{"name": "tenants never meet", "isolate": ranges}],
     )
-    site.play("plan")
+    site.topology_file.unlink()
+    site.run("discover")
+    site.run("plan")
     plan = site.output("plan.json")
-    assert "the tables of 5007 ports are as planned" in site.play("rehearse")
-    site.play("apply", fabric_allow="mass_change", fabric_plan_digest=plan["digest"])
-    assert "No drift" in site.play("verify")
+    assert "the tables of 5007 ports are as planned" in site.run("rehearse").output
+    site.run("apply", fabric_allow="mass_change", fabric_plan_digest=plan["digest"])
+    assert "No drift" in site.run("verify").output
 
     classes, rng, verdicts = plan["reach"]["classes"], random.Random(1), []
     assert sum(len(each["port_guids"]) for each in classes) == 4341

@@ -11,7 +11,8 @@ from support.nvidia import nvidia_like_executable
 SWITCHES = 5  # In the generated tree of six hosts.
 
 
-def test_only_the_daemon_of_the_file_is_signalled(start_lab):  # Field report 12
+def test_only_the_daemon_of_the_file_is_signalled(start_lab):
+    """The units have no reload, so the process is signalled by its id."""
     ours, theirs = (start_lab(partitions=DEFAULT_RULE).master for _each in range(2))
     for manager in (ours, theirs):
         manager.module("ib_partition", **tenant(0x10, 1))

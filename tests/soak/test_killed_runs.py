@@ -78,7 +78,7 @@ def test_playbook_killed(start_tenants, counts, random, tmp_path):
     lab = tenants.lab
     site = Site(tmp_path / "site", lab, fabric_allow="mass_change", fabric_waive=["default-management-key"])
     site.variables.update(fabric_managed_pkeys=["0x1-0xfff", 0x7FFF], fabric_opensm={"force_log_flush": True})
-    site.play("apply", fabric_partitions=tenants.partitions())
+    site.run("apply", fabric_partitions=tenants.partitions())
     tenants.settle(is_first=True)
 
     for turn in rounds(0, 6):
@@ -104,6 +104,6 @@ def test_playbook_killed(start_tenants, counts, random, tmp_path):
         assert run.returncode == -signal.SIGKILL
         counts["kills"] += 1
         lab.free_dead_clients()
-        site.play("apply", **wanted)
+        site.run("apply", **wanted)
         tenants.settle()
         assert lab.managers[1].partitions.read_text() == lab.master.partitions.read_text()

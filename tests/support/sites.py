@@ -1,29 +1,33 @@
 """A site in git, over a lab or over a topology alone."""
 
+import fcntl
 import json
+import os
+import re
+import subprocess
+import sys
 import tempfile
-from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import yaml
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
-from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.run import Run
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.steps import STEPS
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.workspace import Workspace
-from support.labs import host
-from support.modules import ROOT, run_playbook
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
+from support.labs import DEFAULT_RULE, host
+from support.modules import COLLECTIONS
 
 DEFAULT = {"pkey": 0x7FFF, "ipoib": True, "members": {"limited": ["ALL"], "full": ["SELF"]}}
 GROUP = "ib_subnet_managers"
-_DEFAULTS = yaml.safe_load((ROOT / "roles/fabric/defaults/main.yml").read_text())
-_GROUPS = {kind: _DEFAULTS[f"fabric_{kind}_group"] for kind in ("managers", "switches", "ufm", "observers")}
-_PER_MANAGER = ("options", "port_guid", "priority", "config_file", "partitions_file", "restart_command")
+# The file for a lab that starts as `tenants()` would leave it.
+TENANTS_FILE = (
+    f"{DEFAULT_RULE}blue=0x0010, indx0 : {host(2)}=full, {host(3)}=full;\n"
+    f"green=0x0020, indx0 : {host(4)}=full, {host(5)}=full;\n"
+)
+_PLAN = re.compile(r"(?m)^Plan \w+: .*\n(?:(?:[A-Z][\w ]*:|  .*)\n)*")
 
 
 def partition(pkey, name, *full, **fields):
@@ -48,26 +52,54 @@ def topology_of(hosts):
 class Other:
     """A switch, a UFM or an observer."""
 
-    kind: str
     groups: list
     variables: dict
-    step: Callable = None  # The work of its role, for `Site.run`.
+
+
+@dataclass
+class Run:
+    """One run of a playbook."""
+
+    output: str
+    results: dict  # By variable, such as `opensm_result`, and then by host.
+    errors: list  # The messages of the tasks that failed.
+    changed: list  # The hosts that the recap counts as changed.
+
+    @property
+    def result(self):
+        """`fabric_result`, which all hosts share."""
+        return next(iter(self.results["fabric_result"].values()))
+
+    @property
+    def plan(self):
+        """The plan as it was printed."""
+        return _PLAN.search(self.output)[0]
+
+    @property
+    def words(self):
+        """The output on one line, since Ansible wraps its warnings."""
+        return " ".join(self.output.split())
+
+    @property
+    def tasks(self):
+        return re.findall(r"(?m)^(?:TASK|RUNNING HANDLER) \[(.*)\]", self.output)
 
 
 class Site:
-    """`play` runs a playbook. `run` takes the role's steps in this process, which is several times faster."""
+    """Runs the playbooks through ansible-playbook, with Ansible's default settings."""
 
     def __init__(self, folder, lab=None, topology=None, **variables):
         self.folder, self.lab, self.variables = folder, lab, variables
-        self.groups, self.others, self.environment, self.shown = {}, {}, {}, []
-        self.managers = dict(zip(lab.result["managers"], lab.managers)) if lab else {}
-        self.host_variables = {name: dict(each.variables) for name, each in self.managers.items()}
-        self.host_variables = self.host_variables or {"sm": {"opensm_port_guid": host(0)}}
+        self.groups, self.others, self.switches, self.environment = {}, {}, {}, {}
+        self.program = Path(sys.executable).with_name("ansible-playbook")
+        managers = lab.result["managers"] if lab else {"sm": {"opensm_port_guid": host(0)}}
+        self.host_variables = {name: dict(own) for name, own in managers.items()}
         folder.mkdir(exist_ok=True)
+        if lab and not topology:
+            dump = lab.parameters["topology"]
+            topology = load_topology(Path(dump)) if dump else topology_of(lab.parameters["hosts"])
         if topology:
             self.topology_file.write_text(render_topology_file(topology))
-        elif lab:
-            self.run("discover")
 
     @property
     def topology_file(self):
@@ -80,95 +112,106 @@ class Site:
     def add_observer(self, name, manager):
         """It looks at the fabric from that manager's port."""
         wanted = ("ansible_connection", "ansible_become", "ansible_python_interpreter")
-        self.managers[name] = manager
-        self.others[name] = Other("observer", ["ib_observers"], {key: manager.variables[key] for key in wanted})
+        self.others[name] = Other(["ib_observers"], {key: manager.variables[key] for key in wanted})
 
     def add_switch(self, switch, is_manager=False, **own):
-        def step(**arguments):
-            defaults = {"save": True, "backup_path": str(self.folder / "backup")}
-            options = {name.removeprefix("switch_"): value for name, value in variables.items() if "switch_" in name}
-            result = switch.run("internal_switch", fails=None, **{**defaults, **options}, **arguments)
-            if result.get("failed"):
-                raise FabricError(result["msg"])
-            return {**result, "warnings": []}
-
-        variables = {**switch.host_variables(switch.known_hosts), **own}
-        self.others[switch.name] = Other("switch", ["ib_switches", *[GROUP] * is_manager], variables, step)
+        """After a run, the switch's `commands` and `logins` are those of that run alone."""
+        variables = {**switch.host_variables(switch.known_hosts), "switch_backup_path": str(self.folder / "backup")}
+        self.switches[switch.name] = switch
+        self.others[switch.name] = Other(["ib_switches", GROUP] if is_manager else ["ib_switches"], variables | own)
         self.environment.update(ANSIBLE_HOME=str(self.folder / "home"), ANSIBLE_LOCAL_TEMP=tempfile.gettempdir())
 
-    def write_inventory(self):
-        inventory = {name: {"hosts": dict.fromkeys(hosts)} for name, hosts in self._all_groups().items()}
-        inventory["all"] = {"hosts": self._all_host_variables()}
-        inventory[GROUP if inventory[GROUP]["hosts"] else "ib_ufm"]["vars"] = self.variables
-        (self.folder / "hosts.json").write_text(json.dumps(inventory))
-        return self.folder / "hosts.json"
+    def add_ufm(self, options):
+        """`options` are an emulator's `login` or `files`. It takes the place of the lab's manager."""
+        variables = {f"ufm_{name}": value for name, value in options.items()}
+        variables.update(ansible_connection="local", ansible_become=False, opensm_port_guid=host(0))
+        variables.update(ansible_python_interpreter="{{ ansible_playbook_python }}")
+        self.host_variables, self.others["ufm"] = {}, Other(["ib_ufm"], variables)
 
-    def play(self, action, *arguments, fails=False, **extra_variables):
-        command = ["-i", self.write_inventory(), f"ibfabric.core.{action}", "-e", json.dumps(extra_variables)]
-        return run_playbook(*command, *arguments, fails=fails, **self.environment)
-
-    def run(self, action, unreachable=(), before_writing=None, **extra_variables):
-        variables = {**_DEFAULTS, "fabric_dir": str(self.folder), **self.variables, **extra_variables}
-        names = list(self._all_host_variables())
-        with tempfile.TemporaryDirectory() as folder:
-            for name, given in self._all_host_variables().items():
-                own = {key: given.get(f"opensm_{key}") for key in _PER_MANAGER}
-                own["manage_service"] = given.get("opensm_manage_service", False)
-                kind = self.others[name].kind if name in self.others else "opensm"
-                self._step(folder, name, "collect", variables=variables, opensm=own, kind=kind, uses_whole_role=False)
-            request = self._step(folder, names[0], "resolve", action=action, groups=_GROUPS).get("request")
-            steps = {"validate": [], "rehearse": [], "discover": ["walk"]}.get(action, ["read", "observe"])
-            for step, name in product(steps, (name for name in names if name not in unreachable)):
-                self._step(folder, name, step, self._read(name, request) if step == "read" else {}, action=action)
-            result = self._step(folder, names[0], action, hosts=None)
-            if before_writing:
-                before_writing()
-            result["runs"] = [
-                self._write(name, phase, result["requests"].get(name), variables)
-                if phase["step"] == "write"
-                else self._step(folder, name, phase["step"], timeout=variables.get("opensm_timeout", 60))
-                for phase in result.get("phases", ())
-                for name in phase["hosts"]
-            ]
-        return result
-
-    def _all_host_variables(self):
-        return {**self.host_variables, **{name: other.variables for name, other in self.others.items()}}
-
-    def _all_groups(self):
+    def write_inventory(self, unreachable=()):
+        hosts = {**self.host_variables, **{name: other.variables for name, other in self.others.items()}}
+        for name in unreachable:
+            hosts[name] = {**hosts[name], **self._ssh_that_fails()}
         groups = {GROUP: list(self.host_variables), **self.groups}
         for name, other in self.others.items():
             for group in other.groups:
                 groups[group] = [*groups.get(group, ()), name]
-        return groups
+        inventory = {name: {"hosts": dict.fromkeys(members)} for name, members in groups.items()}
+        inventory["all"] = {"hosts": hosts}
+        inventory[GROUP if groups[GROUP] else "ib_ufm"]["vars"] = self.variables
+        (self.folder / "hosts.json").write_text(json.dumps(inventory))
+        return self.folder / "hosts.json"
 
-    def _read(self, name, request):
-        """What the role `switch` or `ufm` registers."""
-        other = self.others.get(name)
-        if not other or not other.step:
-            return {}
-        try:
-            outcome = other.step(step="plan", fabric=request if {GROUP, "ib_ufm"} & set(other.groups) else None)
-        except FabricError as error:
-            outcome = {"failed": True, "msg": str(error)}
-        return {f"{other.kind}_result": outcome}
+    def run(self, action, *arguments, fails=False, unreachable=(), before_writing=None, **extra_variables):
+        """`action` is one of the collection's playbooks, or a path. With `fails=None` it may end either way.
 
-    def _write(self, name, phase, request, variables):
-        if name not in self.others:
-            options = variables["fabric_opensm"]
-            return self.managers[name].apply(fabric=request, options=options, allow_restart=phase["restart"])
-        consent = {"allow_reset": name in phase["resets"], "allow_link_down": name in phase["links_down"]}
-        return self.others[name].step(step="apply", fabric=request, **{key: True for key in consent if consent[key]})
+        `before_writing` is called once the plan is printed, and under the managers' locks, which it must not ask for.
+        """
+        playbook = action if isinstance(action, Path) else f"ibfabric.core.{action}"
+        command = ["-i", self.write_inventory(unreachable), playbook, "-e", json.dumps(extra_variables), *arguments]
+        for switch in self.switches.values():
+            switch.commands, switch.logins = [], []
+        outcome = self.folder / "outcome.json"
+        outcome.unlink(missing_ok=True)
+        environment = {
+            **os.environ,
+            "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS),
+            "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callback_plugins")),
+            "ANSIBLE_NOCOLOR": "1",
+            "OUTCOME_FILE": str(outcome),
+            "PYTHONUNBUFFERED": "1",
+            **self.environment,
+        }
+        status, output = self._execute([self.program, *command], environment, before_writing)
+        assert fails in (None, bool(status)), output
+        assert outcome.exists(), output
+        return Run(output, **json.loads(outcome.read_text()))
 
-    def _step(self, folder, name, step, registered=(), **arguments):
-        hosts = list(self._all_host_variables())
-        task_vars = {"inventory_hostname": name, "groups": self._all_groups(), "hostvars": {}, **dict(registered)}
-        task_vars.update(ansible_play_batch=hosts, ansible_play_hosts=hosts)
+    def fail(self, action, pattern, *arguments, **keywords):
+        """Like `run`, but a task must fail with a message in which the regular expression is found."""
+        run = self.run(action, *arguments, fails=True, **keywords)
+        assert any(re.search(pattern, error) for error in run.errors), (pattern, run.errors, run.output)
+        return run
 
-        def run_module(module_arguments):
-            return self.managers[name].module("internal_fabric", **module_arguments)
+    def _execute(self, command, environment, before_writing):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        lines = []
+        with ExitStack() as locks:
+            for manager in self.lab.managers if before_writing else ():
+                descriptor = os.open(manager.folder, os.O_RDONLY)
+                locks.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            process = subprocess.Popen(command, env=environment, text=True, **pipes)
+            try:
+                for line in process.stdout:
+                    lines.append(line)
+                    if before_writing and _PLAN.match(line):
+                        before_writing()
+                        before_writing = None
+                        locks.close()
+            except BaseException:
+                process.terminate()
+                raise
+            finally:
+                process.stdout.close()
+                process.wait()
+        assert not before_writing, "no plan was printed:\n" + "".join(lines)
+        return process.returncode, "".join(lines)
 
-        return STEPS[step](Run(Workspace(folder), arguments, task_vars, False, run_module, self.shown.append))
+    def _ssh_that_fails(self):
+        ssh = self.folder / "ssh"
+        ssh.write_text("#!/bin/sh\nexit 255\n")  # What ssh does when a host is down.
+        ssh.chmod(0o755)
+        return {"ansible_connection": "ssh", "ansible_ssh_executable": str(ssh)}
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+def git(folder, *words):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
 
 
 def has_path(manager, a, b):

@@ -3,7 +3,6 @@
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
-from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from support.mlnx_os import EmbeddedManager
 from support.sites import Site, tenants, topology_of
 
@@ -41,17 +40,16 @@ def test_playbook_starts_the_embedded_manager_and_splits_another_switch(switch_s
     site.add_switch(leaf1, switch_split_ports=["1/1-1/2"])
     site.add_observer("watcher", site.lab.master)
 
-    output = site.play("apply")
+    output = site.run("apply").output
     assert "leaf1: interface ib 1/2 module-type qsfp-split-2 force" in output
     assert "The tables of 11 ports match git" in output
     assert site.lab.master.tables(2, 3, 4, 5) == APART
     assert [len(leaf0.logins), len(leaf1.logins), leaf0.has_unsaved_changes] == [1, 1, False]
-    assert site.run("apply")["phases"] == []
+    assert site.run("apply").changed == []
     assert leaf0.writes + leaf1.writes == []
 
     leaf0.run("ib_switch_partition", pkey="0x10", state="absent")
-    with pytest.raises(FabricError, match=r"switch: leaf0 differs from git, and needs: ib partition blue pkey"):
-        site.run("verify")
+    site.fail("verify", r"switch: leaf0 differs from git, and needs: ib partition blue pkey")
 
 
 def test_partitions_go_to_a_switch_beside_a_host_manager(start_lab, start_switch, tmp_path):
@@ -60,8 +58,11 @@ def test_partitions_go_to_a_switch_beside_a_host_manager(start_lab, start_switch
     site.add_switch(switch, is_manager=True)
     site.run("apply")
     moved = without_index0(blue="node0002", green="node[0003-0005]")
-    assert [phase["hosts"] for phase in site.run("apply", **moved)["phases"]] == [["sw1"], ["lab-sm1"]]
-    assert site.run("verify", **moved)["drift"] == []
+    before, masters_file = lab.master.partitions.read_text(), {}
+    switch.on_event = lambda _kind, text: masters_file.update({text: lab.master.partitions.read_text()})
+    assert site.run("apply", **moved).changed == ["lab-sm1", "sw1"]
+    assert {masters_file[command] for command in switch.writes} == {before}, "the standby comes first"
+    assert site.run("verify", **moved).result["drift"] == []
     assert len(switch.running.partitions["green"].members) == 3
 
 
@@ -70,39 +71,35 @@ def test_unlisted_manager_stops_apply_unless_this_run_disables_it(switch_site):
     switch.run("ib_switch_sm", enabled=True, priority=9, save=True)
     manage_lab({**site.lab.parameters, "start_managers": True, "state": "present"}, False)
     site.add_switch(switch)
-    with pytest.raises(FabricError, match=r"^unlisted-manager: the subnet manager of leaf0 is enabled"):
-        site.run("apply")
+    site.fail("apply", r"^unlisted-manager: the subnet manager of leaf0 is enabled")
     assert not site.lab.master.partitions.exists()
 
     site.add_switch(switch, switch_sm={"enabled": False})
-    phases = site.run("apply")["phases"]
-    assert [(phase["step"], *phase["hosts"]) for phase in phases] == [
-        ("write", "lab-sm1"),
-        ("write", "leaf0"),
-        ("prove", "lab-sm1"),
-    ]
+    host_has_file = {}
+    switch.on_event = lambda _kind, text: host_has_file.update({text: site.lab.master.partitions.exists()})
+    run = site.run("apply")
+    assert (run.changed, switch.running.sm_enabled) == (["lab-sm1", "leaf0"], False)
+    assert {host_has_file[command] for command in switch.writes} == {True}
+    assert "11 ports" in run.output.partition(run.plan)[2]
     assert site.lab.master.tables(2, 3, 4, 5) == APART
 
 
 def test_reset_and_live_links_need_consent_by_name(paper_site, start_switch):
     site, switch = paper_site, start_switch(split_ready=False, cabled=["1/1"], port_count=1)
     site.add_switch(switch, switch_split_ports=["1/1"])
-    with pytest.raises(FabricError, match=r"wipes its configuration.*fabric_allow=switch_reset:sw1,link_down:sw1"):
-        site.run("apply")
-    with pytest.raises(FabricError, match=r"sw2 is not among the inventory's switches"):
-        site.run("apply", fabric_allow="switch_reset:sw[1-2]")
+    site.fail("apply", r"wipes its configuration.*fabric_allow=switch_reset:sw1,link_down:sw1")
+    site.fail("apply", r"sw2 is not among the inventory's switches", fabric_allow="switch_reset:sw[1-2]")
     assert not switch.split_ready
     site.run("apply", fabric_allow="switch_reset:sw1,link_down:sw1")
     assert switch.split_ready
-    assert site.run("verify")["summary"].startswith("No drift")
+    assert site.run("verify").result["summary"].startswith("No drift")
 
 
 def test_switch_that_cannot_be_read_holds_up_all_but_a_quarantine(paper_site, switch):
     site = paper_site
     site.add_switch(switch)
     switch.running.passwords["admin"] = "another"
-    with pytest.raises(FabricError, match=r"unreadable: sw1 was not read: .*rejected the password"):
-        site.run("apply")
+    site.fail("apply", r"unreadable: sw1 was not read: .*rejected the password")
     site.run("apply", fabric_quarantine="node0003")
     assert list(site.master.running.partitions["blue"].members) == ["00:02:c9:03:00:a0:00:21"]
 
@@ -112,13 +109,13 @@ def test_ha_standby_is_left_to_its_master(start_switch, tmp_path):
     master, standby = (start_switch(name=role, ha_group="pair", ha_role=role) for role in ("master", "standby"))
     site.host_variables = {}
     site.add_switch(standby, is_manager=True)
-    with pytest.raises(FabricError, match=r"the SM-HA group pair takes changes only through its master"):
-        site.run("apply")
+    site.fail("apply", r"the SM-HA group pair takes changes only through its master")
     site.add_switch(master, is_manager=True)
     site.run("apply")
     assert ("blue" in master.running.partitions, standby.writes) == (True, [])
-    with pytest.raises(FabricError, match=r"^standby: the partitions of the SM-HA standby standby differ"):
-        site.run("verify")  # The emulator does not copy them over.
+    site.fail(
+        "verify", r"^standby: the partitions of the SM-HA standby standby differ"
+    )  # The emulator does not copy them over.
 
 
 def test_second_manager_does_not_start_with_an_open_default_partition(start_switch, tmp_path):
@@ -127,13 +124,17 @@ def test_second_manager_does_not_start_with_an_open_default_partition(start_swit
     site.add_switch(start_switch(name="first"), is_manager=True)
     site.run("apply")
     site.add_switch(start_switch(name="second"), is_manager=True)
-    with pytest.raises(FabricError, match=r"^open-standby: on second all ports are full members"):
-        site.run("apply", fabric_managed_pkeys="0x1-0xfff", fabric_partitions=[], fabric_rules=[])
+    site.fail(
+        "apply",
+        r"^open-standby: on second all ports are full members",
+        fabric_managed_pkeys="0x1-0xfff",
+        fabric_partitions=[],
+        fabric_rules=[],
+    )
 
 
 def test_validate_refuses_a_field_that_a_switch_lacks(switch, tmp_path):
     site = Site(tmp_path / "site", topology=topology_of(6), **tenants())
     site.add_switch(switch, is_manager=True)
-    with pytest.raises(FabricError, match=r"fabric_partitions: .*index0"):
-        site.run("validate")
+    site.fail("validate", r"fabric_partitions: .*index0")
     assert switch.logins == []

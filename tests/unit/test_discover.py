@@ -23,14 +23,12 @@ WITHOUT_HOST_5 = re.sub(r"(?m)^.*(node0005|a00051).*\n", "", DUMP)
 
 @pytest.fixture
 def site(tmp_path):
-    site = Site(tmp_path)
-    discover(site, DUMP)
-    return site
+    return Site(tmp_path, topology=load_topology(DATA / "six-hosts.topo"))
 
 
 def discover(site, dump, **variables):
     (site.folder / "dump").write_text(dump)
-    return site.run("discover", fabric_discover_from="dump", **variables)
+    return site.run("discover", fabric_discover_from="dump", **variables).result
 
 
 def names(site):
@@ -42,7 +40,9 @@ def test_format_version_1_opens_whole():
     assert render_topology_file(parse_topology_file(stored)) == stored
 
 
-def test_file_ignores_lids_and_order(site):
+def test_file_ignores_lids_and_order(tmp_path):
+    site = Site(tmp_path)
+    assert discover(site, DUMP)["changed"]
     shuffled = "\n\n".join(reversed(re.sub(r"lid (\d)", r"lid 10\1", DUMP).split("\n\n")))
     assert not discover(site, shuffled)["changed"]
 
@@ -110,13 +110,14 @@ def test_damaged_file(old, new, message):
 
 
 @pytest.mark.parametrize("dump", [*corpus("topology"), *corpus("topology/ibnetdiscover-ports")])
-def test_real_dumps_are_read_or_refused_for_a_true_reason(dump, tmp_path):  # Field report 15
+def test_real_dumps_are_read_or_refused_for_a_true_reason(dump, tmp_path):
+    """Such dumps have broken other parsers."""
     site, text = Site(tmp_path), dump.read_text()
     cabled = {int(guid, 16) for guid in re.findall(r"(?m)(?:^\[\d+\]\(|\bCA +\d+ +\d+ 0x)(\w+)", text)}
     contradicts_itself = dump.name == "exporter-test2.txt"  # One port is cabled to two switches.
     if not cabled or contradicts_itself:
-        with pytest.raises(FabricError, match="two different cables" if contradicts_itself else "no cable in it"):
-            discover(site, text)
+        reason = "two different cables" if contradicts_itself else "no cable in it"
+        site.fail("discover", reason, fabric_discover_from=str(dump))
         return
     discover(site, text)
     topology = load_topology(site.topology_file)
@@ -125,7 +126,8 @@ def test_real_dumps_are_read_or_refused_for_a_true_reason(dump, tmp_path):  # Fi
     assert not discover(site, text)["changed"]
 
 
-def test_split_switch_with_unconnected_ports_and_spaces_in_names():  # Field report 15
+def test_split_switch_with_unconnected_ports_and_spaces_in_names():
+    """Such dumps have broken other parsers."""
     topology = parse_dump(
         "SW    51 80 0x00000000000000a0 4x SDR                                    'rack 5 leaf '\n"
         "SW    51 81 0x00000000000000a0 4x HDR - CA    78  1 0x00000000000000a8 ( 'rack 5 leaf ' - 'x' )\n"

@@ -46,7 +46,8 @@ def test_selinux_context_stays(path):
     assert os.getxattr(path, "security.selinux") == context
 
 
-def test_no_launcher_picks_up_a_backup_or_a_temporary_file(tmp_path, monkeypatch):  # Field report 13
+def test_no_launcher_picks_up_a_backup_or_a_temporary_file(tmp_path, monkeypatch):
+    """RHEL's launcher once started an OpenSM on a backup."""
     options = tmp_path / "opensm.conf"
     options.write_text("lmc 1\n")
     backup = run_module("opensm_config", path=options, options={"lmc": 2}, backup=True)["backup_file"]
@@ -67,13 +68,15 @@ def test_check_mode_shows_the_diff_and_writes_nothing(path, tmp_path):
     assert (path.read_text(), os.listdir(tmp_path)) == (DEFAULT_RULE, ["partitions.conf"])
 
 
-def test_file_changed_without_the_lock_is_not_overwritten(path):  # Field report 16
+def test_file_changed_without_the_lock_is_not_overwritten(path):
+    """A pass with an old view once brought removed members back."""
     with pytest.raises(FabricError, match="changed by something that does not take the lock"):
         commit(FileChange(path, b"an older view", b"ours"))
     assert path.read_text() == DEFAULT_RULE
 
 
-def test_old_view_cannot_bring_removed_members_back(path):  # Field report 16
+def test_old_view_cannot_bring_removed_members_back(path):
+    """A pass with an old view once brought removed members back."""
     run_module("ib_partition", path=path, **tenant(0x10, 1, 2))
     old_view = run_module("ib_partition_info", path=path)
     run_module("ib_partition", path=path, members_mode="remove", **tenant(0x10, 2))

@@ -11,7 +11,8 @@ A = host(1)
 @pytest.mark.parametrize(
     ("rules", "kind", "words"),
     [
-        ("a=0x10,ipoib,rate=1: ALL;", "bad-group-code", "Codes run from 2 to 24"),  # Field report 2
+        # A site wrote rate=1 for "slowest", and got no IPoIB group.
+        ("a=0x10,ipoib,rate=1: ALL;", "bad-group-code", "Codes run from 2 to 24"),
         ("a=0x10,ipoib,mtu=4096: ALL;", "bad-group-code", "write mtu=5"),
         ("a=0x10,index0: ALL;", "unknown-flag", "Did you mean indx0"),
         ("a=0x10,ipoib=0: ALL;", "misread-flag", "turns ipoib on"),

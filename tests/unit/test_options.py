@@ -71,7 +71,8 @@ def test_highest_allowed_number_survives(name, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"virt_enabled": 2}, "the installed OpenSM has no option 'virt_enabled'"),  # Field report 9
+        # Upstream OpenSM ignores it in silence.
+        ({"virt_enabled": 2}, "the installed OpenSM has no option 'virt_enabled'"),
         ({"sweep_intervall": 2}, "Did you mean sweep_interval"),
         ({"sm_priority": 99}, "from 0 to 15"),
         ({"force_link_width": 100}, "reserved"),

@@ -68,12 +68,14 @@ def test_only_what_must_change_is_rewritten(before, partition, after):
     assert edited(D + before, partition) == D + after
 
 
-def test_top_bit_in_the_file_is_the_same_partition():  # Field report 5
+def test_top_bit_in_the_file_is_the_same_partition():
+    """This once gave two partitions, or endless changes."""
     text = f"{D}x=0x8123,defmember=full,mtu=4: {A.upper()};"
     assert edited(text, tenant("0x0123", 1, name="x", mtu=2048, ipoib=False)) == text
 
 
-def test_keys_that_differ_in_the_top_bit_are_refused():  # Field report 6
+def test_keys_that_differ_in_the_top_bit_are_refused():
+    """Two tenants were once merged that way."""
     with pytest.raises(FabricError, match=r"green: blue has the same key. 0x0010 and 0x8010 are one partition"):
         edit(D, tenant(0x10, 1, name="blue"), tenant(0x8010, 2, name="green"))
 

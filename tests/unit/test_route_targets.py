@@ -10,8 +10,8 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree impo
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.route_targets import Mention, Switches, Target
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import ADAPTER, Link, Node, Socket
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.route_around import resolve_route_around
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import Selectors
+from support.internals import resolve_route_around
 
 LEAF0, SPINE0, HOST0 = 0x0002C90200B00000, 0x0002C90200C00000, 0x0002C90300A00001
 SPINE, LINK = (Switches(fat_tree(12)).target(Mention(*each)) for each in (("spine0", None), ("leaf0", 22)))

@@ -15,7 +15,8 @@ WAITING = LocalPort("mlx5_2", 1, 0x2, "InfiniBand", "init")
 SECOND = LocalPort("mlx5_3", 1, 0x3, "InfiniBand", "active")
 
 
-def test_role_picks_a_connected_infiniband_port():  # Field report 10
+def test_role_picks_a_connected_infiniband_port():
+    """OpenSM once bound to an Ethernet device that came first."""
     assert choose_port([ETHERNET, UNPLUGGED, WAITING], None, None, set()) == (WAITING, [])
     assert choose_port([ETHERNET, WAITING], None, ETHERNET.guid, set()) == (WAITING, [])
     assert choose_port([WAITING, SECOND], None, SECOND.guid, set()) == (SECOND, [])

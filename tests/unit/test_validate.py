@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import SWITCH
 from support.labs import DEFAULT_RULE, host
 from support.sites import DEFAULT, Site, partition, tenants, topology_of
@@ -17,11 +16,8 @@ def site(tmp_path):
 
 
 def findings(site, *partitions, **variables):
-    try:
-        site.run("validate", **{"fabric_partitions": [DEFAULT, *partitions], "fabric_rules": None, **variables})
-        stops = False
-    except FabricError:
-        stops = True
+    variables = {"fabric_partitions": [DEFAULT, *partitions], "fabric_rules": None, **variables}
+    stops = bool(site.run("validate", fails=None, **variables).errors)
     found = [each for each in site.output("plan.json")["findings"] if not each["waived"]]
     assert stops == any(each["severity"] == "error" for each in found)
     return {each["id"]: each["message"] for each in found}
@@ -31,8 +27,7 @@ def test_clean_plan_in_host_ranges(site):
     (site.folder / "baseline.conf").write_text(
         f"{DEFAULT_RULE}blue=0x10, indx0, def=full: {host(2)}, {host(3)}, {host(4)};"
     )
-    site.run("validate", **tenants(green="node[0004-0007]"))
-    assert site.shown[-1].splitlines()[1:] == [
+    assert site.run("validate", **tenants(green="node[0004-0007]")).plan.splitlines()[1:] == [
         "Rules:",
         "    apart: holds",
         "Partitions:",
@@ -77,31 +72,33 @@ def test_clean_plan_in_host_ranges(site):
     ],
 )
 def test_bad_variables(site, variables, message):
-    with pytest.raises(FabricError, match=message):
-        site.run("validate", **variables)
+    site.fail("validate", message, **variables)
 
 
 def test_broken_rules_give_a_pair_and_the_key(site):
     open_default = {**DEFAULT, "members": {"full": ["ALL"]}}
-    with pytest.raises(
-        FabricError, match=r"node0002:mlx5_0 .* can reach node0004:mlx5_0 .* through Default \(0x7fff\)"
-    ):
-        site.run("validate", fabric_partitions=[open_default])
-    with pytest.raises(FabricError, match=r"node0002:mlx5_0 .* cannot reach node0004"):
-        site.run("validate", fabric_rules=[{"connect": {"from": "node0002", "to": "node[0003-0004]"}}])
+    site.fail(
+        "validate",
+        r"node0002:mlx5_0 .* can reach node0004:mlx5_0 .* through Default \(0x7fff\)",
+        fabric_partitions=[open_default],
+    )
+    site.fail(
+        "validate",
+        r"node0002:mlx5_0 .* cannot reach node0004",
+        fabric_rules=[{"connect": {"from": "node0002", "to": "node[0003-0004]"}}],
+    )
 
 
 def test_rules_count_other_owners_keys_and_each_manager_as_master(site):
     site.host_variables["standby"] = {"opensm_port_guid": host(2)}
-    with pytest.raises(FabricError, match=r"through Default .*with standby as master"):
-        site.run("validate")
+    site.fail("validate", r"through Default .*with standby as master")
     del site.host_variables["standby"]
     (site.folder / "baseline.conf").write_text(f"{DEFAULT_RULE}job=0x1000: {host(3)}=full, {host(5)};")
-    with pytest.raises(FabricError, match=r"through job \(0x1000\)"):
-        site.run("validate")
+    site.fail("validate", r"through job \(0x1000\)")
 
 
-def test_slow_link(tmp_path):  # Field report 3
+def test_slow_link(tmp_path):
+    """A host on a 1xSDR link once could not join IPoIB."""
     topology = topology_of(8)
     topology.links = [
         link._replace(speed="1xSDR") if link.a.node + 1 == int(host(3), 16) else link for link in topology.links
@@ -111,12 +108,14 @@ def test_slow_link(tmp_path):  # Field report 3
     assert re.match(r"node0003 cannot join the 10 Gb/s .* over a 1xSDR link", findings(site)["slow-link"])
 
 
-def test_tenant_without_index_0(site):  # Field report 4
+def test_tenant_without_index_0(site):
+    """NCCL jobs once hung on a tenant key without indx0."""
     found = findings(site, partition(0x10, "blue", "node[0002-0003]", index0=False))
     assert found["index0-reaches-nobody"].startswith("index 0 of node[0002-0003] reaches none of their partners")
 
 
-def test_node_guid(site):  # Field report 7
+def test_node_guid(site):
+    """Such a member once joined nothing, in silence."""
     found = findings(site, partition(0x10, "blue", "0x0002c90300a00020", "node[0003-0004]"))
     assert f"a node GUID. Use {host(2)} (node0002)" in found["node-guid"]
     assert (
@@ -125,7 +124,8 @@ def test_node_guid(site):  # Field report 7
     )
 
 
-def test_hasty_failover(site):  # Field report 17
+def test_hasty_failover(site):
+    """With such timeouts, a site's managers flapped for 53 minutes."""
     assert "after 0.4 s" in findings(site, fabric_opensm={"sminfo_polling_timeout": 100})["hasty-failover"]
 
 
@@ -169,14 +169,14 @@ def test_table_sizes(tmp_path, keys, expected):
 def test_long_lists_are_cut_before_the_verb(tmp_path):
     (tmp_path / "baseline.conf").write_text(DEFAULT_RULE)
     site = Site(tmp_path, topology=topology_of(200), fabric_baseline="baseline.conf", **tenants())
-    site.run("validate", fabric_partitions=[DEFAULT, partition(0x10, "odd", "node[0007-0199/2]")])
-    assert re.search(r"\n  \+ odd \(0x0010\): node\[0007,[\d,]{60,80} \.\.\. join as full\n", site.shown[-1])
+    run = site.run("validate", fabric_partitions=[DEFAULT, partition(0x10, "odd", "node[0007-0199/2]")])
+    assert re.search(r"\n  \+ odd \(0x0010\): node\[0007,[\d,]{60,80} \.\.\. join as full\n", run.plan)
     assert "0197,0199] join as full" in site.output("plan.html")
 
 
 def test_names_stay_text_in_the_reports(site):
     name = "<script>alert(1)</script> ``` {{ 7*7 }}"
-    site.run("validate", fabric_partitions=[DEFAULT, partition(0x10, name, "node[0002-0003]")])
+    site.run("validate", fabric_partitions=[DEFAULT, partition(0x10, {"__ansible_unsafe": name}, "node[0002-0003]")])
     assert "<script" not in site.output("plan.html")
     assert "&lt;script&gt;alert(1)&lt;/script&gt; ``` {{ 7*7 }}" in site.output("plan.html")
     assert f"````diff\n+ {name} (0x0010)" in site.output("plan.md")
@@ -184,5 +184,4 @@ def test_names_stay_text_in_the_reports(site):
 
 @pytest.mark.parametrize("variable", ["fabric_dir", "fabric_topology", "fabric_max_change_percent"])
 def test_an_empty_value_is_named(tmp_path, variable):
-    with pytest.raises(FabricError, match=f"{variable} is empty"):
-        Site(tmp_path, topology=topology_of(6), **tenants()).run("validate", **{variable: None})
+    Site(tmp_path, topology=topology_of(6), **tenants()).fail("validate", f"{variable} is empty", **{variable: None})

@@ -1,0 +1,24 @@
+"""The controller's own functions, for the few tests that cannot afford a playbook for each input."""
+
+import yaml
+
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.inventory import OPENSM, Inventory, Member
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.route_around import resolve_route_around
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.schema import check_variables
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.spec import resolve
+from support.labs import host
+from support.modules import ROOT
+
+__all__ = ["partitions_asked_for", "resolve_route_around"]
+
+_DEFAULTS = yaml.safe_load((ROOT / "roles/fabric/defaults/main.yml").read_text())
+
+
+def partitions_asked_for(folder, given):
+    """Checks and resolves the fabric's variables against the topology in `folder`. Returns the model's intent."""
+    variables = {name: value for name, value in _DEFAULTS.items() if not name.endswith(("_group", "_action"))}
+    variables.update(given, fabric_dir=str(folder))
+    variables = {name: value for name, value in variables.items() if value not in (None, "")}
+    check_variables(variables)
+    manager = Member(OPENSM, True, {"port_guid": host(0), "options": None, "manage_service": False})
+    return resolve(Inventory(variables, {"sm": manager}, {}, "ib_subnet_managers", "salt")).intent
