@@ -27,5 +27,8 @@
     ] | select('in', groups) | list or '!all' }}
   gather_facts: false
   become: true
-  roles:
-    - ibfabric.core.fabric
+  tasks:
+    - name: Run the action
+      ansible.builtin.import_role:
+        name: ibfabric.core.fabric
+        tasks_from: "{{ fabric_action }}.yml"

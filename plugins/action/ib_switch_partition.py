@@ -3,23 +3,12 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
-
 from ..module_utils._mlnx_os.arguments import SAVE_OPTION
 from ..module_utils._mlnx_os.tasks import edit_partitions
-from ..module_utils._module import PARTITION_FIELDS, PARTITION_LIST_OPTIONS
+from ..module_utils._module import partition_arguments
 from ..plugin_utils._mlnx_os.action import SwitchAction
 
 
 class ActionModule(SwitchAction):
-    arguments: ClassVar = {
-        "argument_spec": {
-            **PARTITION_FIELDS,
-            **PARTITION_LIST_OPTIONS,
-            "members_mode": {**PARTITION_FIELDS["members_mode"], "default": "exact"},
-            **SAVE_OPTION,
-        },
-        "required_one_of": [("pkey", "partitions")],
-        "mutually_exclusive": [("partitions", field) for field in PARTITION_FIELDS if field != "members_mode"],
-    }
+    arguments = partition_arguments(SAVE_OPTION)
     task = edit_partitions

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from ..module_utils._mlnx_os.arguments import WHOLE_SWITCH_ARGUMENTS
-from ..module_utils._mlnx_os.tasks import manage_switch
+from ..module_utils._mlnx_os.role import manage_switch
 from ..plugin_utils._mlnx_os.action import SwitchAction
 
 

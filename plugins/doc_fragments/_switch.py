@@ -44,6 +44,7 @@ options:
     description:
       - Save the configuration, so that it survives a reboot.
       - It is saved whenever the switch has unsaved changes, whoever made them.
+      - To give it to all modules that take it, use C(group/ibfabric.core.switch) in C(module_defaults).
     type: bool
     default: false
 """

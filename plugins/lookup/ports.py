@@ -62,7 +62,7 @@ from ..module_utils._model.errors import FabricError
 from ..module_utils._model.members import format_member, widest_first
 from ..module_utils._model.values import as_list
 from ..module_utils._system.topology_files import load_topology
-from ..plugin_utils._fabric.selectors import Selectors
+from ..plugin_utils._fabric.intent.selectors import Selectors
 
 
 class LookupModule(LookupBase):

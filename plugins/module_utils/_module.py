@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import gc
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -54,49 +54,40 @@ PARTITION_LIST_OPTIONS: Spec = {
     "managed_pkeys": {"type": "raw", "no_log": False},
 }
 
-# Declared no_log, so that the values stay out of the system log and of Ansible's own errors.
-OPENSM_OPTIONS: Spec = {"type": "dict", "no_log": True}
-INSTANCE_OPTIONS: Spec = {
-    **DAEMON_OPTIONS,
-    "port_guid": {"type": "raw"},
-    "priority": {"type": "raw"},
-    "options": OPENSM_OPTIONS,
-    "partitions_file": {"type": "path"},
+# An action moves the secrets among a task's parameters here, as one string of JSON. Ansible blanks out each value of a
+# no_log parameter wherever it occurs, so one such as 0x10 would be cut out of every GUID.
+SECRETS_OPTION: Spec = {"secrets": {"type": "str", "no_log": True}}
+ROLE_STEP_OPTIONS: Spec = {
+    "step": {"type": "str", "choices": ["plan", "apply"], "required": True},
     "fabric": {"type": "json"},
-    "manage_service": {"type": "bool", "default": False},
-    "packaging": {
-        "type": "str",
-        "choices": ["auto", "debian", "redhat", "nvidia", "own_unit"],
-        "default": "auto",
-    },
-    "restart_command": {"type": "list", "elements": "str"},
 }
 
 
-def partition_module(own_options: Spec, **constraints: Any) -> AnsibleModule:
-    """The options that the modules of all three kinds of subnet manager share."""
-    return AnsibleModule(
-        argument_spec={
+def partition_arguments(own_options: Spec) -> Spec:
+    """The options and constraints that the modules of all three kinds of subnet manager share."""
+    return {
+        "argument_spec": {
             **PARTITION_FIELDS,
             **PARTITION_LIST_OPTIONS,
             "members_mode": {**PARTITION_FIELDS["members_mode"], "default": "exact"},
             **own_options,
         },
-        required_one_of=[("pkey", "partitions")],
-        mutually_exclusive=[("partitions", field) for field in PARTITION_FIELDS if field != "members_mode"],
-        supports_check_mode=True,
-        **constraints,
-    )
+        "required_one_of": [("pkey", "partitions")],
+        "mutually_exclusive": [("partitions", field) for field in PARTITION_FIELDS if field != "members_mode"],
+    }
+
+
+def partition_module(own_options: Spec, **constraints: Any) -> AnsibleModule:
+    return AnsibleModule(**partition_arguments(own_options), supports_check_mode=True, **constraints)
 
 
 def run(module: AnsibleModule, task: Task) -> None:
-    gc.set_threshold(1_000_000)  # Large files make many objects and few cycles.
     log_waits_to(module.log)
     parameters = dict(module.params)
-    if parameters.get("options"):
-        # Ansible would blank out every 1 and TRUE in the result. Tasks mask the keys themselves.
-        module.no_log_values.clear()
+    if parameters.get("options"):  # A misspelt name may hide a key from the action.
         module.params["options"] = dict.fromkeys(parameters["options"], MASK)
+    for name, value in json.loads(parameters.get("secrets") or "{}").items():
+        parameters[name] = {**parameters[name], **value} if isinstance(value, dict) else value
     try:
         result = task(parameters, module.check_mode)
     except FabricError as error:
@@ -111,7 +102,7 @@ def run(module: AnsibleModule, task: Task) -> None:
 
 
 def hiding(module: AnsibleModule, names: Iterable[str], task: Task) -> Task:
-    """Masks these parameters, and gives their values to the task alone, which must keep them out of its result.
+    """The task, which alone gets the values of these parameters, and must keep them out of its result.
 
     With no_log alone, Ansible would blank out a key like 1 or a password like 0x10 in every GUID of the result.
     """

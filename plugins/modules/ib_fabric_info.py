@@ -55,6 +55,10 @@ options:
       - A link that it has is degraded when it is slower than it says. Any other link is degraded when it is slower than
         the best that both of its ends support, up to 4x.
     type: path
+  topology_data:
+    description: Private. Where the host has no PyYAML, the task's action reads O(topology) for it.
+    type: str
+    version_added: 0.3.0
   route_from:
     description: The port GUID or LID at which the route starts. By default the local port.
     type: raw
@@ -316,7 +320,7 @@ multicast_forwarding:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._info.entrance import KEY_OPTIONS
+from ..module_utils._info.local_port import KEY_OPTIONS
 from ..module_utils._info.task import gather
 from ..module_utils._module import DAEMON_OPTIONS, hiding, run
 
@@ -331,6 +335,7 @@ def main() -> None:
             "sa_key": {"type": "raw", "no_log": True},
             "sa_timeout": {"type": "int", "default": 10},
             "topology": {"type": "path"},
+            "topology_data": {"type": "str"},
             "route_from": {"type": "raw"},
             "route_to": {"type": "raw"},
             "switches": {"type": "list", "elements": "raw"},

@@ -11,11 +11,13 @@ version_added: 0.1.0
 description:
   - Use the role C(ibfabric.core.lab), whose variables are described there. This module can change in any release.
 author: The ibfabric.core maintainers (!UNKNOWN)
+extends_documentation_fragment: ibfabric.core._secrets
 options:
   state: {description: Whether the lab runs., type: str, choices: [present, absent], default: present}
   name: {description: The start of the managers' host names., type: str, default: lab}
   dir: {description: The lab's folder., type: path, required: true}
   topology: {description: A dump from ibnetdiscover., type: path}
+  topology_data: {description: A topology file as JSON., type: str}
   hosts: {description: The size of the fat tree that is generated without a dump., type: int, default: 8}
   managers: {description: A number of subnet managers or their port GUIDs., type: raw, default: 1}
   start_managers: {description: Whether to start them., type: bool, default: true}
@@ -36,7 +38,7 @@ RETURN = ""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._lab.lab import manage_lab
-from ..module_utils._module import OPENSM_OPTIONS, run
+from ..module_utils._module import SECRETS_OPTION, run
 
 
 def main() -> None:
@@ -46,11 +48,13 @@ def main() -> None:
             "name": {"type": "str", "default": "lab"},
             "dir": {"type": "path", "required": True},
             "topology": {"type": "path"},
+            "topology_data": {"type": "str"},
             "hosts": {"type": "int", "default": 8},
             "managers": {"type": "raw", "default": 1},
             "start_managers": {"type": "bool", "default": True},
             "group": {"type": "str", "default": "ib_subnet_managers"},
-            "options": OPENSM_OPTIONS,
+            "options": {"type": "dict"},
+            **SECRETS_OPTION,
             "partitions": {"type": "str"},
             "timeout": {"type": "int", "default": 600},
         },

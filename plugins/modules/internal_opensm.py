@@ -18,26 +18,26 @@ extends_documentation_fragment:
   - ibfabric.core._opensm.backup
   - ibfabric.core._opensm.lock
   - ibfabric.core._partition.many
+  - ibfabric.core._secrets
 options:
   step:
-    description:
-      - V(survey) finds the daemon, its port and its service, and V(plan) works out the changes. Neither makes any.
-      - V(apply) plans again under the lock, writes, signals or restarts, verifies, and undoes if it must.
+    description: Only V(apply) changes anything. It plans again under the lock, writes, signals and verifies.
     type: str
-    choices: [survey, plan, apply]
+    choices: [plan, apply, read_ports, discover]
     required: true
+  fabric: {description: What the fabric role asks for., type: json}
+  salt: {description: Salt for comparing keys between managers., type: str}
   port_guid: {description: The daemon's port., type: raw}
   priority: {description: The daemon's priority., type: raw}
   options: {description: Options for the options file., type: dict}
   partitions_file: {description: The partitions file., type: path}
-  fabric: {description: What the fabric role asks for in place of O(partitions)., type: json}
   qos: {description: The QoS policy and tables., type: dict}
-  files:
-    description: The text of each further file, by the option that names it. Empty text unsets the option.
-    type: dict
+  node_names: {description: Pairs of a GUID and a name., type: list, elements: raw}
+  root_guids: {description: The root switches., type: list, elements: raw}
+  preloaded_routes: {description: Forwarding tables., type: list, elements: dict}
   manage_service: {description: Whether the role starts the daemon., type: bool, default: false}
+  packages: {description: The packages to look for., type: list, elements: str, default: []}
   packaging: {description: The packaging., type: str, choices: [auto, debian, redhat, nvidia, own_unit], default: auto}
-  service_settings: {description: The rendered settings of the service., type: str}
   allow_restart: {description: Whether a restart is allowed., type: bool, default: false}
   restart_command: {description: The command that restarts the daemon., type: list, elements: str}
   verify: {description: Whether to read the ports., type: bool, default: true}
@@ -54,27 +54,43 @@ RETURN = ""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import INSTANCE_OPTIONS, PARTITION_LIST_OPTIONS, WRITE_OPTIONS, run
-from ..module_utils._opensm.reconcile.transaction import run_role_step
+from ..module_utils._module import DAEMON_OPTIONS, PARTITION_LIST_OPTIONS, SECRETS_OPTION, WRITE_OPTIONS, run
+from ..module_utils._opensm.modules.internal_opensm import run_step
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            **INSTANCE_OPTIONS,
+            **DAEMON_OPTIONS,
             **WRITE_OPTIONS,
             **PARTITION_LIST_OPTIONS,
-            "step": {"type": "str", "choices": ["survey", "plan", "apply"], "required": True},
+            **SECRETS_OPTION,
+            "step": {"type": "str", "choices": ["plan", "apply", "read_ports", "discover"], "required": True},
+            "fabric": {"type": "json"},
+            "salt": {"type": "str"},
+            "port_guid": {"type": "raw"},
+            "priority": {"type": "raw"},
+            "options": {"type": "dict"},
+            "partitions_file": {"type": "path"},
             "qos": {"type": "dict"},
-            "files": {"type": "dict"},
-            "service_settings": {"type": "str"},
+            "node_names": {"type": "list", "elements": "raw"},
+            "root_guids": {"type": "list", "elements": "raw"},
+            "preloaded_routes": {"type": "list", "elements": "dict"},
+            "manage_service": {"type": "bool", "default": False},
+            "packages": {"type": "list", "elements": "str", "default": []},
+            "packaging": {
+                "type": "str",
+                "choices": ["auto", "debian", "redhat", "nvidia", "own_unit"],
+                "default": "auto",
+            },
             "allow_restart": {"type": "bool", "default": False},
+            "restart_command": {"type": "list", "elements": "str"},
             "verify": {"type": "bool", "default": True},
             "timeout": {"type": "int", "default": 120},
         },
         supports_check_mode=True,
     )
-    run(module, run_role_step)
+    run(module, run_step)
 
 
 if __name__ == "__main__":

@@ -48,8 +48,8 @@ RETURN = ""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._mlnx_os.arguments import WHOLE_SWITCH_ARGUMENTS
+from ..module_utils._mlnx_os.role import manage_switch
 from ..module_utils._mlnx_os.shell import through_socket
-from ..module_utils._mlnx_os.tasks import manage_switch
 from ..module_utils._module import run
 
 

@@ -13,6 +13,7 @@ description:
 author: The ibfabric.core maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - ibfabric.core._ufm
+  - ibfabric.core._secrets
   - ibfabric.core._opensm.backup
   - ibfabric.core._opensm.lock
   - ibfabric.core._partition.many
@@ -50,8 +51,8 @@ RETURN = ""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import PARTITION_LIST_OPTIONS, WRITE_OPTIONS, hiding, run
-from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, run_ufm_step, secret_options
+from ..module_utils._module import PARTITION_LIST_OPTIONS, ROLE_STEP_OPTIONS, SECRETS_OPTION, WRITE_OPTIONS, run
+from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, run_ufm_step
 
 
 def main() -> None:
@@ -60,9 +61,9 @@ def main() -> None:
             **CONNECTION_OPTIONS,
             **WRITE_OPTIONS,
             **PARTITION_LIST_OPTIONS,
-            "step": {"type": "str", "choices": ["plan", "apply"], "required": True},
+            **ROLE_STEP_OPTIONS,
+            **SECRETS_OPTION,
             "method": {"type": "str", "choices": ["api", "file"], "default": "api"},
-            "fabric": {"type": "json"},
             "user_ext_file": {"type": "path", "default": "/opt/ufm/files/conf/partitions.conf.user_ext"},
             "generated_file": {"type": "path", "default": "/opt/ufm/files/conf/opensm/partitions.conf"},
             "sync_command": {
@@ -73,7 +74,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    run(module, hiding(module, secret_options(module.params), run_ufm_step))
+    run(module, run_ufm_step)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - ibfabric.core._opensm.diff
   - ibfabric.core._opensm.backup
   - ibfabric.core._opensm.lock
+  - ibfabric.core._secrets
 options:
   path:
     description:
@@ -89,7 +90,7 @@ backup_file:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import CONFIG_FILE_FALLBACK, OPENSM_OPTIONS, WRITE_OPTIONS, run
+from ..module_utils._module import CONFIG_FILE_FALLBACK, SECRETS_OPTION, WRITE_OPTIONS, run
 from ..module_utils._opensm.modules.opensm_config import edit_options_file
 
 
@@ -99,7 +100,8 @@ def main() -> None:
             **WRITE_OPTIONS,
             "path": {"type": "path", "fallback": CONFIG_FILE_FALLBACK},
             "executable": {"type": "path"},
-            "options": {**OPENSM_OPTIONS, "required": True},
+            "options": {"type": "dict", "required": True},
+            **SECRETS_OPTION,
         },
         supports_check_mode=True,
     )

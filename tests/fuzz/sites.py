@@ -18,7 +18,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.yaml_data i
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import PortName
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import Selectors
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import Selectors
 from support.internals import partitions_asked_for
 from support.labs import DEFAULT_RULE, host
 from support.sites import topology_of

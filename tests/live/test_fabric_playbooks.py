@@ -74,6 +74,7 @@ def test_adopt_writes_variables_that_change_nothing(start_lab, tmp_path):
         '  m_key: "{{ vault_opensm_m_key }}"',
         "  qos: true",
         '  routing_engine: ["ftree", "minhop"]',
+        "fabric_opensm_exclusive: true",
         'fabric_managed_pkeys: "all"',
         "fabric_partitions:",
         "  - pkey: 0x7fff",

@@ -79,18 +79,17 @@ def test_info_lists_ports_and_daemons(manager):
 
 
 def test_ethernet_device_that_comes_first_is_passed_over(manager):
-    """OpenSM once bound to an Ethernet device that came first."""
-    """The simulator keeps a client's sysfs in a folder, where a second device can be added."""
+    """OpenSM once bound to an Ethernet device that came first. The lab's sysfs is a folder to add one to."""
     script = """
 import os, pathlib, shutil
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import local_ports
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.instance import choose_port
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.access import choose_port
 local_ports()
 devices = pathlib.Path(f"sys-{os.getpid()}/sys/class/infiniband")
 port = shutil.copytree(devices / "ibsim0", devices / "a_roce0") / "ports/1"
 (port / "link_layer").write_text("Ethernet\\n")
 (port / "gids/0").write_text("fe80:0000:0000:0000:0e42:a1ff:fe28:0050\\n")
-print([port.link_layer for port in local_ports()], choose_port(local_ports(), None, None, set())[0].device)
+print([port.link_layer for port in local_ports()], choose_port(local_ports(), None, None, "port")[0].device)
 """
     output = manager.tool("env", f"PYTHONPATH={COLLECTIONS}", manager.folder / "python", "-c", script)
     assert output == "['Ethernet', 'InfiniBand'] ibsim0\n"

@@ -5,13 +5,14 @@ import subprocess
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
+from ansible_collections.ibfabric.core.plugins.module_utils._contract.host_plan import HostPlan
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.installation import Installation
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.routing_engine import routing_status
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.routing_engine import fall_back
 from support.labs import host, tenant, wait_until
 from support.modules import run_playbook
 from support.nvidia import nvidia_like_executable
 from support.qos import EVERYTHING, HAND_WRITTEN, TENANTS, lanes, on_key, path, sweep_by_hand
+from support.requests import request
 
 LEAF = "0x0002c90200b00000"
 WITHOUT_BLUE = [{"pkey": 0x10, "state": "absent"}]
@@ -27,7 +28,7 @@ def policy_of(manager):
 
 
 def routing(manager):
-    return routing_status(Installation().daemon_using(manager.options, None))
+    return fall_back(Installation().daemon_using(manager.options, None))
 
 
 def test_module_and_sweep_put_every_kind_of_rule_and_table_in_force(manager):
@@ -77,8 +78,9 @@ def test_field_report_8_partition_that_a_hand_written_policy_names_stays(start_l
 def test_quarantine_goes_ahead_even_if_it_costs_the_policy(start_lab):
     manager = start_lab(partitions=TENANTS, options={"qos": True}).master
     policy_of(manager).write_text(HAND_WRITTEN)
-    fabric = FabricRequest(quarantine=[int(host(1), 16)], adapters=[int(host(n), 16) for n in range(6)])
-    assert "drops the whole policy" in manager.apply(step="plan", fabric=fabric.to_json())["warnings"]
+    fabric = request(quarantine=[int(host(1), 16)], adapters=[int(host(n), 16) for n in range(6)])
+    plan = HostPlan.from_json(manager.apply(step="plan", fabric=fabric)["plan"])
+    assert "drops the whole policy" in " ".join(plan.warnings)
 
 
 def test_role_adds_a_partition_with_its_rule_and_removes_the_policy(manager):
@@ -129,17 +131,17 @@ def test_fall_back_of_the_routing_engine_is_seen_through_the_unflushed_log(start
     roots.write_text("0x0002c90200c00000\n")
     manager = start_lab(options={"routing_engine": "updn", "root_guid_file": roots}).master
 
-    def await_routing(root, used, fell_back):
+    def await_routing(root, engines):
         roots.write_text(root)
         sweep_by_hand(manager)
-        wait_until(lambda: routing(manager) == {"requested": "updn", "used": used, "fell_back": fell_back})
+        wait_until(lambda: routing(manager) == engines)
 
-    await_routing("0x0002c90200ffffff\n", "minhop", True)
-    await_routing("0x0002c90200c00000\n", "updn", False)
+    await_routing("0x0002c90200ffffff\n", ("updn", "minhop"))
+    await_routing("0x0002c90200c00000\n", None)
 
     manager.options.write_text(manager.options.read_text().replace("engine updn", "engine ar_updn"))
     manager.restart()
-    assert routing(manager) == {"requested": "ar_updn", "used": "minhop", "fell_back": True}
+    assert routing(manager) == ("ar_updn", "minhop")
 
 
 def test_only_a_new_install_gets_a_file_for_hop_weights(start_lab):

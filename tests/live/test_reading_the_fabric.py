@@ -12,9 +12,9 @@ from support.modules import COLLECTIONS, ROOT
 PRELUDE = """
 import json, pathlib
 from ansible_collections.ibfabric.core.plugins.module_utils._live import discovery, local_ports, mad
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import installation
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import installation, instance
 port, options = local_ports.local_ports()[0], pathlib.Path("opensm.conf").absolute()
-access = installation.access_through(port.guid, options)
+access = instance.find_instance(installation.Installation(), options, port.guid, options, False).access
 """
 READ_SUBNET = """
 subnet = discovery.discover_subnet(access)

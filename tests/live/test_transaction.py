@@ -68,8 +68,8 @@ def test_no_move_to_a_file_that_opensm_would_reject(manager):
 
 
 def test_root_guids_that_name_no_switch_are_undone(manager):
-    files = {"root_guid_file": "0x0002c90200ffffff\n"}
-    result = manager.apply(options={"routing_engine": "updn"}, files=files, allow_restart=True, fails=True)
+    roots = ["0x0002c90200ffffff"]
+    result = manager.apply(options={"routing_engine": "updn"}, root_guids=roots, allow_restart=True, fails=True)
     assert (result["cause"], result["rolled_back"]) == ("rejected", True)
 
 
@@ -105,10 +105,8 @@ def test_rejected_partitions_are_undone_with_the_options(start_lab, tmp_path):
 
 def test_rejected_routes_are_undone(start_lab):
     manager = start_lab(partitions=TENANT).master
-    routes = "Unicast lids of switch guid 0x0002c90200b00000 :\n0x0001 099\n"
-    result = manager.apply(
-        options={"routing_engine": "file"}, files={"lfts_file": routes}, allow_restart=True, fails=True
-    )
+    routes = [{"switch": "0x0002c90200b00000", "routes": [{"lid": 1, "port": 99}]}]
+    result = manager.apply(options={"routing_engine": "file"}, preloaded_routes=routes, allow_restart=True, fails=True)
     assert "Invalid port 99" in result["msg"]
     assert result["rolled_back"]
     assert not (manager.folder / "routes.conf").exists()

@@ -13,6 +13,9 @@ from support.qos import path
 from support.sites import Site, tenants
 
 OLDEST_PYTHON = ROOT / ".cache" / "oldest-target" / "bin" / "python"
+MODULES = sorted(
+    {path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")} - {"internal_fabric"}
+)  # An action.
 
 
 @pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
@@ -39,7 +42,7 @@ def test_everything_once(core, start_lab, start_switch, start_ufm, tmp_path):
     assert list(ufm.model.pkeys) == [0x30]
 
 
-@pytest.mark.parametrize("module", sorted(path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")))
+@pytest.mark.parametrize("module", MODULES)
 def test_module_loads_and_checks_its_arguments_on_the_oldest_python(module):
     ansible = next((ROOT / ".cache" / "oldest-core" / "lib").glob("*/site-packages"))
     run = subprocess.run(

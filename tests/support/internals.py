@@ -2,10 +2,10 @@
 
 import yaml
 
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.inventory import OPENSM, Inventory, Member
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.route_around import resolve_route_around
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.schema import check_variables
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.spec import resolve
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.inventory import Inventory, InventoryHost
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.resolving import resolve
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.route_around import resolve_route_around
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.schema import check_variables
 from support.labs import host
 from support.modules import ROOT
 
@@ -20,5 +20,5 @@ def partitions_asked_for(folder, given):
     variables.update(given, fabric_dir=str(folder))
     variables = {name: value for name, value in variables.items() if value not in (None, "")}
     check_variables(variables)
-    manager = Member(OPENSM, True, {"port_guid": host(0), "options": None, "manage_service": False})
-    return resolve(Inventory(variables, {"sm": manager}, {}, "ib_subnet_managers", "salt")).intent
+    manager = InventoryHost("opensm", True, host(0), None)
+    return resolve(Inventory("validate", variables, {"sm": manager}, {}, "ib_subnet_managers", "salt")).request.intent

@@ -1,6 +1,6 @@
 """A site that divides the hosts of any topology between tenants."""
 
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import fold_hosts
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import fold_hosts
 from support.sites import DEFAULT, partition
 
 

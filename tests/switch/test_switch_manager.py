@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from support.labs import tenant
+from support.requests import request
 
 
 def test_settings_come_first_and_the_task_waits_for_the_manager(start_switch):
@@ -50,7 +50,7 @@ def test_a_standby_is_planned_and_split_but_its_manager_is_left_to_the_master(st
 def test_the_fabric_is_not_promised_what_a_standby_does_not_get(start_switch):
     switch = start_switch(ha_group="pod", ha_role="standby")
     switch.running.sm_enabled = True
-    task = {"sm": {"enabled": False, "priority": 7}, "fabric": FabricRequest().to_json()}
+    task = {"sm": {"enabled": False, "priority": 7}, "fabric": request()}
     planned = switch.run("internal_switch", step="plan", **task)
     assert (planned["commands"], planned["sm"]["enabled_after"], planned["sm"]["priority"]) == ([], True, 0)
     assert "differs from its switch_sm in enabled, priority" in planned["warnings"]

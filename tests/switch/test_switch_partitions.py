@@ -1,11 +1,12 @@
 import random
 import re
 from copy import deepcopy
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
+from ansible_collections.ibfabric.core.plugins.module_utils._contract.change import Stage
 from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os.partition_plan import (
     commands_towards,
     meaning_of,
@@ -18,6 +19,7 @@ from support.mlnx_os import EmbeddedManager
 from support.mlnx_os.configure import configure
 from support.mlnx_os.show import show
 from support.mlnx_os.state import Behaviour, Configuration, Faults, Partition
+from support.requests import apply, approved, request
 
 OWN_ALL = {"exclusive": True, "managed_pkeys": "all"}
 BEFORE = [
@@ -44,18 +46,18 @@ def test_one_list_gives_the_same_tables_through_a_host_and_through_a_switch(star
     by_switch, hosts = Manager(switch.manager.folder, {}), range(1, 6)  # Host 0 is SELF in only one of them.
     quarantine = {"quarantine": [int(host(1), 16)], "adapters": [int(host(number), 16) for number in range(6)]}
     seen = []
-    for request in (
-        FabricRequest(BEFORE, "all"),
-        FabricRequest(AFTER, "all"),
-        FabricRequest(AFTER, "all", **quarantine),
+    on_switch = partial(switch.run, "internal_switch", sm={"enabled": True})
+    for fabric in (
+        request(BEFORE, "all"),
+        request(AFTER, "all"),
+        request(AFTER, "all", **quarantine),
     ):
-        by_host.apply(fabric=request.to_json(), allow_restart=True)
-        task = {"step": "apply", "fabric": request.to_json(), "sm": {"enabled": True}}
-        assert switch.run("internal_switch", **task)["changed"]
+        apply(by_host.apply, fabric, Stage.RESTART)
+        assert apply(on_switch, fabric)["changed"]
         seen.append(by_host.tables(*hosts))
         wait_until(lambda: by_switch.tables(*hosts) == seen[-1])
         assert by_switch.slots("-D", "0")[0] == "ffff"
-        assert not switch.run("internal_switch", **task)["changed"]
+        assert not apply(on_switch, fabric)["changed"]
         assert switch.writes == []
     assert [tables[0] for tables in seen] == ["7fff 8010", "7fff 0040 8010", "7fff"]
     assert re.search(rf"sm guid {switch.guid:#x}.*MASTER", by_switch.tool("sminfo"))
@@ -194,9 +196,9 @@ def test_a_command_without_effect_is_found_out(switch):
 
 
 def test_a_change_since_the_plan_stops_the_fabric(switch):
-    planned = switch.run("internal_switch", step="plan", fabric=FabricRequest(BEFORE, "all").to_json())
+    planned = switch.run("internal_switch", step="plan", fabric=request(BEFORE, "all"))
     assert planned["partitions_after"][-1]["members"]["full"] == ["0x0002c90200b000ff", "SELF"]
-    fabric = FabricRequest(BEFORE, "all", planned_states=planned["planned_states"]).to_json()
+    fabric = approved(partial(switch.run, "internal_switch"), request(BEFORE, "all"))
     switch.running.partitions["other"] = Partition(0x99)
     assert "since it was planned" in switch.run("internal_switch", step="apply", fabric=fabric, fails=True)["msg"]
     assert switch.writes == []
@@ -206,8 +208,8 @@ def test_a_change_since_the_plan_stops_the_fabric(switch):
 
 
 def test_the_fabrics_quarantine_overrules_the_roles_partitions_and_two_lists_are_refused(switch):
-    task = {"step": "apply", "partitions": [tenant(0x10, 1, 2, name="blue")]}
-    switch.run("internal_switch", **task, fabric=FabricRequest(quarantine=[int(host(1), 16)]).to_json())
+    run_step = partial(switch.run, "internal_switch", partitions=[tenant(0x10, 1, 2, name="blue")])
+    apply(run_step, request(quarantine=[int(host(1), 16)]))
     assert switch.running.partitions["blue"].members == {colons(host(2)): "full"}
-    result = switch.run("internal_switch", **task, fabric=FabricRequest(BEFORE, "all").to_json(), fails=True)
-    assert "Remove switch_partitions" in result["msg"]
+    result = run_step(step="plan", fabric=request(BEFORE, "all"), fails=True)
+    assert "switch_partitions: the fabric playbooks take fabric_partitions" in result["msg"]

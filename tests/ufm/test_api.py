@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from support.labs import ISOLATING_DEFAULT, host, tenant
 from support.modules import run_module
+from support.requests import request
 from support.ufm.calls import failure, step
 from support.ufm.model import PKey
 from support.ufm.server import Fault
@@ -98,7 +98,7 @@ def test_the_default_partition_is_compared_by_meaning(start_ufm):
     ufm = start_ufm(default_membership="full")
     assert not step(ufm.login, [everyone], exclusive=True, managed_pkeys="all")["changed"]
     assert "default_membership = limited" in str(failure(ufm.login, [ISOLATING_DEFAULT]))
-    assert host(1) in str(failure(ufm.login, fabric=FabricRequest(quarantine=[int(host(1), 16)]).to_json()))
+    assert host(1) in str(failure(ufm.login, fabric=request(quarantine=[int(host(1), 16)])))
     ufm.model.version = (6, 15)
     assert "does not tell" in str(failure(ufm.login, [everyone]))
     assert "taken to be full" in step(ufm.login, [STORAGE])["warnings"][0]

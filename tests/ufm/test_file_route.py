@@ -2,12 +2,12 @@
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.ufm_guard import refuse_ufm_generated
 from ansible_collections.ibfabric.core.plugins.module_utils._system.files import locked
 from support.labs import ISOLATING_DEFAULT, host, tenant
 from support.modules import corpus, start_module
+from support.requests import request
 from support.ufm.calls import failure, step
 
 THEIRS = "# The scheduler's\nvlan1=0x1001, ipoib, defmember=full : ALL_CAS;\n"
@@ -113,7 +113,7 @@ def test_keys_that_ufm_defines_are_out_of_reach(ufm):
     before = ufm.user_ext.read_text()
     for partitions, options in [([tenant(0x10, 2)], {}), ([tenant(0x20, 2)], {}), ([], OWNED)]:
         assert "which UFM defines itself" in str(failure(ufm.files, partitions, **options))
-    quarantine = FabricRequest(quarantine=[int(host(1), 16)]).to_json()
+    quarantine = request(quarantine=[int(host(1), 16)])
     assert "Take the quarantined ports out" in str(failure(ufm.files, fabric=quarantine))
     assert not step(ufm.files, [tenant(0x10, 1, name="blue")])["changed"]
     assert ufm.user_ext.read_text() == before

@@ -1,13 +1,13 @@
 """UFM's routes in front of real OpenSM, judged by the ports."""
 
+from functools import partial
 from http.client import HTTPConnection
 
 import pytest
 
-from ansible_collections.ibfabric.core.plugins.module_utils._formats.fabric_request import FabricRequest
-from ansible_collections.ibfabric.core.plugins.module_utils._model.edits import plan_partitions
-from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
+from ansible_collections.ibfabric.core.plugins.module_utils._contract.change import Stage
 from support.labs import ISOLATING_DEFAULT, host, tenant, wait_until
+from support.requests import apply, approved, request
 from support.ufm.calls import failure, step
 from support.ufm.model import PKey
 from support.ufm.server import Fault
@@ -36,20 +36,16 @@ def start_manager(start_lab):
 
 
 def fabric(partitions, **fields):
-    return FabricRequest(partitions, MANAGED, **fields).to_json()
+    return request(partitions, MANAGED, **fields)
 
 
 def expect_tables(manager, tables):
     wait_until(lambda: manager.tables(*range(len(tables))) == tables)
 
 
-def digest(described):
-    return FabricRequest(PARTITIONS, MANAGED).digest_of(plan_partitions({}, parse_intent(described)))
-
-
 def test_the_list_gives_these_tables_on_opensm(start_manager):
     plain = start_manager()
-    plain.apply(fabric=fabric(PARTITIONS), allow_restart=True)
+    apply(plain.apply, fabric(PARTITIONS), Stage.RESTART)
     expect_tables(plain, TABLES)
 
 
@@ -61,23 +57,23 @@ def test_the_list_gives_the_same_tables_through_ufm(start_manager, start_ufm, ro
 
     plan = step(route, step="plan", fabric=fabric(PARTITIONS))
     assert not ufm.writes
-    approved = fabric(PARTITIONS, planned_states=[digest(plan["partitions_before"]), digest(plan["partitions_after"])])
-    done = step(route, fabric=approved)
+    as_planned = approved(partial(step, route), fabric(PARTITIONS))
+    done = step(route, fabric=as_planned)
     assert (done["commands"], done["partitions_after"]) == (plan["commands"], plan["partitions_after"])
     expect_tables(behind_ufm, TABLES)
 
     writes, generated = len(ufm.writes), ufm.generated.stat().st_mtime_ns
-    assert not step(route, fabric=approved)["changed"]
+    assert not step(route, fabric=as_planned)["changed"]
     assert (len(ufm.writes), ufm.generated.stat().st_mtime_ns) == (writes, generated)
     step(route, [tenant(0x20, 3)])
-    assert "since it was planned" in str(failure(route, fabric=approved))
+    assert "since it was planned" in str(failure(route, fabric=as_planned))
 
 
 def test_quarantine_reaches_other_owners(start_manager, start_ufm):
     manager = start_manager()
     ufm = start_ufm(manager)
     step(ufm.login, [tenant(0x10, 1, 2), tenant(0x1000, 1, 2)])
-    result = step(ufm.login, fabric=fabric([DEFAULT, tenant(0x10, 1, 2)], quarantine=[int(host(1), 16)]))
+    result = apply(partial(step, ufm.login), fabric([DEFAULT, tenant(0x10, 1, 2)], quarantine=[int(host(1), 16)]))
     expect_tables(manager, ["ffff", "7fff", "7fff 8010 9000"])
     assert "user_ext" in result["warnings"][0]
 
@@ -85,11 +81,11 @@ def test_quarantine_reaches_other_owners(start_manager, start_ufm):
 def test_the_file_route_can_quarantine_in_and_close_an_open_default_partition(start_manager, start_ufm):
     manager = start_manager()
     ufm = start_ufm(manager, default_membership="full")
-    quarantine = FabricRequest(quarantine=[int(host(1), 16)]).to_json()
-    for request, tables in [(quarantine, ["ffff", "7fff", "ffff"]), (fabric([DEFAULT]), ["ffff", "7fff", "7fff"])]:
-        assert step(ufm.files, fabric=request)["changed"]
+    quarantine = request(quarantine=[int(host(1), 16)])
+    for asked, tables in [(quarantine, ["ffff", "7fff", "ffff"]), (fabric([DEFAULT]), ["ffff", "7fff", "7fff"])]:
+        assert apply(partial(step, ufm.files), asked)["changed"]
         expect_tables(manager, tables)
-        assert not step(ufm.files, fabric=request)["changed"]
+        assert not apply(partial(step, ufm.files), asked)["changed"]
 
 
 def expire_the_wait_for_write(number, ufm, monkeypatch):
@@ -122,14 +118,15 @@ def test_a_failure_midway_is_clear_and_the_next_run_converges(start_manager, sta
     for pkey, numbers in {0x10: (1, 3), 0x20: (2, 4)}.items():
         ufm.model.pkeys[pkey] = PKey(False, guids={host(number)[2:]: ("full", True) for number in numbers})
     swapped = fabric([DEFAULT, tenant(0x10, 1, 2, index0=True), tenant(0x20, 3, 4, index0=True)])
+    as_planned = approved(partial(step, ufm.login), swapped)
     ufm.fail_write(2, fault)
     if not fault.status:
         expire_the_wait_for_write(2, ufm, monkeypatch)
-    error = failure(ufm.login, fabric=swapped, timeout=77)
+    error = failure(ufm.login, fabric=as_planned, timeout=77)
     assert words in str(error)
     assert "Run again" in str(error)
     assert (error.result["changed"], error.result["commands"]) == (True, [f"DELETE 0x0010: remove {host(3)}"])
-    step(ufm.login, fabric=swapped)
+    apply(partial(step, ufm.login), swapped)
     expect_tables(manager, ["ffff", "8010 7fff", "8010 7fff", "8020 7fff", "8020 7fff"])
     for access in ufm.history:
         assert not {guid for key, guid in access if key == 0x10} & {guid for key, guid in access if key == 0x20}

@@ -18,7 +18,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from ansible_collections.ibfabric.core.plugins.module_utils._model.values import parse_number
 from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import expand_range
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import expand_range
 
 NINE_ALIASES_DEEP = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
 DUMP, PORT_ROWS = (dump.decode() for dump in SMALL_DUMPS)

@@ -10,7 +10,7 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats import sa_records
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.port_info import PortInfo
 from ansible_collections.ibfabric.core.plugins.module_utils._info import routing
-from ansible_collections.ibfabric.core.plugins.module_utils._info.entrance import choose_port
+from ansible_collections.ibfabric.core.plugins.module_utils._info.local_port import port_to_use
 from ansible_collections.ibfabric.core.plugins.module_utils._info.task import SUBSETS, chosen_subsets
 from ansible_collections.ibfabric.core.plugins.module_utils._live import sa_client
 from ansible_collections.ibfabric.core.plugins.module_utils._live.libraries import library
@@ -57,13 +57,13 @@ def test_a_bad_key_is_refused_without_being_shown():
 
 def test_the_local_port():
     ports = [ETHERNET, DOWN, FIRST, SECOND]
-    assert choose_port(ports[:3], None, []) == (FIRST, [])
-    assert choose_port(ports, None, [SECOND]) == choose_port(ports, SECOND.guid, [FIRST, SECOND]) == (SECOND, [])
-    assert "Give port_guid" in choose_port(ports, None, [])[1][0]
+    assert port_to_use(ports[:3], None, []) == (FIRST, [])
+    assert port_to_use(ports, None, [SECOND]) == port_to_use(ports, SECOND.guid, [FIRST, SECOND]) == (SECOND, [])
+    assert "Set port_guid" in port_to_use(ports, None, [])[1][0]
     with pytest.raises(FabricError, match="several ports"):
-        choose_port(ports, None, [FIRST, SECOND])
+        port_to_use(ports, None, [FIRST, SECOND])
     with pytest.raises(FabricError, match="no InfiniBand port"):
-        choose_port(ports, ETHERNET.guid, [])
+        port_to_use(ports, ETHERNET.guid, [])
 
 
 def test_port_fields_that_are_zero_in_the_simulator_are_where_libibmad_has_them():

@@ -6,12 +6,13 @@ from importlib.util import resolve_name
 
 from support.modules import ROOT
 
-PURE = {"_model", "_formats"}
+PURE = {"_model", "_formats", "_contract"}
 BASE = {*PURE, "_system"}
 MAY_IMPORT = {
     "_model": set(),
     "_formats": {"_model"},
-    "_system": PURE,
+    "_contract": {"_model", "_formats"},
+    "_system": {"_model", "_formats"},
     "_module": BASE,
     "_live": BASE,
     "_mlnx_os": {*BASE, "_module"},
@@ -20,6 +21,21 @@ MAY_IMPORT = {
     "_info": {*BASE, "_live", "_opensm"},
     "_lab": {*BASE, "_live", "_opensm"},
 }
+# The controller's layers, from the bottom. Each may import those before it.
+CONTROLLER = [
+    *("_libraries", "_inventory", "_secrets", "_module_action", "_task", "_mlnx_os", "_backends"),
+    *(
+        "_fabric.workspace",
+        "_fabric.intent",
+        "_fabric.state",
+        "_fabric.plan",
+        "_fabric.report",
+        "_fabric.run",
+        "_fabric.steps",
+    ),
+]
+BACK_ENDS = {"_opensm", "_mlnx_os", "_ufm"}
+KINDS = {"opensm", "switch", "ufm", "observer"}
 WITH_EFFECTS = {"ctypes", "fcntl", "os", "shutil", "signal", "socket", "subprocess", "time"}
 
 
@@ -54,3 +70,32 @@ def test_nothing_imports_a_plugin_and_modules_import_no_controller_code():
     inside = [(importer, imported) for importer, imported in imports_under("") if imported[0] == "plugins"]
     assert {imported[1] for _importer, imported in inside} == {"module_utils", "plugin_utils"}
     assert {imported[1] for importer, imported in inside if importer[1] == "modules"} == {"module_utils"}
+
+
+def controller_layer(module):
+    return ".".join(module[2:4]) if module[2] == "_fabric" else module[2]
+
+
+def test_the_controller_imports_only_lower_layers():
+    found = [pair for pair in imports_under("plugin_utils") if pair[1][:2] == ("plugins", "plugin_utils")]
+    assert {controller_layer(module) for pair in found for module in pair} | {"_inventory"} == set(CONTROLLER)
+    places = [([CONTROLLER.index(controller_layer(module)) for module in pair], pair) for pair in found]
+    assert [pair for (importer, imported), pair in places if imported > importer] == []
+
+
+def test_the_fabric_knows_the_kinds_of_host_only_through_the_contract():
+    """Its code imports no back end's, but for the base class and the table of kinds, and compares no kind."""
+    reached = {
+        imported[1:4] for _importer, imported in imports_under("plugin_utils/_fabric") if imported[0] == "plugins"
+    }
+    assert {name for folder, package, name in reached if package == "_backends"} == {"backend", "kinds"}
+    assert [each for each in reached if each[1] in BACK_ENDS] == []
+
+    for path in (ROOT / "plugins/plugin_utils/_fabric").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            parts = list(ast.walk(node)) if isinstance(node, ast.Compare) else []
+            assert not any(isinstance(part, ast.Constant) and part.value in KINDS for part in parts), (
+                path,
+                node.lineno,
+            )
+            assert not any(getattr(part, "attr", "") in ("kind", "role") for part in parts), (path, node.lineno)

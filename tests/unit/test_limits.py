@@ -16,7 +16,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree import fat_tree
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import EndPort
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import expand_range, fold_hosts
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import expand_range, fold_hosts
 from support.labs import DEFAULT_RULE, host
 from support.modules import ROOT
 

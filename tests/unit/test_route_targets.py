@@ -10,7 +10,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.fat_tree impo
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.route_targets import Mention, Switches, Target
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import ADAPTER, Link, Node, Socket
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import Selectors
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import Selectors
 from support.internals import resolve_route_around
 
 LEAF0, SPINE0, HOST0 = 0x0002C90200B00000, 0x0002C90200C00000, 0x0002C90300A00001

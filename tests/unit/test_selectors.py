@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import PortName
-from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.selectors import Selectors
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import Selectors
 from support.labs import host
 from support.sites import topology_of
 

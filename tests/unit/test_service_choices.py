@@ -3,8 +3,8 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_settings import with_block, with_port
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import LocalPort
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import installation, instance
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.instance import choose_port
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import access, installation, instance
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.access import choose_port
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.process import Daemon
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.running_state import RunningState
 from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
@@ -17,17 +17,17 @@ SECOND = LocalPort("mlx5_3", 1, 0x3, "InfiniBand", "active")
 
 def test_role_picks_a_connected_infiniband_port():
     """OpenSM once bound to an Ethernet device that came first."""
-    assert choose_port([ETHERNET, UNPLUGGED, WAITING], None, None, set()) == (WAITING, [])
-    assert choose_port([ETHERNET, WAITING], None, ETHERNET.guid, set()) == (WAITING, [])
-    assert choose_port([WAITING, SECOND], None, SECOND.guid, set()) == (SECOND, [])
-    assert choose_port([WAITING, SECOND], None, None, {WAITING.guid}) == (SECOND, [])
-    assert "Set opensm_port_guid" in choose_port([WAITING, SECOND], None, None, set())[1][0]
+    assert choose_port([ETHERNET, UNPLUGGED, WAITING], None, None, "opensm_port_guid", set()) == (WAITING, [])
+    assert choose_port([ETHERNET, WAITING], None, ETHERNET.guid, "opensm_port_guid", set()) == (WAITING, [])
+    assert choose_port([WAITING, SECOND], None, SECOND.guid, "opensm_port_guid", set()) == (SECOND, [])
+    assert choose_port([WAITING, SECOND], None, None, "opensm_port_guid", {WAITING.guid}) == (SECOND, [])
+    assert "Set opensm_port_guid" in choose_port([WAITING, SECOND], None, None, "opensm_port_guid", set())[1][0]
 
 
 @pytest.mark.parametrize("asked", [None, ETHERNET.guid])
 def test_ethernet_port_is_refused(asked):
     with pytest.raises(FabricError, match="mlx5_0 port 1, Ethernet"):
-        choose_port([ETHERNET], asked, None, set())
+        choose_port([ETHERNET], asked, None, "opensm_port_guid", set())
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_block_replaces_only_itself():
 def test_daemon_of_another_subnet_is_not_taken_over(monkeypatch, tmp_path):
     """One simulated host has one port, so the two ports here are made up."""
     theirs = RunningState(Daemon(Process(1, ""), tmp_path / "storage.conf", {"guid": "0x3"}, tmp_path, None), {})
-    for module in (installation, instance):
+    for module in (access, instance):
         monkeypatch.setattr(module, "local_ports", lambda: [WAITING, SECOND])
     monkeypatch.setattr(installation.Installation, "daemons", lambda *_arguments: [theirs])
     found = instance.find_instance(

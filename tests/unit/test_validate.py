@@ -31,8 +31,9 @@ def test_clean_plan_in_host_ranges(site):
         "Rules:",
         "    apart: holds",
         "Partitions:",
-        "  - blue (0x0010): node0004 leave",
-        "  + green (0x0020): node[0004-0007] join as full",
+        "  - node0004 leaves blue (0x0010)",
+        "  + green (0x0020) is created",
+        "  + node[0004-0007] join green (0x0020) as full members",
         "Reach:",
         "  + node0004 can now talk to node[0005-0007]",
         "  + node[0005-0007] can now talk to each other",
@@ -170,8 +171,11 @@ def test_long_lists_are_cut_before_the_verb(tmp_path):
     (tmp_path / "baseline.conf").write_text(DEFAULT_RULE)
     site = Site(tmp_path, topology=topology_of(200), fabric_baseline="baseline.conf", **tenants())
     run = site.run("validate", fabric_partitions=[DEFAULT, partition(0x10, "odd", "node[0007-0199/2]")])
-    assert re.search(r"\n  \+ odd \(0x0010\): node\[0007,[\d,]{60,80} \.\.\. join as full\n", run.plan)
-    assert "0197,0199] join as full" in site.output("plan.html")
+    shown, more = re.search(
+        r"\n  \+ node\[(0007,[\d,]{60,80})\] and (\d+) more join odd .* as full members\n", run.plan
+    ).groups()
+    assert len(shown.split(",")) + int(more) == 97
+    assert "0197,0199] join odd" in site.output("plan.html")
 
 
 def test_names_stay_text_in_the_reports(site):

@@ -1,6 +1,7 @@
 ---
 # yaml-language-server: $schema=../../../roles/fabric/files/fabric.schema.json
 # To move a host between tenants, move it between groups in hosts.yml. gpu016 is a spare, and reaches nobody.
+fabric_opensm_exclusive: true
 fabric_opensm:
   routing_engine: [ftree, minhop]
   sweep_interval: 30

@@ -64,7 +64,10 @@ def render_topology_file(topology: Topology) -> str:
 
 def parse_topology_file(text: str) -> Topology:
     limits.TOPOLOGY_FILE_LINES.check(text.count("\n"))
-    document = read_yaml(text)
+    return topology_in(read_yaml(text))
+
+
+def topology_in(document: Any) -> Topology:
     version = document.get("format_version") if isinstance(document, dict) else None
     if str(version) != str(FORMAT_VERSION):
         mend = "Upgrade ibfabric.core." if str(version).isdigit() else "Restore that line from git."

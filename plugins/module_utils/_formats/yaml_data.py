@@ -18,9 +18,10 @@ _MERGE_KEY = "<<"
 def read_yaml(text: str) -> Any:
     """What `yaml.safe_load` gives, except that a repeated key and an alias of much data are refused."""
     try:
-        yaml = import_module("yaml")  # Imported on use, because subnet managers need it only to read a topology file.
+        yaml = import_module("yaml")
     except ImportError:
-        raise FabricError("reading it needs PyYAML on this host. Install python3-yaml or python3-pyyaml.") from None
+        message = "reading it needs PyYAML on this host. Install python3-yaml or python3-pyyaml."
+        raise FabricError(message, unread_yaml=text) from None  # The task's action then reads it on the controller.
     try:
         return _Builder(yaml, text).document()
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:  # Bad values raise all these.

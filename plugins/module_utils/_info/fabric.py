@@ -16,7 +16,7 @@ from .._model.errors import FabricError, first_few
 from .._model.tables import Table
 from .._model.topology import Socket
 from .._model.values import format_guid, guid_and_description
-from .entrance import Entrance
+from .local_port import PortAndKeys
 
 NO_ANSWER, CUT_SHORT, HIDDEN, REFUSED = "no_answer", "cut_short", "hidden", "refused"
 
@@ -28,7 +28,7 @@ class Gap(NamedTuple):
 
 @dataclass
 class Fabric:
-    entrance: Entrance
+    local: PortAndKeys
     nodes: dict[int, NodeReplies] = field(repr=False)
     ports: dict[Socket, PortReplies] = field(repr=False)
     subnet: Subnet
@@ -39,7 +39,7 @@ class Fabric:
 
     @property
     def local_port(self) -> int:
-        return self.entrance.access.port.guid
+        return self.local.access.port.guid
 
     @cached_property
     def sockets(self) -> dict[int, Socket]:
@@ -67,7 +67,7 @@ class Fabric:
             return None
         slot = default_key_slot(self.channel, self.subnet.ports[self.local_port].pkey_capacity)
         where = SaAddress(info.manager_lid, info.manager_sl, slot)
-        return open_sa_client(self.entrance.access.port, where, self.sa_timeout)
+        return open_sa_client(self.local.access.port, where, self.sa_timeout)
 
     def describe_end(self, socket: Socket) -> dict[str, Any]:
         node = self.subnet.topology.nodes[socket.node]
@@ -94,10 +94,10 @@ class Fabric:
             self.gaps.append(Gap(NO_ANSWER, f"no answer from {listed}. Check the links, the nodes and m_key."))
 
 
-def open_fabric(entrance: Entrance, sa_timeout: float) -> Fabric:
-    access = entrance.access
+def open_fabric(local: PortAndKeys, sa_timeout: float) -> Fabric:
+    access = local.access
     nodes, ports = collect_replies(access)
     subnet = subnet_of(nodes, ports, access.port.guid)
     if access.port.guid not in subnet.ports:
         raise FabricError(f"the local port {access.port} does not answer. Run as root, and check m_key.")
-    return Fabric(entrance, nodes, ports, subnet, open_channel(access), sa_timeout)
+    return Fabric(local, nodes, ports, subnet, open_channel(access), sa_timeout)

@@ -46,7 +46,7 @@ def _members(fabric: Fabric, groups: list[bytes]) -> dict[bytes, Rows]:
     unfinished = []
     if reply.is_cut_short:  # Shorter replies may arrive whole.
         for gid in groups:
-            own = _ask(fabric, MEMBERS, fabric.entrance.sa_key, gid)
+            own = _ask(fabric, MEMBERS, fabric.local.sa_key, gid)
             if own and not own.status:
                 records[gid] = own.records
             if not own or own.status or own.is_cut_short:
@@ -68,7 +68,7 @@ def _listed(fabric: Fabric, kind: Kind) -> list[bytes]:
 
 
 def _ask_trusted(fabric: Fabric, kind: Kind, withheld: str) -> Reply | None:
-    key = fabric.entrance.sa_key
+    key = fabric.local.sa_key
     reply = _ask(fabric, kind, key) if key else None
     if reply and not reply.status:
         return reply
@@ -96,7 +96,7 @@ def _note_hidden_partitions(fabric: Fabric) -> None:
     held = {key & DEFAULT_PKEY for key in own.keys}
     has_both = any(key ^ FULL_MEMBER_BIT in table.keys for table in tables.values() if table for key in table.keys)
     # With allow_both_pkeys, OpenSM looks for the asking port's limited key alone.
-    overlooked = held - own.keys if has_both or fabric.entrance.allows_both_pkeys else set()
+    overlooked = held - own.keys if has_both or fabric.local.allows_both_pkeys else set()
     for pkeys, cause in (
         (in_use - held, "the local port is no member. Ask from a member."),
         (overlooked, "with allow_both_pkeys it passes over ports that are only full members. Ask from a limited one."),

@@ -13,8 +13,8 @@ from .._model.values import as_list, format_guid, parse_guid, parse_number
 from .._system.parameters import Parameters, Result
 from .._system.topology_files import load_topology
 from . import equipment, registrations, routing
-from .entrance import find_entrance
 from .fabric import Fabric, open_fabric
+from .local_port import find_port_and_keys
 
 Gatherer = Callable[[Fabric], object]
 
@@ -36,9 +36,9 @@ def gather(params: Parameters, _check_mode: bool) -> Result:
     if "local_adapters" in subsets:
         result["local_adapters"] = describe_adapters()
     if gatherers:
-        entrance = find_entrance(params)
-        result.update(port_guid=format_guid(entrance.access.port.guid), warnings=list(entrance.warnings))
-        fabric = open_fabric(entrance, sa_timeout)
+        local = find_port_and_keys(params)
+        result.update(port_guid=format_guid(local.access.port.guid), warnings=list(local.warnings))
+        fabric = open_fabric(local, sa_timeout)
         for subset, gatherer in gatherers.items():
             fabric.note_walk()
             result[subset] = gatherer(fabric)
@@ -74,7 +74,7 @@ def chosen_subsets(words: object, has_destination: bool) -> set[str]:
 def _gatherers(params: Parameters) -> dict[str, Gatherer]:
     """Options are read here, so that a bad one fails before anything is sent."""
     with located("topology"):
-        committed = load_topology(Path(params["topology"])) if params["topology"] else None
+        committed = load_topology(Path(params["topology"]), params.get("topology_data")) if params["topology"] else None
     with located("switches"):
         switches = [parse_guid(switch) for switch in as_list(params["switches"])]
     with located("route_from"):

@@ -40,7 +40,11 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         r"\w[\w-]*", params["name"], re.ASCII
     ):
         raise FabricError(f"a lab's name and folder ({folder}) may have only letters, digits and . _ - in them.")
-    topology = load_topology(Path(params["topology"])) if params["topology"] else fat_tree(params["hosts"])
+    topology = (
+        load_topology(Path(params["topology"]), params.get("topology_data"))
+        if params["topology"]
+        else fat_tree(params["hosts"])
+    )
     ports = _manager_ports(topology, params["managers"])
     managers = [Manager(f"{params['name']}-sm{n}", folder / f"sm{n}", port) for n, port in enumerate(ports, 1)]
     net = render_net_file(topology, ports)

@@ -9,7 +9,8 @@ from pathlib import Path
 from .._live.discovery import discover_subnet
 from .._live.mad import open_channel
 from .._model.errors import FabricError
-from .._opensm.daemon.installation import Installation, access_of_daemon
+from .._opensm.daemon.access import access_of_daemon
+from .._opensm.daemon.installation import Installation
 from .._opensm.sweep.sweep import Sweep
 
 
@@ -23,5 +24,6 @@ def main(config_file: str, timeout: str) -> None:
     access = access_of_daemon(state)
     tables = open_channel(access).pkey_tables(discover_subnet(access))
     json.dump(
-        {"error": error, "tables": [[guid, table and table.describe()] for guid, table in tables.items()]}, sys.stdout
+        {"error": error, "tables": [[guid, table.describe() if table else None] for guid, table in tables.items()]},
+        sys.stdout,
     )

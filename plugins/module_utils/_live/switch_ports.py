@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 from .._formats.attributes import Route
 from .._formats.port_info import DISABLED, DOWN, LINK_UP, NO_CHANGE, POLLING, logical_state, physical_state, with_states
+from .._model.errors import FabricError
+from .._system.waiting import wait_for
 from .mad import PORT_INFO, Channel
+
+TRAINING_SECONDS = 60  # The fastest links take the longest to come up.
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,9 @@ class SwitchPort:
     route: Route
     number: int
 
-    def is_disabled(self) -> bool:
-        return self._states() == (DOWN, DISABLED)
-
-    def reports_disabled(self) -> bool:
-        """Its link need not be down yet."""
+    def is_down(self) -> bool:
         states = self._states()
-        return states is not None and states[1] == DISABLED
+        return states is not None and states[0] == DOWN
 
     def is_enabled(self) -> bool:
         states = self._states()
@@ -33,8 +33,11 @@ class SwitchPort:
         states = self._states()
         return states is not None and states[0] != DOWN and states[1] == LINK_UP
 
-    def disable(self) -> None:
+    def disable(self, name: str, seconds: float) -> None:
+        """Returns once the switch reports the port disabled."""
         self._set(NO_CHANGE, DISABLED)
+        if not wait_for(self._is_disabled, min(seconds, TRAINING_SECONDS), what=lambda: f"{name} to be disabled"):
+            raise FabricError(f"{name} did not report itself disabled.", cause="mismatch")
 
     def enable(self) -> None:
         if not self.is_enabled():  # Polling would drop a link that is up.
@@ -43,6 +46,10 @@ class SwitchPort:
     def restart_link(self) -> None:
         """It comes up again by itself, so an interrupted run cannot leave it down."""
         self._set(DOWN, NO_CHANGE)
+
+    def _is_disabled(self) -> bool:
+        states = self._states()
+        return states is not None and states[1] == DISABLED
 
     def _states(self) -> tuple[int, int] | None:
         info = self.channel.get(self.route, PORT_INFO, self.number)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._module import PARTITION_LIST_OPTIONS, Spec
+from .._module import PARTITION_LIST_OPTIONS, ROLE_STEP_OPTIONS, Spec
 
 SAVE_OPTION: Spec = {"save": {"type": "bool", "default": False}}
 MANAGER_OPTIONS: Spec = {
@@ -33,10 +33,9 @@ WHOLE_SWITCH_ARGUMENTS: Spec = {
     "argument_spec": {
         **_SPLIT_OPTIONS,
         **PARTITION_LIST_OPTIONS,
-        "step": {"type": "str", "choices": ["plan", "apply"], "required": True},
+        **ROLE_STEP_OPTIONS,
         "split_ports": _PORTS,
         "unsplit_ports": _PORTS,
         "sm": {"type": "dict", "options": MANAGER_OPTIONS},
-        "fabric": {"type": "json"},
     },
 }

@@ -9,13 +9,13 @@ from typing import Any
 from .._model.errors import FabricError, first_few
 from .._model.requests import Intent
 from .manager import ManagerChange, read_settings, require_master
-from .note import Note
 from .output import read_has_unsaved_changes
 from .partition_plan import require_supported
 from .partitioning import PartitionChange
 from .reset import NEEDS_CONSENT, RESET_COMMAND, reset_switch
-from .shell import WIZARD_ANSWERED, Shell
+from .shell import Shell
 from .splitting import SplitChange
+from .unfinished import unfinished_change
 from .writer import Writer
 
 _SAVE_COMMAND = "configuration write"
@@ -44,8 +44,8 @@ class SwitchChange:
         intent = request.partitions
         if intent:
             require_supported(intent)
-        self._writer.warnings += shell.open(may_write and request.allow_reset)
-        self._writer.has_changed = WIZARD_ANSWERED in self._writer.warnings
+        login = shell.open(may_write and request.allow_reset)
+        self._writer.warnings, self._writer.has_changed = login["notices"], login["changed"]
 
         self.ports = self.manager = self.partitions = None
         with self._writer.reporting():
@@ -55,7 +55,7 @@ class SwitchChange:
             self.links_to_drop = self.ports.links_to_drop if self.ports else []
 
             # A task that manages the manager puts it back after a reset, and never with the factory's open partition.
-            self._manages, self._note = bool(request.manager or intent), Note(shell, "reset")
+            self._manages, self._unfinished = bool(request.manager or intent), unfinished_change(shell, "reset")
             self.restores_manager = self.needs_reset and self._manages
             wiped = self._wiped_earlier()
             if request.manager is not None:
@@ -87,7 +87,9 @@ class SwitchChange:
                 require_master(self._shell)
 
     def predicted(self) -> dict[str, Any]:
-        commands = self._changes() + [_SAVE_COMMAND] * self._saves
+        commands = self._changes()
+        if self._saves:
+            commands.append(_SAVE_COMMAND)
         return {**self._result(), "changed": bool(commands), "commands": commands}
 
     def carry_out(self) -> dict[str, Any]:
@@ -110,25 +112,28 @@ class SwitchChange:
                 if self._has_unsaved_changes():
                     raise FabricError(f"the switch took `{_SAVE_COMMAND}`, but still shows unsaved changes.")
             if self._manages:
-                self._note.write({})
+                self._unfinished.close()
         return self._result()
 
     def _reset(self) -> None:
         if self.manager and self.partitions:
-            self._note.write({"manager": self.manager.before, "partitions": self.partitions.listing})
+            self._unfinished.write({"manager": self.manager.before, "partitions": self.partitions.listing})
         reset_switch(self._writer, str(self._request.backup_path), self._request.reset_timeout)
         for part in (self.ports, self.partitions):
             if part:
                 part.read_after_reset()
 
     def _wiped_earlier(self) -> dict[str, Any]:
-        """The manager is started last. If it is enabled, all is back already, or someone has seen to it."""
-        wiped = self._note.read() if self._request.finishes_reset and self._manages and not self.needs_reset else {}
+        """What an earlier run's reset wiped. The manager is started last, so once it is enabled, all is back."""
+        wiped = (
+            self._unfinished.read() if self._request.finishes_reset and self._manages and not self.needs_reset else {}
+        )
         if not wiped or read_settings(self._shell, ["enabled"])["enabled"]:
             return {}
         self._writer.warnings.append(
             "An earlier run stopped after resetting the switch. The subnet manager's settings and partitions from "
-            f"before it are put back, where the variables are silent. To do without them, delete {self._note.path}."
+            f"before it are put back, where the variables are silent. To do without them, delete "
+            f"{self._unfinished.path}."
         )
         return wiped
 
@@ -147,8 +152,9 @@ class SwitchChange:
     def _result(self) -> dict[str, Any]:
         diff: dict[str, dict[str, Any]] = {"before": {}, "after": {}}
         for part in (self.ports, self.manager, self.partitions):
-            for side, state in zip(diff.values(), part.states() if part else ()):
-                side.update(state)
+            if part:
+                for side, state in zip(diff.values(), part.states()):
+                    side.update(state)
         result = {**self._writer.result(), "diff": diff}
         if self.ports:
             result.update(self.ports.result(), warnings=result["warnings"] + self.ports.warnings())

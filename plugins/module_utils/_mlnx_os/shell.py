@@ -13,18 +13,13 @@ from ansible.module_utils.connection import ConnectionError as RequestError
 from .._model.errors import FabricError
 from .._system.parameters import Parameters, Result, Task
 
-WIZARD_ANSWERED = (
-    "The first-login questions were answered: admin has the inventory's password, monitor has a random one, and "
-    "password hardening is off."
-)
-
 
 class RefusedError(FabricError):
     """The switch answered with a `%` line. The session goes on."""
 
 
 class Shell(Protocol):
-    def open(self, first_login: bool = False) -> list[str]: ...
+    def open(self, first_login: bool = False) -> dict[str, Any]: ...
 
     def about(self) -> dict[str, Any]: ...
 
@@ -62,8 +57,8 @@ class RemoteShell:
             raise RefusedError(reply["error"], **reply["result"])
         raise FabricError(reply["error"], **reply["result"])
 
-    def open(self, first_login: bool = False) -> list[str]:
-        return list(self._call("open", first_login))
+    def open(self, first_login: bool = False) -> dict[str, Any]:
+        return dict(self._call("open", first_login))
 
     def about(self) -> dict[str, Any]:
         return dict(self._call("about"))

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._model.errors import FabricError, first_few
-from .note import Note
 from .output import PortName, format_port, read_chassis, read_interfaces, read_profile
 from .ports import Port, admin_command, group_ports, require_family, split_command, wanted_splits
 from .shell import RefusedError, Shell
+from .unfinished import unfinished_change
 from .writer import Writer
 
 
 class SplitChange:
-    """A switch cannot say who shut a port down. So a note on the controller says how each port was before a change,
+    """A switch cannot say who shut a port down. So a record on the controller says how each port was before a change,
     until that is finished. The next run mends what an interrupted one left, and enables nothing else.
     """
 
@@ -34,14 +34,14 @@ class SplitChange:
         ]
 
         self._begun: set[PortName] = set()
-        self._note = Note(shell, "ports")
-        self._noted: dict[str, bool] = self._note.read()
+        self._unfinished = unfinished_change(shell, "ports")
+        self._noted: dict[str, bool] = self._unfinished.read()
         self._was_shut_down = {format_port(port.name): port.is_shut_down for port in self._differing()} | {
             name: self._noted[name] for name in map(format_port, self._wanted) if name in self._noted
         }
 
     def commands(self) -> list[str]:
-        """New interfaces are taken to come up enabled. `carry_out` looks."""
+        """The commands that are expected. New interfaces are taken to come up enabled. `carry_out` looks."""
         differing = self._differing()
         return [
             *(split_command(self._family, port.name, self._wanted[port.name]) for port in differing),
@@ -67,7 +67,7 @@ class SplitChange:
     def carry_out(self, writer: Writer) -> None:
         if not self._was_shut_down:
             return
-        self._note.write({**self._noted, **self._was_shut_down})
+        self._unfinished.write({**self._noted, **self._was_shut_down})
         try:
             for port in self._differing():
                 self._change(port, writer)
@@ -124,7 +124,10 @@ class SplitChange:
             self._read_ports()
             if left := self._admin_commands(self._wanted):
                 raise FabricError(f"the switch took `{left[0]}`, but shows the port as before.")
-        self._note.write({name: down for name, down in self._noted.items() if name not in self._was_shut_down})
+        if others := {name: down for name, down in self._noted.items() if name not in self._was_shut_down}:
+            self._unfinished.write(others)
+        else:
+            self._unfinished.close()
 
     def _admin_commands(self, names: Iterable[PortName]) -> list[str]:
         commands = []

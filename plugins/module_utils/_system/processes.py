@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import signal
+import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,3 +51,11 @@ def _status(pid: int) -> list[str] | None:
     except OSError:
         return None
     return fields if fields and fields[_STATE] not in "ZX" else None
+
+
+def output_of(command: Sequence[str]) -> str | None:
+    """What a query prints, or None if it fails or its program is missing."""
+    try:
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None

@@ -1,4 +1,4 @@
-"""What both routes into UFM take and give."""
+"""What both ways into UFM take and give."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Any
 from .._model.partition import Partition
 
 Partitions = Mapping[int, Partition]
-Precondition = Callable[[object, Partitions], None]  # (where, what is there). It raises to prevent any write.
 
 
 @dataclass
@@ -18,6 +17,7 @@ class Outcome:
     after: Partitions
     commands: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # Further keys of the result.
 
     @property
@@ -33,3 +33,6 @@ class Outcome:
 def _loses_a_group(old: Partition, new: Partition) -> bool:
     keeps_broadcast = not old.ipoib or (new.ipoib and new.settings == old.settings)
     return not keeps_broadcast or not old.groups.items() <= new.groups.items()
+
+
+Precondition = Callable[[Outcome], None]  # It gets what is about to be done, and raises to prevent that.

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from typing import Any
 
-from .._formats.fabric_request import FabricRequest
-from .._model.errors import FabricError, first_few, located
-from .._model.requests import Intent, intent_of_task, parse_intent
+from .._contract.change import Area, Change, Drift, Stage, digest
+from .._contract.host_plan import MASTER, HostPlan, SubnetManager
+from .._contract.partition_rules import PartitionRules
+from .._contract.request import FabricRequest, intent_of_role, refuse_own_variable
+from .._contract.wire import to_json
+from .._model.errors import FabricError, count_of, first_few
+from .._model.requests import Intent, intent_of_task
 from .._model.values import format_pkey
 from .._system.parameters import Parameters, Result
-from .api_route import through_api
+from .api import through_api
 from .client import Client
-from .file_route import FileRoute
-from .outcome import Outcome, Partitions
+from .extension_file import ExtensionFile
+from .outcome import Outcome
 
 CONNECTION_OPTIONS: dict[str, Any] = {
     "url": {"type": "str"},
@@ -29,40 +34,60 @@ CONNECTION_OPTIONS: dict[str, Any] = {
 
 
 def secret_options(params: Parameters) -> list[str]:
-    return ["password", "token", *["url"] * ("@" in (params["url"] or ""))]
+    if "@" in str(params.get("url")):  # It holds a password.
+        return ["password", "token", "url"]
+    return ["password", "token"]
 
 
 def edit_ufm_partitions(params: Parameters, check_mode: bool) -> Result:
     _require_timeout(params)
-    outcome = through_api(Client(params), intent_of_task(params), lambda _where, _present: None, check_mode)
-    return {**_result(outcome), "partitions": _described(outcome.after)}
+    outcome = through_api(Client(params), intent_of_task(params), lambda _outcome: None, check_mode)
+    return {**_result(outcome), "partitions": [partition.describe() for partition in outcome.after.values()]}
 
 
 def run_ufm_step(params: Parameters, check_mode: bool) -> Result:
     _require_timeout(params)
-    request = FabricRequest.from_json(params["fabric"]) if params["fabric"] else FabricRequest()
-    intent = request.intent()
-    if params["partitions"] is not None:
-        with located("ufm_partitions"):
-            if params["fabric"]:
-                raise FabricError("the fabric playbooks take fabric_partitions. Move these there.")
-            intent = parse_intent(params["partitions"], "exact", params["exclusive"], params["managed_pkeys"])
+    fabric, only_plans = FabricRequest.of(params), params["step"] == "plan"
+    if fabric:
+        refuse_own_variable("ufm", "partitions", params)
+    intent = intent_of_role("ufm", params, fabric)
 
-    def as_planned(where: object, present: Partitions) -> None:
-        request.require_as_planned(where, request.digest_of(present))
+    def require_as_planned(outcome: Outcome) -> None:
+        if fabric and not only_plans:
+            fabric.require_as_planned(_host_plan(fabric, outcome).changes)
 
-    only_reads = check_mode or params["step"] == "plan"
     if params["method"] == "file":
-        outcome = FileRoute(params).run(intent, as_planned, only_reads)
+        outcome = ExtensionFile(params).run(intent, require_as_planned, check_mode or only_plans)
     else:
-        outcome = through_api(Client(params), intent or Intent([]), as_planned, only_reads)
-    return {
+        outcome = through_api(Client(params), intent or Intent([]), require_as_planned, check_mode or only_plans)
+    result = {
         **_result(outcome),
         "step": params["step"],
-        "partitions_before": _described(outcome.before),
-        "partitions_after": _described(outcome.after),
-        "planned_states": [request.digest_of(outcome.before), request.digest_of(outcome.after)],
+        **(fabric or FabricRequest()).partitions_result(*_rules(outcome)),
     }
+    if fabric and only_plans:
+        result["plan"] = to_json(_host_plan(fabric, outcome))
+    return result
+
+
+def _rules(outcome: Outcome) -> tuple[PartitionRules, PartitionRules]:
+    return PartitionRules.of_list(outcome.before), PartitionRules.of_list(outcome.after)
+
+
+def _host_plan(fabric: FabricRequest, outcome: Outcome) -> HostPlan:
+    rules, commands = _rules(outcome), outcome.commands
+    stale_groups = [f"the groups of {format_pkey(pkey)}" for pkey in outcome.stale_groups]
+    plan = HostPlan(manager=SubnetManager(MASTER, [], *rules, restart_reasons=stale_groups))
+    if outcome.before != outcome.after:
+        plan.changes.append(
+            fabric.partitions_change("the partition list", "The partitions change.", Stage.WRITE, *rules)
+        )
+    if commands:
+        summary = f"UFM gets {count_of(len(commands), 'request')}."
+        drift = Drift("ufm", f"{fabric.host} differs from git, and needs: {first_few(commands, 4)}.")
+        change = Change(Area.REQUESTS, "the partition list", summary, Stage.WRITE, after=digest(commands), drift=drift)
+        plan.changes.append(replace(change, items=commands, files=outcome.files))
+    return plan
 
 
 def _require_timeout(params: Parameters) -> None:
@@ -81,17 +106,15 @@ def _result(outcome: Outcome) -> dict[str, Any]:
         for side, partitions in (("before", outcome.before), ("after", outcome.after))
     }
     stale = list(map(format_pkey, outcome.stale_groups))
-    restart = f"The multicast groups of {first_few(stale)} keep their old settings until UFM restarts."
+    warnings = list(outcome.warnings)
+    if stale:
+        warnings.append(f"The multicast groups of {first_few(stale)} keep their old settings until UFM restarts.")
     return {
         "changed": bool(outcome.commands),
         "commands": outcome.commands,
         "restart_required": bool(stale),
         "restart_pkeys": stale,
         "diff": diff,
-        "warnings": outcome.warnings + [restart] * bool(stale),
+        "warnings": warnings,
         **outcome.details,
     }
-
-
-def _described(partitions: Partitions) -> list[dict[str, Any]]:
-    return [partition.describe() for partition in partitions.values()]

@@ -1,72 +1,64 @@
-"""One task of the fabric role, as the steps see it."""
+"""One task of the fabric role, with what the tasks before it have left in the workspace."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
+from ...module_utils._contract.request import FabricRequest
 from ...module_utils._model.errors import FabricError, first_few
 from ...module_utils._system.parameters import Result
-from .inventory import OBSERVER, Inventory
-from .spec import Spec
+from .._backends.backend import Backend
+from .._task import Task
+from .intent.inventory import Inventory
+from .intent.resolving import FabricIntent, request_for
 from .workspace import Workspace
 
 
-@dataclass
 class Run:
-    workspace: Workspace
-    arguments: Mapping[str, Any]
-    task_vars: Mapping[str, Any]
-    check_mode: bool
-    run_module: Callable[[Mapping[str, Any]], Result]
-    show: Callable[[str], None]
-
-    @property
-    def host(self) -> str:
-        return str(self.task_vars["inventory_hostname"])
+    def __init__(self, task: Task) -> None:
+        self.task, self.host, self.workspace = task, task.host, Workspace(task.run_folder)
 
     @cached_property
     def inventory(self) -> Inventory:
-        inventory: Inventory = self.workspace.load("inventory")
-        return inventory
+        return cast(Inventory, self.workspace.load("inventory"))
 
     @cached_property
-    def spec(self) -> Spec:
-        spec: Spec = self.workspace.load("spec")
-        return spec
+    def intent(self) -> FabricIntent:
+        return cast(FabricIntent, self.workspace.load("intent"))
+
+    @cached_property
+    def request(self) -> FabricRequest:
+        """This host's request. It is kept apart from the intent, whose topology takes far longer to load."""
+        return request_for(self.host, self.inventory, self.workspace.load("request"))
+
+    @cached_property
+    def backend(self) -> Backend:
+        inventory = self.inventory
+        return inventory.hosts[self.host].backend(self.task, inventory.variables.get("fabric_opensm"), inventory.salt)
+
+    @property
+    def active_hosts(self) -> set[str]:
+        """The hosts that have not failed. One that was unreachable while it was read is among them."""
+        return set(self.task.task_vars["ansible_play_batch"]) & set(self.task.task_vars["ansible_play_hosts"])
 
     def saved_by_hosts(self, kind: str) -> dict[str, Any]:
-        members = self.inventory.members
-        return {name: self.workspace.load(kind, name) for name in members if self.workspace.has(kind, name)}
+        return {
+            name: self.workspace.load(kind, name) for name in self.inventory.hosts if self.workspace.has(kind, name)
+        }
 
     def require_all(self, managers: Iterable[str]) -> None:
-        """An unreachable manager stays in the play. One that has failed does not."""
-        active = set(self.task_vars["ansible_play_batch"]) & set(self.task_vars["ansible_play_hosts"])
-        if left_out := [host for host in managers if host not in active]:
+        if left_out := [host for host in managers if host not in self.active_hosts]:
             raise FabricError(
                 f"this run leaves out {first_few(left_out)}, by a failure above, --limit or serial. "
                 "All managers must take part."
             )
 
-    def on_host(self, step: str, **arguments: object) -> Result:
-        inventory = self.inventory
-        member = inventory.members[self.host]
-        own = {name: value for name, value in member.opensm.items() if value not in (None, "")}
-        general: Result = {"options": inventory.options_of(self.host), "salt": inventory.salt}
-        general["is_observer"] = member.kind == OBSERVER
-        return self.run_module({**own, **general, **arguments, "step": step})
-
-    def shown(self, result: Result) -> Result:
-        self.show(result["summary"])
+    def shown(self, result: Result, warnings: Iterable[str] = ()) -> Result:
+        self.task.show(result["summary"])
+        self.task.warn(warnings)
         return result
-
-
-def plain(value: object) -> Any:
-    """Without Ansible's subclasses of the built-in types."""
-    return json.loads(json.dumps(value, default=str))
 
 
 def stats(**data: object) -> Result:

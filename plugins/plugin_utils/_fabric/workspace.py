@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import pickle
 import shutil
 from pathlib import Path
@@ -12,8 +13,8 @@ from urllib.parse import quote
 class Workspace:
     """Its folder is inside the private one that ansible-playbook makes for a run, and removes."""
 
-    def __init__(self, run_folder: str) -> None:
-        self._folder = Path(run_folder, "ibfabric")
+    def __init__(self, run_folder: Path) -> None:
+        self._folder = run_folder / "ibfabric"
 
     def save(self, kind: str, value: object, host: str = "") -> None:
         (self._folder / kind).mkdir(parents=True, exist_ok=True)
@@ -25,8 +26,18 @@ class Workspace:
     def has(self, kind: str, host: str = "") -> bool:
         return self._path(kind, host).exists()
 
-    def forget(self, kind: str) -> None:
-        shutil.rmtree(self._folder / kind, ignore_errors=True)
+    def forget(self, kind: str, host: str | None = None) -> None:
+        """Of one host, or of all."""
+        if host is None:
+            shutil.rmtree(self._folder / kind, ignore_errors=True)
+        else:
+            self._path(kind, host).unlink(missing_ok=True)
+
+    def save_for_ansible(self, result: object, host: str) -> Path:
+        """The file of JSON from which a task sets the host's registered result."""
+        path = self._folder / f"{quote(host, safe='')}.json"
+        path.write_text(json.dumps(result))
+        return path
 
     def _path(self, kind: str, host: str) -> Path:
         return self._folder / kind / f"{quote(host, safe='')}.pickle"

@@ -28,8 +28,8 @@ class SwitchAction(ActionBase):
             result = through_socket(self._connection.socket_path, type(self).task)(params, self._task.check_mode)
         except FabricError as error:
             result = {**error.result, "failed": True, "msg": str(error)}
-        for warning in result.pop("warnings", ()):
-            Display().warning(f"{host}: {warning}")
+        if warnings := result.pop("warnings", ()):
+            result["warnings"] = [f"{host}: {warning}" for warning in warnings]
         if not self._task.diff:
             result.pop("diff", None)
         return result

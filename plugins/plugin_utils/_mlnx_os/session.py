@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
-from ...module_utils._mlnx_os.shell import WIZARD_ANSWERED, RefusedError
+from ...module_utils._mlnx_os.shell import RefusedError
 from ...module_utils._model.errors import FabricError, located
 from .ssh_login import RejectedError, SshLogin
 from .ssh_target import ADMIN, Settings, SshTarget, UnreachedError
@@ -20,6 +20,10 @@ _WIZARD = re.compile(
     r"(?:(?P<decline>wizard for initial configuration\?|password hardening: \[\w+\])"
     r"|password for '(?P<account>\w+)' account.*:|Confirm:) ?$"
 )
+_WIZARD_ANSWERED = (
+    "The first-login questions were answered: admin has the inventory's password, monitor has a random one, and "
+    "password hardening is off."
+)
 _MOST_QUESTIONS = 6
 _LONGEST_SHUTDOWN = 120
 
@@ -29,6 +33,7 @@ class Session:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._has_answered_wizard = False
         self._login: SshLogin | None = None
         self._prompt: Prompt | None = None
         self._rejected: set[tuple[str | None, str | None]] = set()
@@ -39,18 +44,22 @@ class Session:
             raise FabricError("the connection to the switch has closed. Run again.")
         return self._login
 
-    def open(self, first_login: bool = False) -> list[str]:
-        """Notices for the operator, after logging in. `first_login` allows the factory password and the wizard."""
-        if self._login and self._login.is_open:
-            return []
-        passwords = [self.settings.password]
-        if first_login and not self._why_no_first_login():
-            passwords.append(self.settings.factory_password)
-        try:
-            return self._log_in(passwords, first_login)
-        except FabricError as error:
-            error.result["connected"] = False
-            raise
+    def open(self, first_login: bool = False) -> dict[str, Any]:
+        """The login's `notices`, and whether it `changed` the switch.
+
+        `first_login` allows the factory password and the wizard.
+        """
+        notices, self._has_answered_wizard = [], False
+        if not (self._login and self._login.is_open):
+            passwords = [self.settings.password]
+            if first_login and not self._why_no_first_login():
+                passwords.append(self.settings.factory_password)
+            try:
+                notices = self._log_in(passwords, first_login)
+            except FabricError as error:
+                error.result["connected"] = False
+                raise
+        return {"notices": notices, "changed": self._has_answered_wizard}
 
     def about(self) -> dict[str, Any]:
         self.open()
@@ -178,7 +187,8 @@ class Session:
                 raise UnreachedError("the first-login questions broke off.") from None
         if not screen.prompt():
             raise FabricError("the switch did not accept ansible_password as its new password. Try a stronger one.")
-        return [WIZARD_ANSWERED] if ADMIN in accounts else []
+        self._has_answered_wizard = ADMIN in accounts
+        return [_WIZARD_ANSWERED] if self._has_answered_wizard else []
 
     def _enter_config_mode(self) -> None:
         self.open()

@@ -8,6 +8,7 @@ fabric_observers_group: ib_observers
 fabric_dir: "{{ inventory_dir | default(playbook_dir, true) }}"
 fabric_topology: topology.yml
 fabric_opensm: null
+fabric_opensm_exclusive: false
 fabric_managed_pkeys: null
 fabric_partitions: null
 fabric_rules: null

@@ -30,70 +30,84 @@ argument_specs:
         default: ib_observers
       fabric_dir:
         description: The base of the relative paths below. By default the inventory's folder.
-        type: raw
+        type: path
       fabric_topology:
         description: The topology file that C(discover) writes, or the saved output of C(ibnetdiscover).
-        type: raw
+        type: path
         default: topology.yml
       fabric_opensm:
         description: Options for all managers, as M(ibfabric.core.opensm_config) takes them. A manager's C(opensm_options) win.
-        type: raw
+        type: raw # Before ansible-core 2.19, a null from an expression is an empty string, which is no dict.
+      fabric_opensm_exclusive:
+        description:
+          - Whether options that git does not name return to the build's defaults.
+          - A manager's own paths, port and priority stay, and leaving a key out never clears it.
+        type: bool
+        default: false
+        version_added: 0.3.0
       fabric_managed_pkeys:
         description: The keys that git owns, as V(all) or a list of keys and ranges. Required with O(fabric_partitions).
-        type: raw
+        type: list
+        elements: raw
       fabric_partitions:
         description: All partitions within O(fabric_managed_pkeys), with selectors as members. Unset, they are left alone.
-        type: raw
+        type: list
       fabric_rules:
         description: Rules that every plan must keep, each with C(isolate) or C(connect).
-        type: raw
+        type: list
       fabric_qos:
         description: The QoS policy, as M(ibfabric.core.opensm_qos_policy) takes it, with selectors as ports.
-        type: raw
+        type: raw # Before ansible-core 2.19, a null from an expression is an empty string, which is no dict.
       fabric_route_around:
         description: All switches and links that are out of routing. Unset, routing is left alone.
-        type: raw
+        type: list
+        elements: raw
       fabric_quarantine:
         description: Selectors of ports to take out of every partition, whatever else is said.
-        type: raw
+        type: list
+        elements: raw
       fabric_also_quarantine:
         description: >-
           More ports to quarantine, for one run. Giving O(fabric_quarantine) with C(-e) would replace the committed list.
-        type: raw
+        type: list
+        elements: raw
       fabric_missing_hosts:
         description: With V(warn), a name that the topology does not have is left out.
-        type: raw
+        type: str
         default: error
       fabric_waive:
         description: Findings to accept, as C(id) or C(id:subject).
-        type: raw
+        type: list
+        elements: str
       fabric_baseline:
         description: A partitions.conf for C(validate) and C(rehearse) to start from.
-        type: raw
+        type: path
       fabric_output_dir:
         description: Where the plan's files go.
-        type: raw
+        type: path
         default: .plan
       fabric_allow:
         description: Consent for this run, such as V(restart,mass_change).
-        type: raw
+        type: list
+        elements: str
       fabric_max_change_percent:
         description: Changing the tables of a larger share of ports needs the consent V(mass_change).
-        type: raw
+        type: float
         default: 25
       fabric_plan_digest:
         description: The only plan that C(apply) may carry out.
-        type: raw
+        type: str
       fabric_adopt_dir:
         description: Where C(adopt) puts its C(group_vars) and C(host_vars).
-        type: raw
+        type: path
         default: .
       fabric_discover_from:
         description: The saved output of C(ibnetdiscover), for C(discover) to read in place of the fabric.
-        type: raw
+        type: path
       fabric_discover_accept:
         description: Hosts or port GUIDs whose new names C(discover) may take.
-        type: raw
+        type: list
+        elements: raw
       fabric_discover_prune:
         description: V(true) drops everything that is off from the topology. Selectors drop only those.
         type: raw
@@ -103,4 +117,4 @@ argument_specs:
         type: str
       fabric_node_name_map:
         description: A node name map, which names ports for C(discover).
-        type: raw
+        type: path

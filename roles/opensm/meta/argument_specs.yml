@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Install OpenSM, apply its options and partitions, and verify the ports
     description:
-      - One handler writes the files, sends SIGHUP and reads the ports, all under one lock. It runs at the role's end.
+      - One task installs what is missing, and then writes the files, sends SIGHUP and reads the ports under one lock.
       - If OpenSM rejects a file or dies, the previous files return. If only some ports lag, the change stays.
       - The outcome is registered as C(opensm_result).
     options:

@@ -1,5 +1,6 @@
 ---
 - name: Configure the switch
-  ansible.builtin.import_tasks: step.yml
-  vars:
-    __switch_step: apply
+  ibfabric.core.internal_fabric:
+    step: apply_role
+    role: switch
+  register: switch_result

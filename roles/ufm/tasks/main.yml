@@ -1,5 +1,6 @@
 ---
-- name: Apply the partitions
-  ansible.builtin.import_tasks: step.yml
-  vars:
-    __ufm_step: apply
+- name: Apply the partitions to UFM
+  ibfabric.core.internal_fabric:
+    step: apply_role
+    role: ufm
+  register: ufm_result

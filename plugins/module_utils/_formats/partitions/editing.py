@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..._model.edits import plan_partitions, require_manager_membership
@@ -11,6 +11,7 @@ from ..._model.members import ALL, ALL_CAS, ALL_VCAS, LIMITED
 from ..._model.multicast import GroupsByKey
 from ..._model.partition import Partition
 from ..._model.requests import Intent
+from ..._model.tables import Rule
 from ..._model.values import DEFAULT_PKEY, RATE_GBPS, format_pkey
 from .draft import Draft, pin_key
 from .mending import without_editor_marks, without_hazards
@@ -29,8 +30,16 @@ class Edit:
     content: bytes | None
     after: PartitionsConf
     groups_before: GroupsByKey
+    partitions_before: Mapping[int, Partition]  # These are copies, since an edit changes the parsed file in place.
+    rules_before: Sequence[Rule]
+    was_open: bool
     warnings: list[str] = field(default_factory=list)
     discards_content: bool = False  # The old file was unreadable, and nothing of it is kept.
+
+    @classmethod
+    def none(cls, content: bytes | None, conf: PartitionsConf) -> Edit:
+        """The edit that leaves this file as it is."""
+        return cls(content, conf, conf.multicast_groups(), conf.partitions, conf.model_rules(), conf.is_open)
 
 
 def edit_partitions(
@@ -39,7 +48,7 @@ def edit_partitions(
     """The edit for the intent. None is a missing file, which stays missing when it would say nothing new."""
     dialect = dialect or Dialect()
     before = read(content, dialect)
-    edit = Edit(content, before, before.multicast_groups())
+    edit = Edit.none(content, before)
     base = _readable_base(before, edit, intent)
     _require_dialect_fits(base, intent)
 

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..._formats.c_numbers import whole_number
 from ..._formats.opensm_conf import read_options
 from ..._formats.partitions.reading import Dialect
-from ..._live.local_ports import LocalPort, first_connected, local_ports
-from ..._live.mad import Access
 from ..._model.errors import FabricError, first_few
 from ..._model.members import ALL_VCAS
 from ..._model.options import UNSET, Build
 from ..._model.values import format_guid
 from ..._system.files import read_file, real_path
+from .access import bound_port
 from .build import find_executable, installed_build, packaged_folder
 from .process import running_daemons
 from .running_state import RunningState
@@ -23,7 +21,7 @@ from .running_state import RunningState
 
 @dataclass(frozen=True)
 class Installation:
-    """Every call looks afresh, so answers are current when asked for under a lock."""
+    """This host's OpenSM. Every call looks afresh, so answers are current when asked for under a lock."""
 
     executable: str | None = None
 
@@ -79,7 +77,9 @@ class Installation:
                 "where they share a file."
             )
         if not found:
-            wanted = (f" with {file}" if file else "") + (f" on port {format_guid(port_guid)}" if port_guid else "")
+            wanted = f" with {file}" if file else ""
+            if port_guid:
+                wanted += f" on port {format_guid(port_guid)}"
             others = f" Running are: {_listed(running)}." if (running := self.daemons()) else ""
             raise FabricError(
                 f"no OpenSM is running{wanted}, so nothing applies its files.{others} Start the service, and "
@@ -91,41 +91,6 @@ class Installation:
     @property
     def _packaged_partitions_file(self) -> Path:
         return self.packaged_config_file.with_name("partitions.conf")
-
-
-def bound_port(state: RunningState) -> LocalPort:
-    ports = local_ports()
-    port = first_connected([port for port in ports if state.port_guid in (None, port.guid)])
-    if not port:
-        raise FabricError(f"the port of OpenSM's {state.daemon} is not among this host's: {describe_ports(ports)}.")
-    return port
-
-
-def access_through(port_guid: int, config_file: Path, running: RunningState | None = None) -> Access:
-    """The M_Key is the one that the port's daemon gives out: its command line counts, a file it never read does not.
-
-    Without `running`, the daemon is looked for. Where none runs, the key is the options file's.
-    """
-    ports = local_ports()
-    port = first_connected([port for port in ports if port.guid == port_guid])
-    if not port:
-        raise FabricError(f"the port {format_guid(port_guid)} is not among this host's: {describe_ports(ports)}.")
-    running = running or next(
-        (each for each in Installation().daemons(config_file) if each.port_guid in (None, port_guid)), None
-    )
-    return _access(port, running.now("m_key") if running else read_options(read_file(config_file)).get("m_key"))
-
-
-def access_of_daemon(state: RunningState) -> Access:
-    return _access(bound_port(state), state.now("m_key"))
-
-
-def describe_ports(ports: Sequence[LocalPort]) -> str:
-    return first_few(map(str, ports), 16) or "it has no RDMA device"
-
-
-def _access(port: LocalPort, m_key: str | None) -> Access:
-    return Access(port, whole_number(m_key or "") or 0)
 
 
 def _listed(states: Sequence[RunningState]) -> str:

@@ -9,24 +9,33 @@ from pathlib import Path
 
 from ..._formats.c_numbers import whole_number
 from ..._formats.opensm_conf import read_options
-from ..._live.local_ports import LocalPort, first_connected, local_ports
+from ..._live.local_ports import LocalPort, local_ports
+from ..._live.mad import Access
 from ..._model.errors import FabricError, first_few
-from ..._model.values import format_guid
 from ..._system.files import read_file, real_path
-from .installation import Installation, bound_port, describe_ports
+from .access import access_through, bound_port, choose_port
+from .installation import Installation
 from .running_state import RunningState
 
 
 @dataclass(frozen=True)
 class Instance:
     config_file: Path
-    port_guid: int
+    port: LocalPort
     running: RunningState | None  # It may still use another file or port, until its restart.
     others: Sequence[RunningState]
     warnings: Sequence[str] = ()
     is_packaged: bool = False  # The options file is the one that the build reads by default.
     config_content: bytes | None = field(default=None, repr=False)
     configured: Mapping[str, str] = field(default_factory=dict, repr=False)  # The options in that content.
+
+    @property
+    def port_guid(self) -> int:
+        return self.port.guid
+
+    @property
+    def access(self) -> Access:
+        return access_through(bound_port(self.running) if self.running else self.port, self.running, self.configured)
 
     @property
     def runs_on_other_file(self) -> bool:
@@ -44,7 +53,7 @@ class Instance:
 def find_instance(
     opensm: Installation, config_file: Path | None, port_guid: int | None, packaged_file: Path, may_move: bool
 ) -> Instance:
-    """With `may_move`, a daemon on the port is taken over even if it runs on another options file."""
+    """The daemon that is meant, or the one to start. With `may_move`, a daemon on the port counts whatever its file."""
     ports = local_ports()
     daemons = opensm.daemons(None if may_move else config_file)
     local = [state for state in daemons if ports and state.port_guid in (None, *(port.guid for port in ports))]
@@ -66,24 +75,7 @@ def find_instance(
     options = read_options(content)
     configured = whole_number(options.get("guid", "").split(",")[0])
     taken = {bound_port(other).guid for other in others}
-    port, warnings = choose_port(ports, port_guid, bound_port(running).guid if running else configured, taken)
+    present = bound_port(running).guid if running else configured
+    port, warnings = choose_port(ports, port_guid, present, "opensm_port_guid", taken)
     is_packaged = real_path(config_file) == real_path(opensm.packaged_config_file)
-    return Instance(config_file, port.guid, running, others, warnings, is_packaged, content, options)
-
-
-def choose_port(
-    ports: Sequence[LocalPort], asked: int | None, present: int | None, taken: set[int]
-) -> tuple[LocalPort, list[str]]:
-    """Left to itself, OpenSM takes the first connected port, even when that is Ethernet."""
-    infiniband = [port for port in ports if port.is_infiniband]
-    for port in infiniband:
-        if port.guid == (asked or present):
-            return port, []
-    free = [port for port in infiniband if port.guid not in taken]
-    chosen = first_connected(free)
-    if asked or not chosen:
-        wanted = f"InfiniBand port {format_guid(asked)}" if asked else "InfiniBand port without an OpenSM"
-        hint = "Name the port in opensm_port_guid." if infiniband else "Is the ib_umad kernel module loaded?"
-        raise FabricError(f"this host has no {wanted}: {describe_ports(ports)}. {hint}")
-    connected = [port for port in free if port.state != "down"]
-    return chosen, [f"Of several connected ports, OpenSM gets {chosen}. Set opensm_port_guid."] * (len(connected) > 1)
+    return Instance(config_file, port, running, others, warnings, is_packaged, content, options)

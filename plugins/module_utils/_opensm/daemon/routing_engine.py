@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import signal
-from typing import Any
 
 from ..._model.options import UNSET
 from ..._system.waiting import wait_for
@@ -20,26 +19,26 @@ _EVENTS = (
 
 
 def engines_to_try(option: str | None) -> list[str]:
-    """In OpenSM's order, from the value of routing_engine."""
+    """The engines in OpenSM's order, from the value of routing_engine."""
     listed = (option or "").replace(",", " ").split()
     engines = [engine for engine in listed if engine not in ("no_fallback", UNSET)]
     return engines if engines and "no_fallback" in listed else [*engines, _FALLBACK]
 
 
-def routing_status(state: RunningState) -> dict[str, Any]:
-    """`used` and `fell_back` are None where the log does not tell, as after its rotation or on a standby."""
+def fall_back(state: RunningState) -> tuple[str, str] | None:
+    """The engine that was asked for and the one that routed, where the log shows that they differ."""
     engines = engines_to_try(state.at_start("routing_engine"))
     if engines[0] == _FALLBACK:  # It routes any fabric.
-        return {"requested": _FALLBACK, "used": _FALLBACK, "fell_back": False}
+        return None
     log = Log.whole(state)
     used = _last_engine(log, engines)
     if used not in (None, engines[0]) and _flush(state, log):  # A later success may still be in the buffer.
         used = _last_engine(log, engines)
-    return {"requested": engines[0], "used": used, "fell_back": used and used != engines[0]}
+    return (engines[0], used) if used and used != engines[0] else None
 
 
 def _last_engine(log: Log, candidates: list[str]) -> str | None:
-    """After a failure the next candidate counts as used, since a failure of that one would be in the log too."""
+    """The engine that routed last. After a failure that is the next one, whose own failure would be logged too."""
     for event in reversed(log.matches(_EVENTS)):
         failed = event["failed"] or event["unknown"]
         if failed in candidates:
@@ -50,7 +49,7 @@ def _last_engine(log: Log, candidates: list[str]) -> str | None:
 
 
 def _flush(state: RunningState, log: Log) -> bool:
-    """SIGUSR1 is what logrotate sends. It reopens the log, which empties it unless accum_log_file is set."""
+    """Whether SIGUSR1 made the log grow. That signal reopens the log, and empties it without accum_log_file."""
     process, size = state.daemon.process, log.size
     if {state.at_start("accum_log_file"), state.now("accum_log_file")} - {None, "TRUE"}:
         return False

@@ -1,23 +1,21 @@
-"""Starts and restarts one OpenSM the way its packaging does, and never another one with it."""
+"""The systemd service of one OpenSM, as its packaging has it."""
 
 from __future__ import annotations
 
-import subprocess
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..._formats.command_line import CONFIG_FILE
-from ..._formats.service_settings import with_block, with_port
 from ..._model.errors import FabricError, first_few
 from ..._model.values import format_guid
-from ..._system.files import FileChange, read_file, real_path
+from ..._system.files import real_path
+from ..._system.processes import output_of
 from .installation import Installation
 from .instance import Instance
 
 DEBIAN, REDHAT, NVIDIA, OWN_UNIT = "debian", "redhat", "nvidia", "own_unit"
 _UNITS = Path("/etc/systemd/system")
-_DEBIAN_PORTS = Path("/etc/default/opensm")
+DEBIAN_PORTS = Path("/etc/default/opensm")
 _SYSCONFIG = Path("/etc/sysconfig/opensm")
 _PACKAGED_UNITS = {REDHAT: "opensm.service", NVIDIA: "opensmd.service"}
 _UNIT_FOLDERS = (_UNITS, Path("/lib/systemd/system"), Path("/usr/lib/systemd/system"))
@@ -26,32 +24,23 @@ _FLAGS_OF_OUR_UNITS = {CONFIG_FILE, "guid", "log_file", "sm_priority"}
 
 @dataclass(frozen=True)
 class Service:
-    kind: str  # Also the name of the role's template.
+    kind: str
     unit: str
     boot_unit: str
     settings_file: Path
 
     @property
     def sets_port(self) -> bool:
-        """Otherwise the options file does. RHEL's GUIDS would also force a subnet prefix."""
+        """Whether the unit names the port, and not the options file. RHEL's GUIDS would also force a subnet prefix."""
         return self.kind in (DEBIAN, OWN_UNIT)
-
-    def changes(self, rendered: str, instance: Instance) -> list[FileChange]:
-        before = read_file(self.settings_file)
-        after = rendered if self.sets_port else with_block((before or b"").decode("latin-1"), rendered)
-        changes = [FileChange(self.settings_file, before, after.encode("utf-8" if self.sets_port else "latin-1"))]
-        if self.kind == DEBIAN:
-            ports = read_file(_DEBIAN_PORTS)
-            runs_as_wanted = instance.running_port == instance.port_guid or bool(instance.others)
-            text = with_port(
-                (ports or b"").decode("latin-1"), instance.port_guid, instance.running_port, runs_as_wanted
-            )
-            changes.append(FileChange(_DEBIAN_PORTS, ports, text.encode("latin-1")))
-        return changes
 
     @property
     def files(self) -> list[Path]:
-        return [self.settings_file, *[_DEBIAN_PORTS] * (self.kind == DEBIAN)]
+        return [self.settings_file, DEBIAN_PORTS] if self.kind == DEBIAN else [self.settings_file]
+
+    @property
+    def starts_at_boot(self) -> bool:
+        return output_of(["systemctl", "is-enabled", self.boot_unit]) not in (None, "enabled-runtime\n")
 
     def next_flags(self, instance: Instance, priority: str | None) -> dict[str, str]:
         """The options on the command line of the next start."""
@@ -79,13 +68,13 @@ def packaged_config_file(opensm: Installation, packaging: str) -> Path:
 
 
 def service_for(opensm: Installation, packaging: str, instance: Instance, sets_priority: bool) -> Service | None:
-    """None where the site starts this daemon in a way of its own, which is then left alone."""
+    """The service to manage. None where the site starts this daemon in a way of its own, which is then left alone."""
     service = _packaged_service(opensm, packaging, instance)
     running = instance.running
     if running and not instance.runs_on_other_file and instance.running_port == instance.port_guid:
         ours = _FLAGS_OF_OUR_UNITS - (set() if sets_priority or service.settings_file.exists() else {"sm_priority"})
         has_own_flags = service.sets_port and not ours.issuperset(running.daemon.flags)
-        if running.daemon.unit != service.unit or has_own_flags or _unit_mates(instance):
+        if running.daemon.unit != service.unit or has_own_flags or unit_mates(instance):
             return None
     if service.kind == REDHAT and (strays := sorted(map(str, Path("/etc/rdma").glob("opensm.conf.[0-9]*")))):
         raise FabricError(
@@ -108,58 +97,6 @@ def _packaged_service(opensm: Installation, packaging: str, instance: Instance) 
     return Service(OWN_UNIT, unit, unit, _UNITS / unit)
 
 
-def _unit_mates(instance: Instance) -> list[str]:
+def unit_mates(instance: Instance) -> list[str]:
     unit = instance.running.daemon.unit if instance.running else None
     return [str(other.daemon) for other in instance.others if unit and other.daemon.unit == unit]
-
-
-@dataclass(frozen=True)
-class Launcher:
-    """The commands that bring up the wanted daemon, and those that bring the earlier one back."""
-
-    forward: Sequence[Sequence[str]] = ()
-    back: Sequence[Sequence[str]] = ()
-    obstacle: str | None = None
-
-
-def launcher_for(
-    instance: Instance, service: Service | None, manages_service: bool, command: Sequence[str] | None
-) -> Launcher:
-    if command:
-        return Launcher([command], [command])
-    old = instance.running.daemon.unit if instance.running else None
-    new = service.unit if service else old
-    if not manages_service or not new or (instance.running and not old):
-        return Launcher(
-            obstacle="the role did not start this OpenSM. Restart it yourself, or set opensm_restart_command."
-        )
-    if mates := _unit_mates(instance):
-        return Launcher(
-            obstacle=f"{old} would also restart {first_few(mates)}. Stop and disable that unit, then run again."
-        )
-
-    def start(unit: str) -> list[list[str]]:
-        return [["systemctl", "daemon-reload"], ["systemctl", "restart", unit]]
-
-    if old is None or old == new:
-        return Launcher(start(new), start(new) if old else [["systemctl", "stop", new]])
-    enable_again = [["systemctl", "enable", old]] * ("@" not in old)
-    return Launcher(
-        [["systemctl", "disable", "--now", old], *start(new)], [["systemctl", "stop", new], *enable_again, *start(old)]
-    )
-
-
-def run_commands(commands: Sequence[Sequence[str]], timeout: float) -> None:
-    for command in commands:
-        try:
-            # Output goes nowhere: a daemon that inherits a pipe would keep it open.
-            subprocess.run(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                timeout=timeout,
-                check=True,
-            )
-        except (OSError, subprocess.SubprocessError) as error:
-            raise FabricError(f"OpenSM did not start: {error} The system journal may say why.", cause="died") from None

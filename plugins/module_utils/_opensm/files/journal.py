@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..._model.errors import FabricError
 from ..._model.values import format_guid
-from ..._system.files import FileChange, checksum, own_file, read_file, write_own_file
+from ..._system.files import FileChange, checksum, own_file, read_file
+from ..._system.unfinished import UnfinishedChange
 
 
-class Journal:
-    def __init__(self, config_file: Path, port_guid: int) -> None:
-        self._path = own_file(config_file, f"unfinished-{format_guid(port_guid)}.json")
-
-    @property
-    def is_open(self) -> bool:
-        return self._path.exists()
+class Journal(UnfinishedChange):
+    @classmethod
+    def of(cls, config_file: Path, port_guid: int) -> Journal:
+        return cls(own_file(config_file, f"unfinished-{format_guid(port_guid)}.json"))
 
     def record(self, changes: Iterable[FileChange]) -> None:
         """Add changes that are about to be made. The way back stays that to the last verified files."""
@@ -37,21 +33,14 @@ class Journal:
             }
             for path, (before, after) in entries.items()
         }
-        write_own_file(self._path, json.dumps(record).encode())
+        self.write(record)
 
     def way_back(self) -> list[FileChange]:
-        """A file that someone else has changed since is theirs now, and is left out."""
-        try:
-            record = json.loads(read_file(self._path) or "{}")
-        except ValueError:
-            raise FabricError(f"{self._path} is damaged, so an interrupted run cannot be undone. Delete it.") from None
+        """The changes that restore the verified files. One that someone else has changed since is left out."""
         changes = []
-        for name, entry in record.items():
+        for name, entry in self.read().items():
             content = read_file(Path(name))
             if checksum(content) in (entry["after"], entry.get("meanwhile")):
                 before = None if entry["before"] is None else entry["before"].encode("latin-1")
                 changes.append(FileChange(Path(name), content, before, holds_secrets=True))
         return changes
-
-    def close(self) -> None:
-        self._path.unlink(missing_ok=True)

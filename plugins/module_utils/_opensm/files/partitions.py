@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..._contract.partition_rules import PartitionRules
 from ..._formats.partitions.editing import Edit, edit_partitions
 from ..._formats.partitions.findings import misreadings, rejection
 from ..._formats.partitions.reading import Dialect, PartitionsConf, read
@@ -23,8 +24,10 @@ _MOST_WARNINGS_OF_A_KIND = 5
 @dataclass
 class PartitionsPlan:
     change: FileChange
+    rules: tuple[PartitionRules, PartitionRules]  # Before and after.
     after: PartitionsConf
     stale_groups: list[int]  # The keys whose multicast groups await a restart.
+    stale_groups_before: list[int]
     warnings: list[str]
     needs_backup: bool
 
@@ -32,11 +35,10 @@ class PartitionsPlan:
 def plan_partitions_file(
     path: Path, content: bytes | None, intent: Intent | None, dialect: Dialect, readers: Sequence[RunningState]
 ) -> PartitionsPlan:
-    """Without an intent the file stays as it is, and is only looked at."""
+    """The plan for the file. Without an intent the file stays as it is, and is only looked at."""
     with located(str(path)):
         if intent is None:
-            conf = read(content, dialect)
-            edit = Edit(content, conf, conf.multicast_groups())
+            edit = Edit.none(content, read(content, dialect))
         else:
             refuse_ufm_generated(path)
             edit = edit_partitions(content, intent, dialect, manager_ports(readers))
@@ -44,10 +46,16 @@ def plan_partitions_file(
         state.note_groups(edit.groups_before)
     configured = edit.after.multicast_groups() if edit.content != content else edit.groups_before
     live: list[GroupsByKey] = [state.groups for state in readers] or [edit.groups_before]
+
+    def stale(configured: GroupsByKey) -> list[int]:
+        return sorted({pkey for groups in live for pkey in keys_with_stale_groups(groups, configured)})
+
     return PartitionsPlan(
         FileChange(path, content, edit.content),
+        PartitionRules.of_edit(content, edit),
         edit.after,
-        sorted({pkey for groups in live for pkey in keys_with_stale_groups(groups, configured)}),
+        stale(configured),
+        stale(edit.groups_before),
         [f"{path}: {warning}" for warning in (*edit.warnings, *summarised(findings_for(edit.after, readers)))],
         edit.discards_content,
     )
@@ -58,7 +66,7 @@ def require_accepted(path: Path, content: bytes | None, dialect: Dialect) -> Par
 
 
 def refuse_rejected(path: Path, content: bytes | None, conf: PartitionsConf) -> PartitionsConf:
-    """Nothing that makes OpenSM load its partitions may go ahead while it would reject them."""
+    """Returns `conf`. Nothing that makes OpenSM load its partitions may go ahead while it would reject them."""
     if problem := rejection(conf, content or b""):
         raise FabricError(
             f"{path}: {problem} Any link event makes it load the file.", cause="rejected", line=problem.line

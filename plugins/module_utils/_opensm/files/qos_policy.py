@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..._formats.opensm_conf import read_options
-from ..._formats.partitions.reading import PartitionsConf, read
+from ..._formats.partitions.reading import PartitionsConf
 from ..._formats.qos.reading import PolicyConf, read_policy
 from ..._formats.qos.writing import render_policy
 from ..._model.errors import FabricError, first_few, located
@@ -35,7 +35,7 @@ class PolicyPlan:
 def plan_policy_file(
     path: Path, wanted: Policy | None, partitions: PartitionsConf | None, highest_rate: int
 ) -> PolicyPlan:
-    """What we write loads whatever the partitions are, so it is always safe to write it before them."""
+    """The plan for the file. What we write loads whatever the partitions are, so it can be written before them."""
     content = read_file(path)
     with located(str(path)):
         present = read_policy(content, highest_rate)
@@ -48,8 +48,10 @@ def plan_policy_file(
 
     is_foreign = content is not None and not present.is_ours
     if is_foreign:
-        dropped = f" OpenSM could not load it: {present.error}" * bool(present.error)
-        warnings.append(f"{path} was written by other means. It is replaced whole, and backed up.{dropped}")
+        warning = f"{path} was written by other means. It is replaced whole, and backed up."
+        if present.error:
+            warning += f" OpenSM could not load it: {present.error}"
+        warnings.append(warning)
     return PolicyPlan(
         FileChange(path, content, render_policy(wanted, highest_rate) if wanted else None),
         PolicyConf(wanted, is_ours=wanted is not None),
@@ -68,7 +70,7 @@ def guard_policy(path: Path, partitions: PartitionsPlan, may_drop: bool = False)
         return [f"OpenSM drops the QoS policy {path}: {conf.error}"]
     if not conf.policy or not (found := lacks(conf.policy, partitions.after.partitions)):
         return []
-    known = lacks(conf.policy, read(partitions.change.before, dialect).partitions) if partitions.change else found
+    known = lacks(conf.policy, partitions.rules[0].partitions) if partitions.change else found
     earlier = {(lack.user, lack.partition, lack.is_missing) for lack in known}
     new = [lack for lack in found if (lack.user, lack.partition, lack.is_missing) not in earlier]
     if refused := [lack for lack in new if lack.is_missing or not may_drop]:
@@ -80,7 +82,7 @@ def guard_policy(path: Path, partitions: PartitionsPlan, may_drop: bool = False)
 
 
 def options_in_force(state: RunningState, configured: Mapping[str, str] | None = None) -> dict[str, str]:
-    """After the next sweep, with the options file as it is or as `configured`."""
+    """The daemon's options after its next sweep, with the options file as it is or as `configured`."""
     if state.options is None:
         return dict(state.daemon.flags)
     if configured is None:

@@ -9,12 +9,13 @@ from ..._formats.opensm_conf import read_options
 from ..._model.errors import FabricError
 from ..._model.requests import intent_of_task
 from ..._model.values import format_pkey
+from ..._system.diffs import diff_of
 from ..._system.files import checksum, read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_path
 from ..daemon.installation import Installation
 from ..files.partitions import plan_partitions_file
 from ..files.qos_policy import guard_policy, has_qos, policies_in_force, policy_path
-from ..files.writing import diff_of, lock_for, write_change
+from ..files.writing import lock_for, write_change
 
 
 def edit_partitions_file(params: Parameters, check_mode: bool) -> Result:

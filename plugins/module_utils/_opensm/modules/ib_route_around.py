@@ -6,8 +6,8 @@ from ..._model.errors import FabricError, located
 from ..._model.route_targets import Mention, mentions_in
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
 from ..daemon.installation import Installation
-from ..route_around.plan import Plan, Request
-from ..route_around.report import Report
+from ..route_around.plan import DrainPlan, DrainRequest
+from ..route_around.report import DrainReport
 from ..route_around.tasks import carry_out, checked
 
 
@@ -19,7 +19,7 @@ def route_around(params: Parameters, check_mode: bool) -> Result:
     drains = params["state"] == "present"
     if params["exclusive"] and not drains:
         raise FabricError("exclusive lists what is to be drained. To put everything back, give it empty targets.")
-    request = Request(
+    request = DrainRequest(
         drain=mentions if drains else (),
         put_back=() if drains else mentions,
         exclusive=params["exclusive"],
@@ -31,5 +31,5 @@ def route_around(params: Parameters, check_mode: bool) -> Result:
         (optional_path(params["config_file"]), optional_guid(params, "port_guid")),
     )
     if check_mode:
-        return checked(Report(Plan(opensm, opensm.daemon_using(*daemon), request))).preview()
+        return checked(DrainReport(DrainPlan(opensm, opensm.daemon_using(*daemon), request))).preview()
     return carry_out(opensm, daemon, request, params["timeout"], params["lock_timeout"], params["backup"])

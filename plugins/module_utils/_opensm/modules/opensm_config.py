@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from ..._model.options import spell_options
+from ..._system.diffs import diff_of
 from ..._system.files import read_file
 from ..._system.parameters import Parameters, Result, optional_path
 from ..daemon.installation import Installation
 from ..files.options import plan_options_file
-from ..files.writing import diff_of, lock_for, write_change
+from ..files.writing import lock_for, write_change
 
 
 def edit_options_file(params: Parameters, check_mode: bool) -> Result:

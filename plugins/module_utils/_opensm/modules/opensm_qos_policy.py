@@ -8,13 +8,14 @@ from ..._formats.opensm_conf import read_options
 from ..._model.errors import FabricError
 from ..._model.options import spell_options
 from ..._model.qos.request import QOS_FIELDS, QosRequest, parse_qos
+from ..._system.diffs import diff_of
 from ..._system.files import read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_path
 from ..daemon.installation import Installation
 from ..files.options import plan_options_file
 from ..files.partitions import require_accepted
 from ..files.qos_policy import POLICY, options_in_force, plan_policy_file, policy_path
-from ..files.writing import diff_of, lock_for, write_change
+from ..files.writing import lock_for, write_change
 
 
 def edit_qos_policy(params: Parameters, check_mode: bool) -> Result:

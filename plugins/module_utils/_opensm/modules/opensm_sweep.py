@@ -6,7 +6,8 @@ from ..._system.parameters import Parameters, Result, optional_guid, optional_pa
 from ..daemon.installation import Installation
 from ..daemon.running_state import RunningState
 from ..files.writing import lock_for
-from ..sweep.qos import QosWatch
+from ..sweep.applying import apply_files
+from ..sweep.qos import QosExpectation, QosWatch
 from ..sweep.qos_check import QosResult
 from ..sweep.sweep import Sweep
 
@@ -26,11 +27,10 @@ def sweep_and_verify(params: Parameters, check_mode: bool) -> Result:
 
 
 def _sweep(opensm: Installation, state: RunningState, params: Parameters, check_mode: bool) -> Result:
+    if not check_mode:
+        return apply_files(opensm, state, params["timeout"], verifies=params["verify"], qos=QosExpectation())
     sweep = Sweep(opensm, state, params["timeout"])
     if not params["verify"]:
-        return vars(sweep.result if check_mode else sweep.signal_only())
-    qos = QosWatch(opensm, state, params["timeout"])
-    if not check_mode:
-        return qos.confirm(vars(sweep.run(to_the_end=qos.is_on)))
-    result = vars(sweep.look())
+        return vars(sweep.result)
+    result, qos = vars(sweep.look()), QosWatch(opensm, state, params["timeout"])
     return {**result, **vars(qos.look()[0])} if qos.is_on and result["sm_state"] == "master" else result

@@ -10,22 +10,22 @@ from ..._model.values import format_guid
 from ..._system.files import real_path
 from ..daemon.installation import Installation
 from ..daemon.instance import Instance
+from ..files.generated import GENERATED_FILES
 from ..files.qos_policy import POLICY
-from .plan import PARTITIONS, RolePlan
+from ..route_around.plan import HOP_WEIGHTS
+from .plan import RolePlan
+from .request import PARTITIONS
 
-NODE_NAMES, ROOTS, ROUTES, HOP_WEIGHTS = "node_name_map_name", "root_guid_file", "lfts_file", "hop_weights_file"
 _FILE_NAMES = {
     PARTITIONS: "partitions",
     POLICY: "qos-policy",
-    NODE_NAMES: "node-names",
-    ROOTS: "root-guids",
-    ROUTES: "routes",
     HOP_WEIGHTS: "hop-weights",
+    **{file.option: file.name for file in GENERATED_FILES},
 }
 
 
 def choose_paths(opensm: Installation, plan: RolePlan, present: Mapping[str, str]) -> dict[str, str]:
-    """Choose the files' paths, keeping those in use. Returns the wanted options, with those paths and the port."""
+    """The wanted options, with the port and the files' paths. Those in use are kept, and all are noted in the plan."""
     instance, running, request = plan.instance, plan.instance.running, plan.request
     config_file, wanted = instance.config_file, request.options
     flags = running.daemon.flags if running and not instance.runs_on_other_file else {}
@@ -35,14 +35,17 @@ def choose_paths(opensm: Installation, plan: RolePlan, present: Mapping[str, str
     suffix = ".conf" if config_file.name == "opensm.conf" else f"-{config_file.name}"
     # OpenSM takes this path only at its start, so a site that has run without it is not given a pending restart.
     is_new_install = not (running or present or instance.shares_config_file or HOP_WEIGHTS in wanted)
-    files = {PARTITIONS: True, POLICY: request.qos, HOP_WEIGHTS: is_new_install or None}
+    is_used = {PARTITIONS: True}  # By option. The files that are left out are not managed.
+    if request.qos:
+        is_used[POLICY] = True
+    if is_new_install:
+        is_used[HOP_WEIGHTS] = True
+    is_used.update({file.option: bool(text) for file, text in request.generated_files.items()})
 
     own: dict[str, object] = {}
-    for option, content in {**files, **(request.params["files"] or {})}.items():
+    for option in is_used:
         in_use = {**({} if starts_apart else present), **wanted, **flags}.get(option, UNSET)
-        if content is None:
-            continue
-        if not content:
+        if not is_used[option]:
             own[option] = None
         elif in_use != UNSET:
             plan.paths[option] = (running.daemon.folder if running else Path("/")) / in_use
@@ -63,7 +66,7 @@ def choose_paths(opensm: Installation, plan: RolePlan, present: Mapping[str, str
 
 
 def _partitions_read_so_far(opensm: Installation, instance: Instance, options: Mapping[str, str]) -> Path | None:
-    """None without any sign of such a file."""
+    """The partitions file in use, or None without any sign of one."""
     if instance.running:
         return opensm.partitions_of(instance.running)
     named = options.get(PARTITIONS, UNSET)

@@ -2,211 +2,139 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, NoReturn
-
-from ..._formats.partitions.reading import read
+from ..._contract.change import Area
+from ..._contract.host_plan import STOPPED, UNKNOWN
 from ..._model.errors import FabricError
 from ..._model.values import format_guid
-from ..._system.files import FileChange, commit, locked, make_folders, read_file, real_path
-from ..._system.waiting import wait_for
-from ..daemon.build import find_executable
-from ..daemon.installation import Installation, bound_port
+from ..._system.diffs import diff_of
+from ..._system.files import real_path
+from ..._system.parameters import Result
+from ..._system.processes import output_of
+from ..daemon.installation import Installation
+from ..daemon.launcher import daemons_on, launch, run_commands
 from ..daemon.running_state import RunningState
-from ..daemon.service import run_commands
-from ..files.writing import diff_of, note_coming_write
+from ..files.writing import note_coming_write, write_files
+from ..sweep.applying import apply_files
+from ..sweep.qos import QosExpectation
 from ..sweep.qos_check import QosResult
-from .option_undo import options_as_at_start, undo_of_options
-from .plan import PARTITIONS, RolePlan, RoleRequest, survey_instance
-from .planning import files_of_role, plan_role
-from .role_sweep import RoleSweep
-
-_START_SECONDS = 10  # OpenSM is ready for signals long before its first sweep ends.
-
-
-def run_role_step(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
-    opensm = Installation(params["executable"])
-    if params["step"] == "survey":
-        plan = survey_instance(opensm, params)
-        return {
-            **_describe(plan),
-            "changed": False,
-            "priority": plan.priority,
-            "executable": find_executable(opensm.executable),
-            "has_own_files": not plan.instance.is_packaged,
-        }
-
-    request = RoleRequest(params, opensm.build)
-    if params["step"] == "plan" or check_mode:
-        return Transaction(opensm, plan_role(opensm, params, request), params).preview()
-    files = files_of_role(opensm, request)
-    if not all(map(_has_folder, files)):  # The lock is on folders. Only a plan tells which of them are needed.
-        plan = plan_role(opensm, params, request)
-        make_folders([plan.instance.config_file, *(change.path for change in plan.changes)])
-    with locked(filter(_has_folder, files), params["lock_timeout"]):
-        return Transaction(opensm, plan_role(opensm, params, request), params).run()
-
-
-def _has_folder(path: Path) -> bool:
-    return real_path(path).parent.is_dir()
+from .plan import RolePlan
+from .request import PARTITIONS
+from .undo import restore, undo
 
 
 class Transaction:
-    def __init__(self, opensm: Installation, plan: RolePlan, params: Mapping[str, Any]) -> None:
-        self._opensm, self._plan, self._params = opensm, plan, params
-        self._sweep = RoleSweep(opensm, plan, params)
-        running = plan.instance.running
-        if running:
-            self._launches = bool(plan.restart_reasons and params["allow_restart"] and not plan.launcher.obstacle)
-        else:  # Someone else's daemon is started only to finish a restart that an interrupted run began.
-            self._launches = not plan.launcher.obstacle and (params["manage_service"] or plan.journal.is_open)
-        mends_tables = bool(plan.request.fabric and plan.request.fabric.mends_tables)
-        self._is_unfinished = running is not None and (running.needs_sweep or plan.journal.is_open or mends_tables)
+    def __init__(self, opensm: Installation, plan: RolePlan) -> None:
+        self._opensm, self._plan, self._params = opensm, plan, plan.request.params
+        restarts = plan.can_restart and plan.request.may_restart
+        self._launches = plan.starts or restarts
+        self.writes = plan.writes + plan.writes_at_restart if restarts else plan.writes
 
-    def preview(self) -> dict[str, Any]:
-        plan, running = self._plan, self._plan.instance.running
-        pending = [] if self._launches else plan.restart_reasons
-        warnings = list(plan.warnings)
-        if pending:
-            advice = (
-                f"But {plan.launcher.obstacle}" if plan.launcher.obstacle else "Set opensm_allow_restart to allow it."
-            )
-            warnings.append(f"A restart of OpenSM is pending, for {', '.join(pending)}. {advice}")
-        if not running and not self._launches:
-            warnings.append(f"No OpenSM is running with {plan.instance.config_file}, so no port has been verified.")
-        return {
-            **_describe(plan),
-            "step": self._params["step"],
-            "changed": bool(plan.changes) or self._launches or self._is_unfinished,
-            "changed_files": [str(change.path) for change in plan.changes],
-            "diff": [
-                diff_of(change, is_options_file=change.path == plan.instance.config_file) for change in plan.changes
-            ],
-            "restarted": self._launches and running is not None,
-            "restart_pending": bool(pending),
+        fabric = plan.request.fabric
+        self._shown = plan.writes_at_restart if restarts and fabric else self.writes  # Each stage shows its own.
+        mends_ports = fabric is not None and any(change.area == Area.SWEEP for change in fabric.planned)
+        self._is_unfinished = plan.owes_sweep or (mends_ports and plan.instance.running is not None)
+        self.touches_daemon = bool(self.writes) or self._launches or self._is_unfinished
+        self._unit_to_enable = plan.unit_to_enable if self._launches or plan.service_is_in_use else None
+
+    def preview(self) -> Result:
+        plan, instance, service = self._plan, self._plan.instance, self._plan.service
+        result: Result = {
+            "step": "plan",
+            "changed": self.touches_daemon or bool(self._unit_to_enable),
+            "changed_files": [str(write.path) for write in self.writes],
+            "config_file": str(instance.config_file),
+            "port_guid": format_guid(instance.port_guid),
+            "service": None,
+            "diff": [diff_of(write, is_options_file=write.path == instance.config_file) for write in self._shown],
+            "restarted": self._launches and instance.running is not None,
+            "restart_pending": bool(plan.restart_reasons) and not self._launches,
             "restart_reasons": plan.restart_reasons,
-            "sm_state": "unknown" if running else "stopped",
+            "sm_state": UNKNOWN if instance.running else STOPPED,
             "ports_verified": 0,
             **vars(QosResult()),
-            "warnings": warnings,
+            "warnings": [] if plan.request.fabric else self._warnings(),  # The fabric's plan has said all that.
         }
+        if service:
+            result["service"] = {
+                "kind": service.kind,
+                "boot_unit": service.boot_unit,
+                "is_in_use": plan.service_is_in_use,
+            }
+        return result
 
-    def run(self) -> dict[str, Any]:
-        plan, result = self._plan, {**self.preview(), "diff": [], "warnings": []}  # The plan step has shown those.
-        if not result["changed"]:
-            return result
-        state = plan.instance.running
-        self._write()
+    def run(self) -> Result:
+        result = self.preview()
+        if result["changed"]:
+            result["step"] = "apply"
+        if self.touches_daemon:
+            self._write()
+            swept = self._put_in_force(result)
+            result = {**result, **swept, "warnings": [*result["warnings"], *swept.get("warnings", ())]}
+        if self._launches and result["service"]:
+            result["service"]["is_in_use"] = True
+        if self._unit_to_enable and output_of(["systemctl", "enable", self._unit_to_enable]) is None:
+            raise FabricError(
+                f"`systemctl enable {self._unit_to_enable}` failed, so OpenSM does not start at boot.", **result
+            )
+        return result
+
+    def _warnings(self) -> list[str]:
+        plan, warnings = self._plan, list(self._plan.warnings)
+        if plan.restart_reasons and not self._launches:
+            obstacle = plan.launcher.obstacle
+            advice = f"But {obstacle}" if obstacle else "Set opensm_allow_restart to allow it."
+            warnings.append(f"A restart of OpenSM is pending, for {', '.join(plan.restart_reasons)}. {advice}")
+        if not plan.instance.running and not self._launches:
+            warnings.append(f"No OpenSM is running with {plan.instance.config_file}, so no port has been verified.")
+        return warnings
+
+    def _write(self) -> None:
+        plan = self._plan
+        plan.journal.record(self.writes)
+        written = {real_path(write.path) for write in self.writes}
+        readers = [other for other in plan.instance.others if real_path(other.daemon.config_file) in written]
+        if plan.instance.running:
+            readers.insert(0, plan.instance.running)
+        try:
+            write_files(self.writes, readers, self._params["backup"] or plan.needs_backup)
+        except FabricError:
+            restore(plan.journal, plan.journal.way_back())
+            raise
+        if plan.service and any(write.path in plan.service.files for write in self.writes):
+            run_commands([["systemctl", "daemon-reload"]], self._params["timeout"])
+
+    def _put_in_force(self, result: Result) -> Result:
+        """What the sweep verified. A failure carries `result`, and says what became of the files."""
+        plan, state, swept = self._plan, self._plan.instance.running, {}
+        place = (plan.instance.config_file, plan.instance.port_guid)
         try:
             if self._launches:
-                state = self._launch(plan.launcher.forward, plan.instance.config_file, plan.instance.port_guid)
+                state = launch(self._opensm, plan.launcher.forward, *place, self._params["timeout"])
             if state:
-                result.update(self._sweep.new_files(state, self._launches, self._is_unfinished))
+                swept = self._sweep(state)
         except FabricError as error:
             error.result = {**result, **error.result}
             if error.result.get("cause") in ("rejected", "died") and (plan.journal.way_back() or self._launches):
-                self._undo(error)
+                undo(self._opensm, plan, error)
             plan.journal.close()
-            note_coming_write(self._daemons(plan.instance.config_file, plan.instance.port_guid))
+            note_coming_write(daemons_on(self._opensm, *place))
             raise FabricError(
                 f"{error} The files stay as they are, and the next run tries again.", **error.result
             ) from None
         plan.journal.close()
-        return {**result, **_describe(plan, self._launches)}
+        return swept
 
-    def _write(self) -> None:
-        plan = self._plan
-        plan.journal.record(plan.changes)
-        written = {real_path(change.path) for change in plan.changes}
-        sharers = [other for other in plan.instance.others if real_path(other.daemon.config_file) in written]
-        note_coming_write([*filter(None, [plan.instance.running]), *sharers])
-        try:
-            for change in plan.changes:
-                commit(change, self._params["backup"] or plan.needs_backup)
-        except FabricError:
-            self._restore(plan.journal.way_back())
-            raise
-        if plan.service and any(change.path in plan.service.files for change in plan.changes):
-            run_commands([["systemctl", "daemon-reload"]], self._params["timeout"])
-
-    def _daemons(self, config_file: Path, port_guid: int) -> list[RunningState]:
-        return [state for state in self._opensm.daemons(config_file) if bound_port(state).guid == port_guid]
-
-    def _launch(self, commands: Sequence[Sequence[str]], config_file: Path, port_guid: int) -> RunningState:
-        earlier = {state.daemon.process for state in self._opensm.daemons()}
-        run_commands(commands, self._params["timeout"])
-
-        def new_daemons() -> list[RunningState]:
-            found = self._daemons(config_file, port_guid)
-            return [state for state in found if state.daemon.is_ready and state.daemon.process not in earlier]
-
-        seconds, place = min(_START_SECONDS, self._params["timeout"]), f"{config_file} on port {format_guid(port_guid)}"
-        started = wait_for(new_daemons, seconds, pause=0.1, what=lambda: f"OpenSM to start with {place}")
-        if not started:
-            raise FabricError(
-                f"OpenSM did not come up with {place} within {seconds} s. Its log or the system journal may say why.",
-                cause="died",
-            )
-        return started[0]
-
-    def _undo(self, error: FabricError) -> NoReturn:
-        result = {**error.result, "restarted": False, "rolled_back": True, "ports_verified": 0, "mismatches": []}
-        try:
-            outcome = self._return_to_previous_files(result)
-        except FabricError as second_error:
-            outcome = f"The previous files were put back, but that could not be verified: {second_error}"
-        raise FabricError(f"{error} {outcome}", **result) from None
-
-    def _return_to_previous_files(self, result: dict[str, Any]) -> str:
-        plan, earlier = self._plan, self._plan.instance.running
-        # Where the earlier partitions were rejected, going back would only open the fabric again.
-        way_back = [
-            undo
-            for undo in plan.journal.way_back()
-            if undo.path != plan.paths[PARTITIONS] or not read(undo.after, self._opensm.dialect()).error
-        ]
-        if earlier and earlier.daemon.process.is_alive:
-            interim = [
-                replace(undo, after=undo_of_options(self._opensm, undo))
-                if undo.path == plan.instance.config_file
-                else undo
-                for undo in way_back
-            ]
-            self._restore(interim)
-            try:
-                result.update(self._sweep.previous_files(earlier))
-            finally:
-                self._restore(replace(undo, before=read_file(undo.path)) for undo in way_back)
-        else:
-            self._restore(way_back)
-            if not earlier:
-                run_commands(plan.launcher.back if self._params["manage_service"] else (), self._params["timeout"])
-                return "The previous files are back. OpenSM was not running before either."
-            if plan.launcher.obstacle:
-                return f"The previous files are back, but no OpenSM is running: {plan.launcher.obstacle}"
-            if undo := options_as_at_start(self._opensm, earlier):
-                commit(undo, backup=True)
-            plan.journal.record([])  # If this start fails too, the next run owes one.
-            state = self._launch(plan.launcher.back, earlier.daemon.config_file, bound_port(earlier).guid)
-            plan.journal.close()
-            result.update(self._sweep.previous_files(state))
-        return f"The previous files are back, and {result['ports_verified']} ports were verified against them."
-
-    def _restore(self, way_back: Iterable[FileChange]) -> None:
-        for undo in reversed(list(way_back)):
-            if undo:
-                commit(undo)
-        self._plan.journal.close()
-
-
-def _describe(plan: RolePlan, is_launched: bool = False) -> dict[str, Any]:
-    """A unit that has yet to take over from another is not in use, and must not start beside it at boot."""
-    service, running = plan.service, plan.instance.running
-    is_in_use = is_launched or bool(service and running and running.daemon.unit == service.unit)
-    return {
-        "config_file": str(plan.instance.config_file),
-        "port_guid": format_guid(plan.instance.port_guid),
-        "service": service and {"kind": service.kind, "boot_unit": service.boot_unit, "is_in_use": is_in_use},
-    }
+    def _sweep(self, state: RunningState) -> Result:
+        """The result of a sweep that is verified as far as the written files call for."""
+        plan, written = self._plan, {undo.path for undo in self._plan.journal.way_back()}
+        goes_beyond_partitions = self._launches or not written <= {plan.paths[PARTITIONS]}
+        with_lanes = goes_beyond_partitions or not written or self._is_unfinished
+        return apply_files(
+            self._opensm,
+            state,
+            self._params["timeout"],
+            verifies=self._params["verify"],
+            to_the_end=goes_beyond_partitions,
+            qos=QosExpectation(True, written, with_lanes) if plan.policy else None,
+            own_files=plan.paths if goes_beyond_partitions else None,
+        )

@@ -10,19 +10,19 @@ from ..._formats.hop_weights import with_targets
 from ..._live.discovery import discover_subnet
 from ..._model.errors import FabricError, first_few, located
 from ..._model.route_targets import Target
-from ..._system.files import FileChange, commit
-from ..files.writing import note_coming_write
-from ..sweep.sweep import Sweep
+from ..._system.files import FileChange
+from ..files.writing import write_files
+from ..sweep.applying import apply_files
 from . import links
 from .plan import names
-from .report import Report
+from .report import DrainReport
 from .route_counts import RouteCounts, name_ports
 
 _MOST_SWEEPS = 3  # OpenSM shows no end of its routing, but a later sweep starts only after it.
 
 
-class Change:
-    def __init__(self, report: Report, timeout: float, backup: bool) -> None:
+class Rerouting:
+    def __init__(self, report: DrainReport, timeout: float, backup: bool) -> None:
         self._report, self._plan, self._timeout, self._backup = report, report.plan, timeout, backup
         self._content, self._targets = report.plan.content, report.plan.targets
 
@@ -35,7 +35,7 @@ class Change:
             if report.before:
                 self._prove(report.before)
             elif plan.change:
-                self._sweep().signal_only()
+                self._sweep(verifies=False)
         except FabricError as error:
             error.result = {**report.result(), **error.result}
             raise
@@ -71,7 +71,7 @@ class Change:
     def _reroute(self, is_done: Callable[[RouteCounts], bool], most_sweeps: int = _MOST_SWEEPS) -> RouteCounts:
         for _sweep in range(most_sweeps):
             with located(f"{self._plan.path} is written, but the routes are not proved"):
-                self._sweep().run(to_the_end=True)
+                self._sweep()
             counts = self._report.now = RouteCounts.take(self._plan.access, discover_subnet(self._plan.access))
             if is_done(counts) and not counts.silent:
                 break
@@ -91,15 +91,16 @@ class Change:
         self._report.warnings += links.enable(self._plan.access, ports, self._timeout)
 
     def _restore_use(self, counts: RouteCounts) -> RouteCounts:
-        """OpenSM keeps every route that is still shortest, until it sees a link come up. One such link is enough."""
+        """The counts after one idle link has restarted. Until a link comes up, OpenSM keeps its shortest routes."""
         plan, report = self._plan, self._report
         idle = report.idle_links(counts, filter(plan.request.may_restart_link, report.unused(counts)))
-        for socket, route in list(idle.items())[:1]:
-            report.changed, report.restarted_link = True, plan.switches.port_name(socket)
-            if not links.restart(plan.access, socket, route, self._timeout):
-                raise FabricError(f"the link of {report.restarted_link} has not come up again.", cause="timeout")
-            return self._reroute(lambda now: not report.unused(now) and not now.lost_since(counts))
-        return counts
+        if not idle:
+            return counts
+        socket, route = next(iter(idle.items()))
+        report.changed, report.restarted_link = True, plan.switches.port_name(socket)
+        if not links.restart(plan.access, socket, route, self._timeout):
+            raise FabricError(f"the link of {report.restarted_link} has not come up again.", cause="timeout")
+        return self._reroute(lambda now: not report.unused(now) and not now.lost_since(counts))
 
     def _undo(self, counts: RouteCounts) -> NoReturn:
         """The cables allow a way, but engines such as ftree and updn do not take every way."""
@@ -142,12 +143,12 @@ class Change:
     def _write(self, targets: Sequence[Target]) -> None:
         change = FileChange(self._plan.path, self._content, with_targets(self._content, targets))
         if change:
-            note_coming_write([self._plan.state])
-            if backup_file := commit(change, self._backup and self._content == self._plan.content):
+            backup = self._backup and self._content == self._plan.content
+            if backup_file := write_files([change], [self._plan.state], backup):
                 self._report.backup_file = str(backup_file)
             self._report.changed = True
         self._content, self._targets = change.after, list(targets)
         self._report.content, self._report.targets = self._content, self._targets
 
-    def _sweep(self) -> Sweep:
-        return Sweep(self._plan.opensm, self._plan.state, self._timeout)
+    def _sweep(self, verifies: bool = True) -> None:
+        apply_files(self._plan.opensm, self._plan.state, self._timeout, verifies=verifies, to_the_end=True)

@@ -9,14 +9,12 @@ from ..._formats.attributes import Route, Subnet
 from ..._live.discovery import discover_subnet
 from ..._live.forwarding import switch_routes
 from ..._live.mad import Access, open_channel
-from ..._live.switch_ports import SwitchPort
+from ..._live.switch_ports import TRAINING_SECONDS, SwitchPort
 from ..._model.detours import Remainder
 from ..._model.errors import FabricError
 from ..._model.route_targets import Switches, Target
 from ..._model.topology import SWITCH, Socket
 from ..._system.waiting import wait_for
-
-_TRAINING_SECONDS = 60  # The fastest links take the longest to come up.
 
 
 def handles(subnet: Subnet, target: Target, drained: Iterable[Target]) -> dict[Socket, Route]:
@@ -24,25 +22,29 @@ def handles(subnet: Subnet, target: Target, drained: Iterable[Target]) -> dict[S
     routes, cables, nodes = switch_routes(subnet), subnet.topology.cables(), subnet.topology.nodes
     first = min(routes, key=lambda switch: len(routes[switch]))
     paths, found = Remainder(subnet.topology, [target, *drained]).paths_from(first), {}
-    for end in target.ends[:1] if target.port else target.ends:
+    ends = target.ends[:1] if target.port else target.ends
+    for end in ends:
         if end in cables and nodes[cables[end].b.node].kind == SWITCH:
-            for handle in [each for each in (end, cables[end].b) if each.node in paths][:1]:
+            handle = end if end.node in paths else cables[end].b
+            if handle.node in paths:
                 found[handle] = (*routes[first], *paths[handle.node])
     return found
 
 
 def disable(access: Access, subnet: Subnet, ports: dict[Socket, Route], seconds: float) -> None:
-    channel = open_channel(access)
+    channel, switches = open_channel(access), Switches(subnet.topology)
     for socket, route in ports.items():
-        port = SwitchPort(channel, route, socket.number)
-        port.disable()
-        if not wait_for(port.is_disabled, min(seconds, _TRAINING_SECONDS), what=lambda: "a link to go down"):
-            name = Switches(subnet.topology).port_name(socket)
-            raise FabricError(f"{name} did not report itself disabled and down.", cause="mismatch")
+        port, name = SwitchPort(channel, route, socket.number), switches.port_name(socket)
+        port.disable(name, seconds)
+        if not wait_for(port.is_down, min(seconds, TRAINING_SECONDS), what=lambda: "a link to go down"):
+            raise FabricError(f"{name} is disabled, but its link is still up.", cause="mismatch")
 
 
 def enable(access: Access, sockets: Sequence[Socket], seconds: float) -> list[str]:
-    """Returns warnings. A switch may come into reach only through the ports that were enabled before."""
+    """Returns warnings.
+
+    A switch may come into reach only through the ports that were enabled before.
+    """
     pending, warnings = list(dict.fromkeys(sockets)), list[str]()
     while pending:
         subnet = discover_subnet(access)
@@ -60,7 +62,7 @@ def enable(access: Access, sockets: Sequence[Socket], seconds: float) -> list[st
             port.enable()
             if not port.is_enabled():
                 raise FabricError(f"{name(socket)} did not report itself enabled.", cause="mismatch")
-        wait_for(partial(_have_links, ports.values()), min(seconds, _TRAINING_SECONDS), 0.1, lambda: "links to come up")
+        wait_for(partial(_have_links, ports.values()), min(seconds, TRAINING_SECONDS), 0.1, lambda: "links to come up")
         warnings += [
             f"{name(socket)} is enabled, but has no link yet. Check the cable, and that its far end is on."
             for socket, port in ports.items()
@@ -74,7 +76,7 @@ def restart(access: Access, socket: Socket, route: Route, seconds: float) -> boo
     """Returns whether the link came up again."""
     port = SwitchPort(open_channel(access), route, socket.number)
     port.restart_link()
-    return wait_for(port.has_link, min(seconds, _TRAINING_SECONDS), 0.1, lambda: "links to come up")
+    return wait_for(port.has_link, min(seconds, TRAINING_SECONDS), 0.1, lambda: "links to come up")
 
 
 def _have_links(ports: Iterable[SwitchPort]) -> bool:

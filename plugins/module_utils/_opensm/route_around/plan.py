@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from ..._formats.attributes import Subnet
 from ..._formats.hop_weights import read_targets, with_targets
 from ..._live.discovery import discover_subnet
 from ..._live.mad import open_channel
@@ -15,17 +16,18 @@ from ..._model.errors import FabricError, first_few, located
 from ..._model.options import UNSET
 from ..._model.route_targets import Mention, Switches, Target, UnknownSwitchError
 from ..._system.files import FileChange, read_file, real_path
-from ..daemon.installation import Installation, access_of_daemon
+from ..daemon.access import access_of_daemon
+from ..daemon.installation import Installation
 from ..daemon.routing_engine import engines_to_try
 from ..daemon.running_state import RunningState
 from .route_counts import name_ports
 
-_OPTION = "hop_weights_file"
+HOP_WEIGHTS = "hop_weights_file"
 _ENGINES_WITH_WEIGHTS = ("minhop", "dor")
 
 
 @dataclass(frozen=True)
-class Request:
+class DrainRequest:
     """Targets come as mentions, to be looked for on the fabric, or resolved from a committed topology."""
 
     drain: Sequence[Mention | Target] = ()
@@ -37,27 +39,29 @@ class Request:
 
 
 def weights_file(state: RunningState) -> Path:
-    path = state.path_at_start(_OPTION)
+    path = state.path_at_start(HOP_WEIGHTS)
     if path:
         return path
-    if state.now(_OPTION) in (None, UNSET):
+    if state.now(HOP_WEIGHTS) in (None, UNSET):
         suggestion = state.daemon.config_file.with_name("hop-weights.conf")
-        mend = f"Set {_OPTION} to {suggestion} in {state.daemon.config_file}, and restart OpenSM once."
+        mend = f"Set {HOP_WEIGHTS} to {suggestion} in {state.daemon.config_file}, and restart OpenSM once."
     else:
         mend = f"{state.daemon.config_file} has it now, so restart OpenSM once."
     raise FabricError(
-        f"OpenSM's {state.daemon} runs without a {_OPTION}, and takes that option only when it starts. {mend}",
+        f"OpenSM's {state.daemon} runs without a {HOP_WEIGHTS}, and takes that option only when it starts. {mend}",
         cause="no_weights_file",
     )
 
 
-class Plan:
-    def __init__(self, opensm: Installation, state: RunningState, request: Request) -> None:
+class DrainPlan:
+    def __init__(
+        self, opensm: Installation, state: RunningState, request: DrainRequest, subnet: Subnet | None = None
+    ) -> None:
         self.opensm, self.state, self.request, self.path = opensm, state, request, weights_file(state)
         self.access = access_of_daemon(state)
         manager = open_channel(self.access).manager()
         self.sm_state = manager.state if manager else "unknown"
-        self.subnet = discover_subnet(self.access)
+        self.subnet = subnet or discover_subnet(self.access)
         self.switches = Switches(self.subnet.topology)
         self.warnings: list[str] = []
         self.content = read_file(self.path)
@@ -77,7 +81,7 @@ class Plan:
 
     @property
     def engine(self) -> str:
-        """The first choice. If it does not suit the fabric, OpenSM falls back to the next, and in the end to minhop."""
+        """The first engine. If it does not suit the fabric, OpenSM falls back to the next, and in the end to minhop."""
         option = self.state.at_start("routing_engine") or self.opensm.build.defaults.get("routing_engine")
         return engines_to_try(option)[0]
 
@@ -111,7 +115,7 @@ class Plan:
         refuse_cut_off(self.subnet.topology, targets, earlier, managers, partial(name_ports, self.subnet))
 
     def _to_drain(self, wish: Mention | Target) -> Target:
-        """The cabling is taken from the fabric, and from the file or the request for what is off."""
+        """The target, cabled as the fabric shows it, or as the file or the request says for what is off."""
         mention = Mention(wish.switch, wish.port)
         known = [*filter(mention.means, self.earlier), *([wish] if isinstance(wish, Target) else [])]
         try:
@@ -131,7 +135,7 @@ class Plan:
         return replace(found, name=name, disabled=earlier.disabled if earlier else ())
 
     def _to_put_back(self, mention: Mention) -> list[Target]:
-        """By its name in the file too, since a switch that was replaced has another GUID."""
+        """The targets that it means, by their names in the file too: a switch that was replaced has another GUID."""
         listed = list(filter(mention.means, self.earlier))
         try:
             found = self.switches.target(mention)
@@ -151,7 +155,7 @@ class Plan:
 
     @cached_property
     def _shares_file(self) -> bool:
-        paths = [state.path_at_start(_OPTION) for state in self.opensm.daemons()]
+        paths = [state.path_at_start(HOP_WEIGHTS) for state in self.opensm.daemons()]
         return sum(real_path(path) == real_path(self.path) for path in paths if path) > 1
 
 

@@ -10,15 +10,15 @@ from ..._model.errors import first_few
 from ..._model.route_targets import Target
 from ..._model.topology import Socket
 from ..._model.values import format_guid
+from ..._system.diffs import diff_of
 from ..._system.files import FileChange
-from ..files.writing import diff_of
 from . import links
-from .plan import Plan, names
+from .plan import DrainPlan, names
 from .route_counts import RouteCounts, name_ports
 
 
-class Report:
-    def __init__(self, plan: Plan) -> None:
+class DrainReport:
+    def __init__(self, plan: DrainPlan) -> None:
         self.plan, self.content, self.targets = plan, plan.content, plan.targets
         concerns_routes = plan.sm_state == "master" and (plan.targets or plan.put_back or plan.named_to_put_back)
         self.before = self.now = RouteCounts.take(plan.access, plan.subnet) if concerns_routes else None

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..._formats.partitions.reading import read
 from ..._formats.qos.reading import read_policy
+from ..._live.discovery import collect_replies
 from ..._model.errors import FabricError
 from ..._system.files import read_file
-from ..daemon.installation import Installation, access_of_daemon
+from ..daemon.access import access_of_daemon
+from ..daemon.installation import Installation
 from ..daemon.log import Log
 from ..daemon.running_state import RunningState
 from ..files.qos_policy import has_qos, options_in_force, policy_path
@@ -16,6 +20,12 @@ from .qos_check import QosCheck, QosResult
 from .sweep import Sweep
 
 _DROPPED = r"ERR AC(?:0[345]|1[0-3]): .*"
+
+
+class QosExpectation(NamedTuple):
+    is_asked_for: bool = False  # Otherwise, settings that were made by other means get a warning, not a failure.
+    new_files: Collection[Path] = ()
+    with_lanes: bool = True
 
 
 class QosWatch:
@@ -29,32 +39,31 @@ class QosWatch:
         self._log = Log.from_now(state)
 
     def look(self, with_lanes: bool = True) -> tuple[QosResult, bool]:
-        """Also returns whether the policy file is one of ours."""
+        """What the ports show, and whether the policy file is one of ours."""
         state, dialect = self._state, self._opensm.dialect()
         conf = read_policy(read_file(self.path), dialect.highest_rate)
-        check = QosCheck(access_of_daemon(state), self._options, self._timeout)
+        access = access_of_daemon(state)
+        check = QosCheck(access, collect_replies(access), self._options, self._timeout)
         check.paths(conf, read(read_file(self._opensm.partitions_of(state)), dialect))
         if with_lanes:
             check.lanes()
         return check.result, conf.is_ours
 
-    def confirm(
-        self, swept: dict[str, Any], *, is_asked_for: bool = False, is_new: bool = False, with_lanes: bool = True
-    ) -> dict[str, Any]:
-        """Adds to a sweep's result. Settings that were made by other means get a warning, not a failure."""
+    def confirm(self, swept: dict[str, Any], expectation: QosExpectation) -> dict[str, Any]:
+        """A sweep's result, with what was verified of QoS."""
         if not self.is_on or swept["sm_state"] != "master":
             return swept
-        if is_new and (complaints := self._log.matches(_DROPPED)):
+        if self.path in expectation.new_files and (complaints := self._log.matches(_DROPPED)):
             raise FabricError(f"OpenSM dropped {self.path}: {complaints[0][0]}.", cause="rejected", **swept)
-        result, is_ours = self.look(with_lanes)
-        if result.qos_mismatches and not (is_asked_for or is_ours):
+        result, is_ours = self.look(expectation.with_lanes)
+        if result.qos_mismatches and not (expectation.is_asked_for or is_ours):
             warning = f"QoS is not as OpenSM's files say. {result.explain()}"
             return {**swept, **vars(result), "warnings": [*swept["warnings"], warning]}
         if result.qos_mismatches:
             # Packets get lost, and the rules of a policy that OpenSM dropped leak into the next one that it loads.
             again = Sweep(self._opensm, self._state, self._timeout).run(to_the_end=True)
             swept = {**vars(again), "signals_sent": swept["signals_sent"] + again.signals_sent}
-            result = self.look(with_lanes)[0] if again.sm_state == "master" else QosResult()
+            result = self.look(expectation.with_lanes)[0] if again.sm_state == "master" else QosResult()
         if result.qos_mismatches:
             raise FabricError(
                 f"after two sweeps, QoS is not as OpenSM's files say. {result.explain()}",

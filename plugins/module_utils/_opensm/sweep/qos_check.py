@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from ..._formats.attributes import port_info, subnet_of
+from ..._formats.attributes import NodeReplies, PortReplies, port_info, subnet_of
 from ..._formats.partitions.reading import PartitionsConf
 from ..._formats.qos.lane_options import configured_lanes
 from ..._formats.qos.reading import PolicyConf
 from ..._formats.sa_records import PathQuery, PathRecord
-from ..._live.discovery import collect_replies
 from ..._live.lane_tables import compare_lanes, lane_ports
 from ..._live.mad import Access, open_channel
 from ..._live.path_records import path_finder
@@ -21,6 +20,7 @@ from ..._model.errors import FabricError
 from ..._model.qos.lanes import DROPPING_LANE, Lanes
 from ..._model.qos.policy import DEFAULT_LEVEL, Level
 from ..._model.qos.probes import Probe, Prober
+from ..._model.topology import Socket
 from ..._model.values import FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey, guid_and_description
 from ..daemon.routing_engine import engines_to_try
 
@@ -28,6 +28,8 @@ _ENGINES_THAT_CHOOSE_SLS = {"lash", "dfsssp", "nue", "torus-2QoS"}
 _ENGINE_THAT_CHOOSES_LANES = "torus-2QoS"
 _MOST_MISMATCHES = 200  # The reading ends there, since a silent port costs a timeout.
 _SILENT = "no answer"
+
+Replies = tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]
 
 
 @dataclass
@@ -41,33 +43,35 @@ class QosResult:
 
     def explain(self) -> str:
         first = ["{where}: expected {expected}, found {actual}.".format_map(each) for each in self.qos_mismatches[:3]]
-        return " ".join(first) + " There are more in qos_mismatches." * (len(self.qos_mismatches) > 3)
+        if len(self.qos_mismatches) > 3:
+            first.append("There are more.")
+        return " ".join(first)
 
 
 class QosCheck:
     """`options` are those in force."""
 
-    def __init__(self, access: Access, options: Mapping[str, str], seconds: float) -> None:
+    def __init__(self, access: Access, replies: Replies, options: Mapping[str, str], seconds: float) -> None:
         self.result = QosResult()
         self._access, self._options, self._deadline = access, options, time.monotonic() + seconds
         self._engines = set(engines_to_try(options.get("routing_engine")))
         self._lanes = configured_lanes(options)
-        self._nodes, self._ports = collect_replies(access)
-        self._subnet = subnet_of(self._nodes, self._ports, access.port.guid)
-        if access.port.guid not in self._subnet.ports:
+        self._nodes, self._ports = replies
+        self.subnet = subnet_of(self._nodes, self._ports, access.port.guid)
+        if access.port.guid not in self.subnet.ports:
             raise FabricError(f"the local port {access.port} does not answer, so QoS cannot be verified.")
 
     def paths(self, conf: PolicyConf, partitions: PartitionsConf) -> None:
         manager, allow_both = self._access.port.guid, self._options.get("allow_both_pkeys") == "TRUE"
-        tables = partitions.predict(self._subnet.ports.values(), manager, allow_both)
-        prober = Prober(self._subnet.topology, partitions.partitions, tables, manager)
+        tables = partitions.predict(self.subnet.ports.values(), manager, allow_both)
+        prober = Prober(self.subnet.topology, partitions.partitions, tables, manager)
         lacks = prober.lacks_on_fabric(conf.policy) if conf.policy else []
         if conf.error or lacks:
             cause = conf.error or f"{lacks[0]}. Only ports that are up count"
             self.result.add("policy", "the policy file", "that OpenSM loads it", f"that it cannot: {cause.rstrip('.')}")
             return
 
-        sockets = self._subnet.topology.sockets()
+        sockets = self.subnet.topology.sockets()
         # OpenSM gives no path on an SL that a port drops. A rule may mean that, but not the default level.
         dropped = {sl for lanes in self._lanes.values() for sl, lane in enumerate(lanes.sl2vl) if lane == DROPPING_LANE}
         dropped.discard(conf.policy.levels[DEFAULT_LEVEL].sl if conf.policy else 0)
@@ -96,11 +100,11 @@ class QosCheck:
             return self._lanes[port_type].on_port(lane_count)
 
         channel = open_channel(self._access)
-        for port in lane_ports(self._subnet, self._nodes, self._ports):
+        for port in lane_ports(self.subnet, self._nodes, self._ports):
             tables = list(compare_lanes(channel, port, expected_of(port.port_type, port.lane_count)))
             wrong = [(name, expected, actual) for name, expected, actual in tables if actual != expected]
             self.result.lanes_verified += bool(tables) and not wrong
-            node = self._subnet.topology.nodes[port.socket.node]
+            node = self.subnet.topology.nodes[port.socket.node]
             for name, expected, actual in wrong:
                 where = f"{name} of port {port.socket.number} of {guid_and_description(node.guid, node.description)}"
                 self.result.add(name, where, _table(name, expected), _table(name, actual))
@@ -118,7 +122,7 @@ class QosCheck:
             yield f"the packet life {level.packet_life}", str(record.packet_life)
 
     def _default_key_slot(self) -> int:
-        return default_key_slot(open_channel(self._access), self._subnet.ports[self._access.port.guid].pkey_capacity)
+        return default_key_slot(open_channel(self._access), self.subnet.ports[self._access.port.guid].pkey_capacity)
 
     @property
     def _has_seen_enough(self) -> bool:
@@ -127,11 +131,12 @@ class QosCheck:
 
 
 def _path_name(probe: Probe) -> str:
-    return (
-        f"the path from {format_guid(probe.source)} to {format_guid(probe.destination)} on {format_pkey(probe.pkey)}"
-        + ("" if probe.service_id is None else f" for service {probe.service_id:#x}")
-        + ("" if probe.qos_class is None else f" of class {probe.qos_class}")
-    )
+    name = f"the path from {format_guid(probe.source)} to {format_guid(probe.destination)} on {format_pkey(probe.pkey)}"
+    if probe.service_id is not None:
+        name += f" for service {probe.service_id:#x}"
+    if probe.qos_class is not None:
+        name += f" of class {probe.qos_class}"
+    return name
 
 
 def _table(name: str, values: Sequence[int] | None) -> str:

@@ -14,7 +14,8 @@ from ..._live.mad import Access
 from ..._model.errors import FabricError
 from ..._system.files import read_file
 from ..._system.waiting import wait_for
-from ..daemon.installation import Installation, access_of_daemon
+from ..daemon.access import access_of_daemon
+from ..daemon.installation import Installation
 from ..daemon.log import Log
 from ..daemon.running_state import RunningState
 from ..files.partitions import require_accepted
@@ -68,7 +69,7 @@ class Sweep:
         return self._done()
 
     def run(self, to_the_end: bool = False) -> SweepResult:
-        """Tables are programmed before routing, which is waited for only with `to_the_end`."""
+        """The result of a verified sweep. Routing follows the tables, and is waited for only with `to_the_end`."""
         self._wait_until_ready()
         watch = SweepWatch(self._daemon, self._access())
         if watch.look() == "unknown" and self._state.now("m_key") != self._state.at_start("m_key"):
@@ -166,8 +167,9 @@ class Sweep:
                 "unknown": "it does not answer. Is the process stopped or stuck?",
                 "discovering": f"it is still discovering. Is the link of {verification.access.port} up?",
             }.get(watch.state, "it did not start a sweep.")
-            ports = f" Not as predicted: {verification.wrong_ports()}." * (not verification.is_clean)
-            self._fail("timeout", f"waited {self._timeout} s for OpenSM's {self._daemon}, but {why}{ports}")
+            if not verification.is_clean:
+                why += f" Not as predicted: {verification.wrong_ports()}."
+            self._fail("timeout", f"waited {self._timeout} s for OpenSM's {self._daemon}, but {why}")
         summary = f"{verification.ports_verified} of {len(verification.expected)} ports match {self._file}"
         if self._seconds_left <= 0:
             waited = f"waited {self._timeout} s for OpenSM's {self._daemon} to program the ports"

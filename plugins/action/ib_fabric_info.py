@@ -1,0 +1,10 @@
+# Copyright (c) The ibfabric.core maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+from ..plugin_utils._module_action import ModuleAction
+
+
+class ActionModule(ModuleAction):
+    pass

@@ -1,0 +1,102 @@
+"""One thing that `apply` would do on one host."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, NamedTuple
+
+RESTART, MASS_CHANGE, UNREACHABLE_MANAGER = "restart", "mass_change", "unreachable_manager"
+SWITCH_RESET, LINK_DOWN = "switch_reset", "link_down"  # These two name their target, after a colon.
+
+
+class Area(str, Enum):
+    PACKAGES = "packages"
+    SERVICE = "service"
+    RESTART = "restart"
+    PARTITIONS = "partitions"
+    OPTIONS = "options"
+    QOS = "qos"
+    NODE_NAMES = "node_names"
+    ROUTING_FILES = "routing_files"
+    SWEEP = "sweep"
+    DRAIN = "drain"
+    PUT_BACK = "put_back"
+    QUARANTINED_LINKS = "quarantined_links"
+    COMMANDS = "commands"
+    RESET = "reset"
+    LIVE_LINKS = "live_links"
+    REQUESTS = "requests"
+    CONSEQUENCE = "consequence"  # What follows from the other changes, and needs consent of its own.
+
+
+class Stage(str, Enum):
+    """When a change is made. The controller's rollout orders the stages, and the hosts within each."""
+
+    INSTALL = "install"
+    WRITE = "write"
+    START = "start"
+    RESTART = "restart"
+    SWITCHES = "switches"
+    LINKS_DOWN = "links_down"
+    DRAIN = "drain"
+
+
+class Consent(NamedTuple):
+    word: str  # For fabric_allow.
+    reason: str
+    is_optional: bool = False  # Without it the change is left out, and the run goes on.
+
+
+class Drift(NamedTuple):
+    """What `verify` fails with."""
+
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Change:
+    area: Area
+    target: str  # A path, an option, a unit, a link or the like.
+    summary: str  # A sentence.
+    stage: Stage | None  # None for a consequence.
+    before: str = ""  # A digest of what git owns in the target, or its value where that is short and no secret.
+    after: str = ""
+    consent: Consent | None = None
+    drift: Drift | None = None
+    items: Sequence[str] = ()  # The commands, ports or names that it consists of.
+    files: Sequence[str] = ()  # The paths that it writes.
+
+    @property
+    def identity(self) -> list[str] | None:
+        """What the plan's digest covers of it, or None.
+
+        A sweep changes nothing that git owns, and other owners call for one at any time. Links go down only where
+        the consent of the run names them.
+        """
+        if self.area in (Area.SWEEP, Area.QUARANTINED_LINKS, Area.CONSEQUENCE):
+            return None
+        return [self.area.value, self.target, self.before, self.after]
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Change:
+        typed = {
+            "area": Area(data["area"]),
+            "stage": Stage(data["stage"]) if data["stage"] else None,
+            "consent": Consent(*data["consent"]) if data["consent"] else None,
+            "drift": Drift(*data["drift"]) if data["drift"] else None,
+        }
+        return cls(**{**data, **typed})
+
+
+def digest(value: object) -> str:
+    """A checksum of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def items_in(changes: Iterable[Change], area: Area) -> list[str]:
+    return [item for change in changes if change.area == area for item in change.items]

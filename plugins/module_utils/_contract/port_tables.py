@@ -1,0 +1,51 @@
+"""What a host has read from the fabric's ports. The controller judges it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .._model.tables import Table
+from .._model.topology import EndPort
+
+
+class SeenManager(NamedTuple):
+    port: int
+    state: str
+    description: str
+
+
+@dataclass(frozen=True)
+class PortTables:
+    ports: Sequence[EndPort]
+    tables: Mapping[int, Table | None]  # None is no answer.
+    managers: Sequence[SeenManager]
+    silent: Sequence[str]  # The places where something is connected and does not answer.
+    unenforced: Mapping[int, Collection[str]]  # The directions that a port's switch could enforce, and does not.
+
+    def state_on(self, ports: Collection[int]) -> str | None:
+        """The state of the subnet manager on any of these ports."""
+        return next((manager.state for manager in self.managers if manager.port in ports), None)
+
+    def to_data(self) -> dict[str, Any]:
+        """Ports that are alike share an entry."""
+        alike: dict[tuple[str, int, Table | None], list[int]] = {}
+        for port in self.ports:
+            alike.setdefault((port.kind, port.pkey_capacity, self.tables[port.guid]), []).append(port.guid)
+        return {
+            "alike": list(alike.items()),
+            "managers": self.managers,
+            "silent": self.silent,
+            "unenforced": list(self.unenforced.items()),
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> PortTables:
+        ports: list[EndPort] = []
+        tables: dict[int, Table | None] = {}
+        for (kind, capacity, table), guids in data["alike"]:
+            ports += [EndPort(guid, kind, capacity) for guid in guids]
+            tables.update(dict.fromkeys(guids, Table(table["index0"], frozenset(table["keys"])) if table else None))
+        managers = [SeenManager(*manager) for manager in data["managers"]]
+        return cls(ports, tables, managers, data["silent"], dict(data["unenforced"]))

@@ -1,0 +1,102 @@
+"""The work of the module internal_opensm: the role's plan and its transaction, and reading the fabric."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..._contract.change import Area, Stage, items_in
+from ..._contract.request import FabricRequest
+from ..._contract.wire import to_json
+from ..._formats.topology_file import render_topology_file
+from ..._live.discovery import discover_subnet
+from ..._live.local_ports import local_ports
+from ..._live.mad import Access
+from ..._live.port_tables import read_port_tables
+from ..._model.values import parse_guid
+from ..._system.files import locked, make_folders, read_file, real_path
+from ..._system.parameters import Parameters, Result, optional_guid, optional_path
+from ..daemon.access import access_through, choose_port, given_key
+from ..daemon.installation import Installation
+from ..daemon.packages import has_libraries, unconfirmed_packages, uses_apt
+from ..reconcile.changes import changes_of
+from ..reconcile.drains import apply_drains
+from ..reconcile.host_plan import host_plan
+from ..reconcile.links_down import take_links_down
+from ..reconcile.plan import empty_plan
+from ..reconcile.planning import files_of_role, plan_role
+from ..reconcile.request import RoleRequest
+from ..reconcile.transaction import Transaction
+
+
+def run_step(params: Parameters, check_mode: bool) -> Result:
+    opensm = Installation(params["executable"])
+    if params["step"] == "read_ports":
+        access = _access(opensm, params)
+        return {"changed": False, "port_tables": to_json(read_port_tables(access, discover_subnet(access)))}
+    if params["step"] == "discover":
+        subnet = discover_subnet(_access(opensm, params))
+        return {"changed": False, "topology": render_topology_file(subnet.topology), "silent": subnet.silent}
+
+    packages = _packages(opensm, params)
+    if packages and (params["step"] == "apply" or not packages["can_plan"]):
+        return {"changed": False, "packages": packages}
+    if params["step"] == "apply":
+        return _apply(opensm, params, check_mode)
+    plan = plan_role(opensm, RoleRequest(params, opensm.build))
+    planned = to_json(host_plan(opensm, plan, plan.request.fabric or FabricRequest()))
+    return {**Transaction(opensm, plan).preview(), "diff": [], "plan": planned, "packages": packages}
+
+
+def _packages(opensm: Installation, params: Parameters) -> Result | None:
+    """What the controller needs to plan or install packages, or None if all are there."""
+    if not params["manage_service"] or not (names := unconfirmed_packages(params["packages"])):
+        return None
+    path = optional_path(params["partitions_file"]) or opensm.default_partitions_file(
+        optional_path(params["config_file"])
+    )
+    content = read_file(path)
+    return {
+        "unconfirmed": names,
+        "uses_apt": uses_apt(),
+        "is_installed": opensm.is_installed,
+        "can_plan": opensm.is_installed and has_libraries(),
+        "partitions": None if content is None else content.decode("latin-1"),
+    }
+
+
+def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result:
+    fabric = FabricRequest.of(params)
+    if fabric and fabric.stage == Stage.INSTALL:  # Someone else has been quicker.
+        return {"changed": False}
+    if fabric and fabric.stage == Stage.LINKS_DOWN:
+        ports = map(parse_guid, items_in(fabric.planned, Area.QUARANTINED_LINKS))
+        return take_links_down(_access(opensm, params), ports, params["timeout"], check_mode)
+    request = RoleRequest(params, opensm.build)
+    if fabric and fabric.stage == Stage.DRAIN:
+        return apply_drains(opensm, empty_plan(opensm, request), fabric, check_mode)
+
+    def transaction() -> Transaction:
+        plan = plan_role(opensm, request)
+        if fabric:
+            fabric.require_as_planned(changes_of(plan, fabric))
+        return Transaction(opensm, plan)
+
+    if check_mode:
+        return transaction().preview()
+    files = files_of_role(opensm, request)
+    if not all(map(_has_folder, files)) and (needed := transaction()).touches_daemon:
+        make_folders([files[0], *(write.path for write in needed.writes)])  # The lock is on folders.
+    with locked(filter(_has_folder, files), params["lock_timeout"]):
+        return transaction().run()
+
+
+def _has_folder(path: Path) -> bool:
+    return real_path(path).parent.is_dir()
+
+
+def _access(opensm: Installation, params: Parameters) -> Access:
+    fabric = FabricRequest.of(params)
+    if fabric and not fabric.is_manager:
+        port, _warnings = choose_port(local_ports(), optional_guid(params, "port_guid"), None, "opensm_port_guid")
+        return access_through(port, None, {}, given_key("m_key", (params["options"] or {}).get("m_key")))
+    return empty_plan(opensm, RoleRequest(params, opensm.build)).instance.access

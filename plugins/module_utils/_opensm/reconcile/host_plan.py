@@ -1,0 +1,110 @@
+"""All that the controller needs to know of one OpenSM. It changes nothing, and walks the fabric at most once."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from ..._contract.change import Drift, digest
+from ..._contract.host_plan import MASTER, STOPPED, UNRESPONSIVE, HostPlan, ManagerOptions, SubnetManager
+from ..._contract.request import FabricRequest
+from ..._formats.attributes import Subnet
+from ..._formats.opensm_conf import MASK, read_options
+from ..._live.discovery import collect_replies, discover_subnet
+from ..._live.mad import open_channel
+from ..._live.port_tables import read_port_tables
+from ..._model.findings import Finding
+from ..._model.option_facts import is_secret
+from ..._system.files import real_path
+from ..daemon.installation import Installation
+from ..daemon.routing_engine import fall_back
+from ..daemon.running_state import RunningState
+from ..files.options import inexpressible_lines, is_key, non_default_options
+from ..files.qos_policy import has_qos, options_in_force
+from ..sweep.qos_check import QosCheck
+from .changes import changes_of, pending_restart, sweep
+from .drains import plan_drains
+from .plan import RolePlan
+
+_QOS_SECONDS = 30  # After the first mismatch.
+
+
+def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> HostPlan:
+    running, access = plan.instance.running, plan.instance.access
+    state = STOPPED
+    if running:
+        answer = open_channel(access).manager()
+        state = answer.state if answer else UNRESPONSIVE
+    host = HostPlan(changes_of(plan, fabric), _manager(plan, fabric, state), warnings=plan.warnings)
+    host.findings = [_unmanaged(name, plan) for name in plan.unmanaged_options]
+    host.refusals = list(_refusals(plan, fabric))
+    if not plan.can_restart and (pending := pending_restart(plan, fabric)):
+        host.drift.append(pending)
+
+    subnet = None
+    if running and state == MASTER:
+        subnet = _walk_and_check_qos(plan, running, host)
+        host.port_tables = read_port_tables(access, subnet)
+        if fabric.action == "verify" and (engines := fall_back(running)):  # That can search the log, and signal.
+            host.drift.append(
+                Drift("routing-engine", f"{fabric.host} has fallen back from {engines[0]} to {engines[1]}.")
+            )
+    if fabric.route_around is not None:
+        drains = plan_drains(opensm, plan, fabric, subnet)
+        host.changes += drains.changes
+        host.findings += drains.findings
+        host.drift += drains.drift
+    return host
+
+
+def _manager(plan: RolePlan, fabric: FabricRequest, state: str) -> SubnetManager:
+    build, running, written = plan.request.build, plan.instance.running, plan.options.change
+
+    def comparable(content: bytes | None) -> dict[str, str]:
+        options, salt = non_default_options(read_options(content), build), plan.request.params["salt"]
+        return {name: digest([salt, value]) if is_secret(name) else value for name, value in options.items()}
+
+    inexpressible = inexpressible_lines(written.before, build) if fabric.action == "adopt" else []
+    return SubnetManager(
+        state,
+        [plan.instance.port_guid],
+        *plan.partitions.rules,
+        partitions_path=str(plan.partitions.change.path),
+        options=ManagerOptions(comparable(written.before), comparable(written.after), str(written.path), inexpressible),
+        can_read_ports=True,
+        allows_both_pkeys=bool(running and running.at_start("allow_both_pkeys") == "TRUE"),
+        restart_reasons=plan.restart_reasons,
+    )
+
+
+def _unmanaged(name: str, plan: RolePlan) -> Finding:
+    if is_key(name):
+        message = f"{name} is set, and git does not name it. A key is never cleared for that. Add it to fabric_opensm."
+    else:
+        value = MASK if is_secret(name) else plan.options.after[name]
+        message = (
+            f"{name} stays at {value}, though git does not name it. Add it to fabric_opensm, or set "
+            "fabric_opensm_exclusive to return it to its default."
+        )
+    return Finding("unmanaged-option", message, subject=name)
+
+
+def _refusals(plan: RolePlan, fabric: FabricRequest) -> Iterator[str]:
+    if plan.new_restart_reasons and plan.launcher.obstacle:
+        yield f"{fabric.host} needs a restart, but {plan.launcher.obstacle}"
+    for folder in sorted({real_path(write.path).parent for write in plan.writes}):
+        if folder.exists() and not os.access(folder, os.W_OK):
+            yield f"{fabric.host} cannot write in {folder}. Is it read-only, or does the run lack become?"
+
+
+def _walk_and_check_qos(plan: RolePlan, running: RunningState, host: HostPlan) -> Subnet:
+    """The subnet. QoS that is not as planned adds a sweep to the host's changes, unless its policy changes anyway."""
+    access, options = plan.instance.access, options_in_force(running, plan.options.after)
+    if not plan.policy or plan.policy.change or not has_qos(options):
+        return discover_subnet(access)
+    check = QosCheck(access, collect_replies(access), options, _QOS_SECONDS)
+    check.paths(plan.policy.after, plan.partitions.after)
+    check.lanes()
+    if check.result.qos_mismatches:
+        host.changes.append(sweep("OpenSM sweeps, to put QoS in force.", Drift("qos", check.result.explain())))
+    return check.subnet

@@ -1,0 +1,72 @@
+"""What the opensm role is asked for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..._contract.change import Stage
+from ..._contract.request import FabricRequest, intent_of_role, refuse_own_variable
+from ..._formats.opensm_conf import meaning
+from ..._model.errors import FabricError, located
+from ..._model.options import Build, spell_options
+from ..._model.qos.request import QosRequest, parse_qos
+from ..._model.requests import Intent
+from ..._system.parameters import Parameters
+from ..files.generated import GENERATED_FILES, GeneratedFile
+
+PARTITIONS = "partition_config_file"
+
+
+@dataclass
+class RoleRequest:
+    """The role's parameters. Each part is parsed once, when it is first needed."""
+
+    params: Parameters
+    build: Build
+
+    @cached_property
+    def fabric(self) -> FabricRequest | None:
+        return FabricRequest.of(self.params)
+
+    @cached_property
+    def intent(self) -> Intent | None:
+        if self.fabric:
+            refuse_own_variable("opensm", "partitions", self.params)
+        return intent_of_role("opensm", self.params, self.fabric)
+
+    @cached_property
+    def generated_files(self) -> dict[GeneratedFile, str]:
+        """The text of each that is managed."""
+        values = {file: self.params[file.parameter] for file in GENERATED_FILES}
+        return {file: file.text(value) for file, value in values.items() if value is not None}
+
+    @property
+    def may_restart(self) -> bool:
+        return self.fabric.stage == Stage.RESTART if self.fabric else bool(self.params["allow_restart"])
+
+    @property
+    def qos_variable(self) -> str:
+        return "fabric_qos" if self.fabric else "opensm_qos"
+
+    @cached_property
+    def qos(self) -> QosRequest | None:
+        if self.fabric:
+            refuse_own_variable("opensm", "qos", self.params)
+        value = self.fabric.qos if self.fabric else self.params["qos"]
+        with located(self.qos_variable):
+            return None if value is None else parse_qos(value)
+
+    @cached_property
+    def options(self) -> dict[str, str]:
+        options = dict(self.params["options"] or {})
+        for variable, option in (("priority", "sm_priority"), ("partitions_file", PARTITIONS)):
+            value = self.params[variable]
+            if value not in (None, "") and str(options.setdefault(option, value)) != str(value):
+                raise FabricError(f"opensm_{variable} and the option {option} disagree. Keep one of them.")
+        spelled = spell_options(options, self.build)
+        for_qos = spell_options(self.qos.options, self.build) if self.qos else {}
+        for name in sorted(for_qos.keys() & spelled.keys()):
+            if meaning(name, for_qos, self.build) != meaning(name, spelled, self.build):
+                raise FabricError(f"{self.qos_variable} and the option {name} disagree. Keep one of them.")
+        return {**spelled, **for_qos}

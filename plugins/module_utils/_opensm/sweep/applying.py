@@ -1,0 +1,35 @@
+"""The one way in which written files are put in force: signal, and verify as far as the caller asks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..._model.errors import FabricError
+from ..._system.parameters import Result
+from ..daemon.installation import Installation
+from ..daemon.running_state import RunningState
+from .qos import QosExpectation, QosWatch
+from .sweep import Sweep
+
+
+def apply_files(
+    opensm: Installation,
+    state: RunningState,
+    timeout: float,
+    *,
+    verifies: bool = True,
+    to_the_end: bool = False,
+    qos: QosExpectation | None = None,
+    own_files: Mapping[str, Path] | None = None,
+) -> Result:
+    """The sweep's result. `own_files` are those, by option, that OpenSM must not complain about."""
+    watch = QosWatch(opensm, state, timeout) if qos and verifies else None
+    sweep = Sweep(opensm, state, timeout)
+    if watch and watch.is_on:
+        to_the_end = True
+    result = vars(sweep.run(to_the_end) if verifies else sweep.signal_only())
+    for option, path in (own_files or {}).items():
+        if complaint := sweep.log.routing_file_error(option):
+            raise FabricError(f"OpenSM rejected {path}: {complaint}.", cause="rejected")
+    return watch.confirm(result, qos) if watch and qos else result

@@ -1,0 +1,17 @@
+"""An MLNX-OS switch."""
+
+from __future__ import annotations
+
+from ...module_utils._contract.request import FabricRequest
+from ...module_utils._mlnx_os import partition_plan
+from .backend import Backend
+
+
+class MlnxOsSwitch(Backend):
+    role = "switch"
+    has_switch_ports = True
+
+    @classmethod
+    def require_supported(cls, request: FabricRequest) -> None:
+        if request.intent:
+            partition_plan.require_supported(request.intent)

@@ -1,0 +1,61 @@
+"""What the play knows: who takes part, and with which variables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ....module_utils._model.errors import FabricError
+from ..._backends.backend import Backend
+from ..._backends.kinds import BACKENDS
+
+
+@dataclass(frozen=True)
+class InventoryHost:
+    kind: str
+    is_manager: bool
+    port_guid: object  # Its opensm_port_guid,
+    options: Any = field(repr=False)  # and its opensm_options.
+
+    @property
+    def backend(self) -> type[Backend]:
+        return BACKENDS[self.kind]
+
+
+@dataclass(frozen=True)
+class Inventory:
+    action: str
+    variables: Mapping[str, Any]  # The fabric_* values, which all managers share. Unset ones are missing.
+    hosts: Mapping[str, InventoryHost]
+    groups: Mapping[str, Sequence[str]]
+    group: str  # The one that holds the fabric's variables.
+    salt: str = field(repr=False)
+    left_out_switches: Sequence[str] = ()
+
+    @property
+    def managers(self) -> list[str]:
+        return [name for name, host in self.hosts.items() if host.is_manager]
+
+    @property
+    def switches(self) -> list[str]:
+        return [name for name, host in self.hosts.items() if host.backend.has_switch_ports]
+
+    @property
+    def observers(self) -> list[str]:
+        return [name for name, host in self.hosts.items() if host.backend.can_read_ports and not host.is_manager]
+
+    def required(self, variable: str) -> Any:
+        if variable not in self.variables:
+            raise FabricError(f"{variable} is empty. Give it a value, or leave it out to get the default.")
+        return self.variables[variable]
+
+    def path(self, variable: str) -> Path:
+        return Path(self.required("fabric_dir")).expanduser().absolute() / Path(self.required(variable)).expanduser()
+
+    def options_of(self, name: str) -> dict[str, Any]:
+        own = self.hosts[name].options or {}
+        if not isinstance(own, dict):
+            raise FabricError(f"opensm_options of {name} must be a mapping of OpenSM's options to values.")
+        return {**self.variables.get("fabric_opensm", {}), **own}

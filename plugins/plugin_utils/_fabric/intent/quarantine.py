@@ -1,0 +1,55 @@
+"""The ports to quarantine, and those among them whose links may go down."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ....module_utils._contract.change import LINK_DOWN, SWITCH_RESET
+from ....module_utils._model.errors import FabricError, did_you_mean, located
+from ....module_utils._model.members import ALL, ALL_CAS
+from ....module_utils._model.route_targets import mentions_in
+from ....module_utils._model.topology import Topology
+from ....module_utils._model.values import as_list, format_guid
+from .consent import targets_of
+from .inventory import Inventory
+from .selectors import Selectors
+
+
+def quarantined_ports(inventory: Inventory, topology: Topology) -> set[int]:
+    """The ports. No unknown name is tolerated: a quarantine that misses must not look like one that worked."""
+    variables = inventory.variables
+    listed = [*as_list(variables.get("fabric_quarantine")), *as_list(variables.get("fabric_also_quarantine"))]
+    if not listed:
+        return set()
+    strict = Selectors(topology, inventory.groups)
+    ports, known = strict.ports(listed), strict.keyword_ports[ALL]
+    if others := ports & (known - strict.keyword_ports[ALL_CAS]):
+        raise FabricError(f"{strict.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
+    if nodes := (ports - known) & topology.nodes.keys():
+        meant = strict.name(topology.nodes[min(nodes)].port_guids.values())
+        raise FabricError(
+            f"{format_guid(min(nodes))} is a node GUID, which would cut nothing off. Name its port: {meant}."
+        )
+    return ports
+
+
+def links_to_take_down(
+    consent: Sequence[str], inventory: Inventory, selectors: Selectors, quarantine: set[int]
+) -> set[int]:
+    """The ports that link_down names. It may also name switches and their links, and nothing else."""
+    switches = [*inventory.switches, *inventory.left_out_switches]
+    for name in targets_of(consent, SWITCH_RESET):
+        if name not in switches:
+            raise FabricError(
+                f"fabric_allow: {name} is not among the inventory's switches.{did_you_mean(name, switches)}"
+            )
+    targets = [target for target in targets_of(consent, LINK_DOWN) if target not in switches]
+    if "fabric_route_around" in inventory.variables:
+        targets = [
+            each for each in targets if not any(selectors.switches.ports_called(m.switch) for m in mentions_in(each))
+        ]
+    with located(f"fabric_allow: {LINK_DOWN}"):
+        ports = selectors.ports(targets)
+        if ports - quarantine:
+            raise FabricError(f"{selectors.name(ports - quarantine)} is not in fabric_quarantine.")
+    return ports

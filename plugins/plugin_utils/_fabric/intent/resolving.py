@@ -1,0 +1,148 @@
+"""The fabric as git describes it, with every name resolved."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ....module_utils._contract.request import FabricRequest
+from ....module_utils._model.errors import FabricError, located
+from ....module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
+from ....module_utils._model.qos.request import parse_qos
+from ....module_utils._model.topology import Topology
+from ....module_utils._model.values import DEFAULT_PKEY, parse_guid, truth_of
+from ....module_utils._system.topology_files import load_topology
+from .consent import parse_consent
+from .inventory import Inventory
+from .quarantine import links_to_take_down, quarantined_ports
+from .route_around import resolve_route_around
+from .rules import FabricRule, resolve_rule
+from .selectors import Selectors
+
+
+@dataclass(frozen=True)
+class FabricIntent:
+    inventory: Inventory
+    selectors: Selectors
+    request: FabricRequest  # What all hosts are asked alike.
+    rules: Sequence[FabricRule]
+    links_down: frozenset[int]
+
+    @property
+    def topology(self) -> Topology:
+        return self.selectors.topology
+
+    def possible_ports(self, manager: str) -> list[int]:
+        return _possible_ports(self.inventory, self.selectors, manager)
+
+
+def request_for(name: str, inventory: Inventory, request: FabricRequest) -> FabricRequest:
+    """One host's share of the request. Only managers have partitions and routes."""
+    if inventory.hosts[name].is_manager:
+        return replace(request, host=name)
+    return FabricRequest(consent=request.consent, action=request.action, host=name, is_manager=False)
+
+
+def resolve(inventory: Inventory) -> FabricIntent:
+    variables = inventory.variables
+    path = inventory.path("fabric_topology")
+    if not path.exists():
+        raise FabricError(f"fabric_topology: {path} does not exist. The playbook ibfabric.core.discover writes it.")
+    selectors = Selectors(load_topology(path), inventory.groups, variables.get("fabric_missing_hosts") == "warn")
+
+    with located("fabric_quarantine"):
+        quarantine = quarantined_ports(inventory, selectors.topology)
+    consent = parse_consent(variables.get("fabric_allow"))
+    routes = variables.get("fabric_route_around")
+    if routes is not None:
+        managers = [port for name in inventory.managers for port in _possible_ports(inventory, selectors, name)]
+        routes = resolve_route_around(routes, selectors, managers)
+    links_down = links_to_take_down(consent, inventory, selectors, quarantine)
+
+    listed = variables.get("fabric_partitions")
+    request = FabricRequest(
+        None if listed is None else [_partition(entry, place, selectors) for place, entry in enumerate(listed)],
+        variables.get("fabric_managed_pkeys"),
+        sorted(quarantine),
+        sorted(selectors.keyword_ports[ALL_CAS]) if quarantine else [],
+        qos=_qos(variables["fabric_qos"], selectors) if "fabric_qos" in variables else None,
+        route_around=routes,
+        options_exclusive=_is_on(variables, "fabric_opensm_exclusive"),
+        consent=consent,
+        action=inventory.action,
+    )
+    with located("fabric_partitions"):
+        _check_partitions(inventory, request)
+    rules = [resolve_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
+    return FabricIntent(inventory, selectors, request, rules, frozenset(links_down))
+
+
+def _is_on(variables: Mapping[str, Any], name: str) -> bool:
+    truth = truth_of(variables.get(name, False))
+    if truth is None:
+        raise FabricError(f"{name}: {variables[name]!r} does not fit. Give true or false.")
+    return truth
+
+
+def _check_partitions(inventory: Inventory, request: FabricRequest) -> None:
+    if not request.intent:
+        return
+    for name in inventory.managers:
+        inventory.hosts[name].backend.require_supported(request)
+    is_listed = any(asked.pkey == DEFAULT_PKEY for asked in request.intent.requests)
+    if DEFAULT_PKEY in (request.intent.managed_pkeys or ()) and not is_listed:
+        raise FabricError(
+            "0x7fff is among fabric_managed_pkeys, so it must be listed. To isolate tenants, add "
+            "{pkey: 0x7fff, members: {limited: [ALL], full: [SELF]}}."
+        )
+
+
+def _possible_ports(inventory: Inventory, selectors: Selectors, manager: str) -> list[int]:
+    """The port that the inventory gives, or those of the host or switch of that name. No host is asked."""
+    short_name = manager.split(".")[0]
+    with located(f"opensm_port_guid of {manager}"):
+        if given := inventory.hosts[manager].port_guid:
+            return [parse_guid(given)]
+    if devices := selectors.hosts.get(manager) or selectors.hosts.get(short_name):
+        return sorted(guid for guids in devices.values() for guid in guids)
+    return selectors.switches.ports_called(short_name)
+
+
+def _qos(value: Mapping[str, Any], selectors: Selectors) -> dict[str, Any]:
+    resolved = copy.deepcopy(dict(value))
+    for section, field in (("port_groups", "members"), ("protocols", "source_ports"), ("protocols", "target_ports")):
+        for place, entry in enumerate(resolved.get(section) or ()):
+            if entry.get(field) is not None:
+                with located(f"fabric_qos.{section}[{place}].{field}"):
+                    members = selectors.members(entry[field])
+                    if section == "protocols" and SELF in members:
+                        raise FabricError("SELF has no fixed port. Name the hosts, or use a rule with a port group.")
+                    entry[field] = _spelled(selectors.ports(entry[field]) if section == "protocols" else members)
+    with located("fabric_qos"):
+        parse_qos(resolved)
+    return resolved
+
+
+def _spelled(members: Iterable[Member]) -> list[str]:
+    return [format_member(member) for member in widest_first(members)]
+
+
+def _partition(entry: Mapping[str, Any], place: int, selectors: Selectors) -> dict[str, Any]:
+    resolved, seen = dict(entry), set[Member]()
+    if "members" in entry:
+        resolved["members"] = {}
+        for membership in MEMBERSHIPS:
+            with located(f"fabric_partitions[{place}].members.{membership}"):
+                members = selectors.members(entry["members"].get(membership))
+                if twice := [member for member in members & seen if isinstance(member, int)]:
+                    raise FabricError(
+                        f"{selectors.name(twice)} has another membership too. Leave it out of one, with !."
+                    )
+            resolved["members"][membership] = _spelled(members)
+            seen |= members
+    if not isinstance(entry.get("index0", False), bool):
+        with located(f"fabric_partitions[{place}].index0"):
+            resolved["index0"] = _spelled(selectors.members(entry["index0"]))
+    return resolved

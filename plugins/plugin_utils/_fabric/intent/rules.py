@@ -1,0 +1,29 @@
+"""fabric_rules, with every name resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ....module_utils._model.errors import FabricError, located
+from ....module_utils._model.members import ALL, SELF
+from .selectors import Selectors
+
+
+@dataclass(frozen=True)
+class FabricRule:
+    name: str
+    isolates: bool  # Otherwise the first set must reach the second.
+    sets: Sequence[set[int]]
+    has_self: Sequence[bool]
+
+
+def resolve_rule(entry: Mapping[str, Any], place: int, selectors: Selectors) -> FabricRule:
+    sides = entry["isolate"] if "isolate" in entry else [entry["connect"]["from"], entry["connect"]["to"]]
+    with located(f"fabric_rules[{place}]"):
+        sets = [selectors.ports(side) for side in sides]
+        if unknown := set().union(*sets) - selectors.keyword_ports[ALL]:
+            raise FabricError(f"the topology has no port {selectors.name(unknown)}, so the rule cannot be proved.")
+        has_self = [SELF in selectors.members(side) for side in sides]
+    return FabricRule(entry.get("name", f"rule {place + 1}"), "isolate" in entry, sets, has_self)

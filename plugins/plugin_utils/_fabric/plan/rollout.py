@@ -1,0 +1,97 @@
+"""The order in which the hosts make their changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ....module_utils._contract.change import LINK_DOWN, SWITCH_RESET, Stage
+from ....module_utils._contract.host_plan import MASTER
+from ....module_utils._model.errors import first_few
+from ..intent.selectors import fold_hosts
+from .building import Plan
+from .proofs import breaches_seen
+
+Phase = dict[str, Any]  # As fabric_result.phases has it.
+Batches = list[list[str]]
+PROVE, PLAN_AGAIN = "prove", "plan"
+
+
+def _together(hosts: list[str], masters: list[str]) -> Batches:
+    return [hosts]
+
+
+def _standbys_first(hosts: list[str], masters: list[str]) -> Batches:
+    return [[host for host in hosts if host not in masters], [host for host in hosts if host in masters]]
+
+
+def _one_at_a_time(hosts: list[str], masters: list[str]) -> Batches:
+    return [[host] for batch in _standbys_first(hosts, masters) for host in batch]
+
+
+# For each stage in turn: its step among the phases, their title, and the order of its hosts.
+_STAGES: dict[Stage, tuple[str, str, Callable[[list[str], list[str]], Batches]]] = {
+    Stage.INSTALL: ("install", "Install the packages on", _together),
+    Stage.WRITE: ("write", "Apply the changes on", _standbys_first),
+    Stage.START: ("write", "Start the subnet manager on", _one_at_a_time),
+    Stage.RESTART: ("write", "Restart the subnet manager on", _one_at_a_time),
+    # Disabling the manager of a switch may make one of those above master.
+    Stage.SWITCHES: ("write", "Configure", _together),
+    Stage.LINKS_DOWN: ("take_links_down", "Take quarantined links down, from", _together),
+    # Last, so that a failure here holds up no quarantine.
+    Stage.DRAIN: ("route_around", "Change the drains on", _standbys_first),
+}
+
+
+def phases(plan: Plan, is_installed: bool = False) -> list[Phase]:
+    """The phases of `apply`. Packages can change what a host needs, so the rest waits for a plan made after them."""
+    if not is_installed and (installs := _phases_of(plan, Stage.INSTALL)):
+        return [*installs, {"step": PLAN_AGAIN, "title": "Plan again", "hosts": list(plan.state.plans)}]
+    found = []
+    for stage in _STAGES:
+        if stage == Stage.LINKS_DOWN and _needs_proof(plan):
+            found.append({"step": PROVE, "title": "Wait for the ports", "hosts": [plan.state.reader]})
+        if stage != Stage.INSTALL:
+            found += _phases_of(plan, stage)
+    return found
+
+
+def _phases_of(plan: Plan, stage: Stage) -> list[Phase]:
+    state, consent = plan.state, plan.intent.request.consent
+    hosts = [
+        name
+        for name, host in state.plans.items()
+        if any(change.stage == stage and plan.is_made(change) for change in host.changes)
+        and (host.is_complete or stage == Stage.INSTALL)
+    ]
+    step, title, order = _STAGES[stage]
+    return [
+        {
+            "step": step,
+            "title": f"{title} {first_few(fold_hosts(batch))}",
+            "stage": stage.value,
+            "hosts": batch,
+            "restart": stage == Stage.RESTART,
+            "resets": [host for host in batch if f"{SWITCH_RESET}:{host}" in consent],
+            "links_down": [host for host in batch if f"{LINK_DOWN}:{host}" in consent],
+        }
+        for batch in order(hosts, [manager.name for manager in state.managers if manager.state == MASTER])
+        if batch
+    ]
+
+
+def _needs_proof(plan: Plan) -> bool:
+    """Whether a host must watch the ports, because the manager that will program them does not verify them itself."""
+    state = plan.state
+    if not state.port_tables:
+        return False
+    if any(host.stops_manager for host in state.plans.values()):
+        return True
+    starting = state.hosts_in(Stage.START)
+    leaders = [each for each in state.managers if each.state == MASTER or each.name in starting]
+    unverified = [state.plans[each.name] for each in leaders if not each.reported.can_read_ports]
+    unverified = [host for host in unverified if host.is_complete]
+    if not unverified:
+        return False
+    is_breached = bool(plan.differences.ports and breaches_seen(plan.intent, state.master, state.port_tables))
+    return is_breached or bool(plan.differences.ours) or any(host.changes for host in unverified)

@@ -1,0 +1,129 @@
+"""The playbook `discover`, which brings the topology file up to date with what was seen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ....module_utils._formats.node_name_map import parse_node_name_map
+from ....module_utils._formats.topology_file import is_topology_file, parse_topology_file, render_topology_file
+from ....module_utils._model.errors import FabricError, count_of, first_few, located
+from ....module_utils._model.naming import name_in
+from ....module_utils._model.topology import PortName, Topology
+from ....module_utils._model.topology_update import update_topology
+from ....module_utils._model.values import LOOKS_LIKE_GUID, as_list, parse_guid, truth_of
+from ....module_utils._system.parameters import Result
+from ....module_utils._system.topology_files import load_topology, read_text
+from ..._task import plain
+from ..intent.inventory import Inventory
+from ..intent.selectors import Selectors, expand_range, selectors_in
+from ..report.files import write_outputs
+from ..run import Run
+
+
+def walk(run: Run) -> Result:
+    run.workspace.forget("walks", run.host)
+    if "fabric_discover_from" in run.inventory.variables or not run.backend.can_read_ports:
+        return {}
+    result = run.backend.run("discover", run.request)
+    if not result.get("failed"):
+        run.workspace.save("walks", plain(result.pop("topology")), run.host)
+        if result["silent"]:
+            run.task.warn([f"No answer from {first_few(result['silent'])}."])
+    return result
+
+
+def discover(run: Run) -> Result:
+    inventory, walks = run.inventory, list(run.saved_by_hosts("walks").values())
+    if "fabric_discover_from" in inventory.variables:
+        seen = load_topology(inventory.path("fabric_discover_from"))
+    elif not walks or not (seen := parse_topology_file(max(walks, key=len))).links:
+        raise FabricError("no subnet manager or observer could walk the fabric.")
+    group = run.task.variables(["fabric_discover_hosts"]).get("fabric_discover_hosts")
+    if group and group not in inventory.groups:
+        raise FabricError(f"fabric_discover_hosts: the inventory has no group {group}.")
+    hostvars = run.task.task_vars["hostvars"]
+    hosts_ports = {
+        host: hostvars[host].get("__fabric_local", {}).get("local_ports", ())
+        for host in inventory.groups.get(str(group), ())
+    }
+    result = _update_file(inventory, replace(seen, names={}), hosts_ports, run.task.check_mode)
+    return run.shown(result, result["pending"])
+
+
+def _update_file(
+    inventory: Inventory, seen: Topology, hosts_ports: Mapping[str, Sequence[Mapping[str, Any]]], check_mode: bool
+) -> Result:
+    path = inventory.path("fabric_topology")
+    if path.exists() and not is_topology_file(read_text(path)):
+        raise FabricError(f"{path} is not a file that discover wrote. Name a dump in fabric_discover_from instead.")
+    known = load_topology(path) if path.exists() else Topology()
+    old_names = Selectors(known, inventory.groups)
+
+    prune = inventory.variables.get("fabric_discover_prune", False)
+    prunes_all = truth_of(prune)
+    with located("fabric_discover_prune"):
+        doomed = old_names.ports(prune) if prunes_all is None else set()
+    from_hosts = {
+        parse_guid(port["guid"]): name
+        for host, ports in hosts_ports.items()
+        for port in ports
+        if (name := name_in(f"{host.split('.')[0]} {port['device']}"))
+    }
+    update = update_topology(
+        known,
+        seen,
+        _mapped_names(inventory, seen),
+        from_hosts,
+        _accepted(inventory),
+        lambda guid: bool(prunes_all) or guid in doomed,
+    )
+
+    names = Selectors(update.topology, inventory.groups)
+    unnamed = [port.guid for port in update.topology.host_ports() if port.guid not in update.topology.names]
+    lists = {
+        "added": names.fold(update.added),
+        "absent": names.fold(update.absent, ()),
+        "pruned": old_names.fold(update.pruned, ()),
+        "unnamed": names.fold(unnamed),
+    }
+    titles = {"added": "New", "absent": "Off, and kept", "pruned": "Pruned", "unnamed": "Without a name"}
+    lines = [f"{path}: {count_of(len(names.hosts), 'host')}."]
+    lines += [f"{titles[kind]}: {first_few(ports)}" for kind, ports in lists.items() if ports]
+    lines += [f"Taken: {text}" for text in update.accepted[:50]]
+    return {
+        **write_outputs({path: render_topology_file(update.topology).encode()}, check_mode),
+        **lists,
+        "accepted": update.accepted,
+        "pending": update.pending,
+        "summary": "\n".join(lines),
+    }
+
+
+def _accepted(inventory: Inventory) -> set[str | int]:
+    accepted: set[str | int] = set()
+    with located("fabric_discover_accept"):
+        for item in as_list(inventory.variables.get("fabric_discover_accept")):
+            for word in selectors_in(item):
+                if not isinstance(word, str) or LOOKS_LIKE_GUID.fullmatch(word):
+                    accepted.add(parse_guid(word))
+                else:
+                    hosts, colon, device = word.partition(":")
+                    accepted.update(host + colon + device for host in expand_range(hosts))
+    return accepted
+
+
+def _mapped_names(inventory: Inventory, seen: Topology) -> dict[int, PortName]:
+    """The names that the map gives nodes, or else ports. Those that are no host's, as of switches, are passed over."""
+    if "fabric_node_name_map" not in inventory.variables:
+        return {}
+    path = inventory.path("fabric_node_name_map")
+    text = read_text(path)
+    with located(str(path)):
+        labels = parse_node_name_map(text)
+    return {
+        guid: name
+        for guid, socket in seen.sockets().items()
+        if (name := name_in(labels.get(socket.node) or labels.get(guid, "")))
+    }

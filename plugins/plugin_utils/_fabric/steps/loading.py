@@ -1,0 +1,95 @@
+"""The first steps of every playbook: collecting each host's variables, and resolving the names."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+from ....module_utils._contract.request import FabricRequest
+from ....module_utils._model.errors import FabricError, first_few
+from ....module_utils._system.parameters import Result
+from ..._backends.kinds import kind_of
+from ..._task import plain
+from ..intent.inventory import Inventory, InventoryHost
+from ..intent.resolving import resolve
+from ..intent.schema import check_variables, schema
+from ..run import Run
+
+_GROUPS = {kind: f"fabric_{kind}_group" for kind in ("managers", "switches", "ufm", "observers")}
+_NOT_IN_SCHEMA = ("fabric_action", "fabric_discover_hosts", "fabric_result", *_GROUPS.values())
+_INTENT = (
+    "fabric_partitions",
+    "fabric_rules",
+    "fabric_quarantine",
+    "fabric_also_quarantine",
+    "fabric_opensm",
+    "fabric_opensm_exclusive",
+    "fabric_baseline",
+    "fabric_qos",
+    "fabric_route_around",
+)
+
+
+def collect(run: Run) -> Result:
+    task, names = run.task, list(schema()["properties"])
+    known = [*names, *_NOT_IN_SCHEMA]
+    for name in task.task_vars:
+        if name.startswith("fabric_") and name not in known and (meant := get_close_matches(name, known, 1, 0.9)):
+            raise FabricError(f"{name} is set, and has no effect. Did you mean {meant[0]}?")
+    groups = _group_names(run)
+    is_manager = any(groups[kind] in task.task_vars["group_names"] for kind in ("managers", "ufm"))
+    own = plain(task.variables(["opensm_port_guid", "opensm_options"]))
+    host = InventoryHost(kind_of(task, groups), is_manager, own.get("opensm_port_guid"), own.get("opensm_options"))
+    run.workspace.save("collected", (host, plain(task.variables(names)) if is_manager else {}), run.host)
+    return {}
+
+
+def resolve_names(run: Run) -> Result:
+    action, named = run.task.arguments["action"], _group_names(run)
+    groups = {name: list(map(str, hosts)) for name, hosts in plain(run.task.task_vars["groups"]).items()}
+    members = {kind: groups.get(name, []) for kind, name in named.items()}
+    managers = list(dict.fromkeys([*members["managers"], *members["ufm"]]))
+    run.require_all(managers)
+    if not managers:
+        raise FabricError(f"the inventory has no host in the group {named['managers']} or {named['ufm']}.")
+    active = run.active_hosts
+    collected = {
+        name: run.workspace.load("collected", name)
+        for name in (*managers, *members["switches"], *members["observers"])
+        if name in active
+    }
+
+    variables = _shared_variables({name: collected[name][1] for name in managers})
+    if action in ("adopt", "discover"):
+        variables = {name: value for name, value in variables.items() if name not in _INTENT}
+    check_variables(variables)
+    hosts = {name: host for name, (host, _variables) in collected.items()}
+    group = named["managers"] if members["managers"] else named["ufm"]
+    left_out = [name for name in members["switches"] if name not in hosts]
+    inventory = Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
+
+    run.workspace.save("inventory", inventory)
+    if action == "discover":
+        run.workspace.save("request", FabricRequest(action=action))
+    else:
+        intent = resolve(inventory)
+        run.workspace.save("intent", intent)
+        run.workspace.save("request", replace(intent.request))  # A copy, without the parsed partitions.
+    return {}
+
+
+def _group_names(run: Run) -> dict[str, str]:
+    names = plain(run.task.variables(_GROUPS.values()))
+    return {kind: names[variable] for kind, variable in _GROUPS.items()}
+
+
+def _shared_variables(by_manager: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The variables that are set. All managers must have the same."""
+    first, variables = next(iter(by_manager.items()))
+    for host, theirs in by_manager.items():
+        if differing := [name for name in {**variables, **theirs} if theirs.get(name) != variables.get(name)]:
+            raise FabricError(f"{first} and {host} differ in {first_few(differing)}. Set those for the whole group.")
+    return {name: value for name, value in variables.items() if value not in (None, "")}

@@ -1,0 +1,37 @@
+"""The playbook `plan`, and the report that `validate`, `rehearse` and `apply` share with it."""
+
+from __future__ import annotations
+
+from ....module_utils._model.errors import FabricError
+from ....module_utils._system.parameters import Result
+from ..plan.building import Plan
+from ..report.files import plan_files, write_outputs
+from ..report.markdown import as_markdown
+from ..report.plan_json import plan_data
+from ..report.text import as_text
+from ..run import Run, stats
+from .reading import live_plan
+
+
+def plan(run: Run) -> Result:
+    return report(run, live_plan(run), writes=True)
+
+
+def report(run: Run, planned: Plan, writes: bool) -> Result:
+    """What fabric_result says of a plan. One that fails is shown and written too: that is when it is wanted most."""
+    data = plan_data(planned)
+    run.task.show(as_text(data))
+    run.task.warn(text for host in planned.state.plans.values() for text in host.warnings)
+    if writes:
+        folder = run.inventory.path("fabric_output_dir")
+        write_outputs(
+            {folder / name: content for name, content in plan_files(planned, data).items()}, run.task.check_mode
+        )
+    if planned.refusals:
+        raise FabricError("\n".join(planned.refusals))
+    return {
+        "digest": data["digest"],
+        "has_changes": data["changed"],
+        "consent_needed": data["consent_needed"],
+        **stats(fabric_plan_digest=data["digest"], fabric_plan_summary=as_markdown(data)),
+    }

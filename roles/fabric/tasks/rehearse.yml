@@ -1,0 +1,9 @@
+---
+- name: Load the intent
+  ansible.builtin.import_tasks: steps/load.yml
+
+- name: Apply the plan to a twin # noqa: run-once[task]
+  ibfabric.core.internal_fabric:
+    step: rehearse
+  run_once: true
+  register: fabric_result

@@ -1,0 +1,9 @@
+---
+- name: Load the intent
+  ansible.builtin.import_tasks: steps/load.yml
+
+- name: Plan without the hosts # noqa: run-once[task]
+  ibfabric.core.internal_fabric:
+    step: validate
+  run_once: true
+  register: fabric_result
