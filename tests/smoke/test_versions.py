@@ -5,17 +5,24 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
+from pathlib import Path
 
 import pytest
+from ansible.parsing.vault import VaultLib, VaultSecret
 
+from support.labs import host
+from support.mlnx_os.server import PASSWORD
 from support.modules import COLLECTIONS, ROOT, run_playbook
 from support.qos import path
-from support.sites import Site, tenants
+from support.sites import Site, tenants, topology_of
 
 OLDEST_PYTHON = ROOT / ".cache" / "oldest-target" / "bin" / "python"
 MODULES = sorted(
     {path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")} - {"internal_fabric"}
 )  # An action.
+KEYS = {"m_key": 0x5EC2E7AA17, "next_m_key": 0x5EC2E7BB28, "sm_key": 0x5EC2E7CC39}
+MARKER = r"(?:\$REDACTED\$|VALUE_SPECIFIED_IN_NO_LOG_PARAMETER)"
 
 
 @pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
@@ -43,6 +50,52 @@ def test_everything_once(core, start_lab, start_switch, start_ufm, tmp_path):
 
 
 @pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("core", ["oldest-core", "locked-core", "newest-core"])
+def test_secrets_are_hidden_and_nothing_else_is(core, start_lab, start_switch, ufm, tmp_path):
+    lab, switch = start_lab(), start_switch()
+    options = {
+        "sweep_interval": 2,
+        "qos": True,
+        "sm_priority": 1,
+        "m_key": hex(KEYS["m_key"]),
+        "sm_key": "{{ vaulted }}",
+    }
+    site = Site(tmp_path / "site", lab, **tenants(), fabric_opensm=options, next_m_key=KEYS["next_m_key"])
+    site.add_switch(switch, switch_split_ports=["1/1"])
+    sealed = VaultLib().encrypt(hex(KEYS["sm_key"]), VaultSecret(b"open sesame")).decode()
+    (site.folder / "group_vars").mkdir()
+    (site.folder / "group_vars" / "all.yml").write_text("vaulted: !vault |\n" + textwrap.indent(sealed, "  "))
+    (tmp_path / "password").write_text("open sesame")
+    ufm_site = Site(tmp_path / "ufm-site", topology=topology_of(6), **tenants())
+    ufm_site.add_ufm(ufm.login)
+    if core != "locked-core":
+        site.program = ufm_site.program = ROOT / ".cache" / core / "bin" / "ansible-playbook"
+
+    flags = ["-vvv", "--diff", "--vault-password-file", tmp_path / "password", "-e", "fabric_allow=restart,mass_change"]
+    outputs = [site.run(Path(__file__).with_name("secrets.yml"), *flags).output, ufm_site.run("apply", *flags).output]
+    written = lab.master.options.read_text()
+    assert [f"{KEYS[name]:x}" in written for name in KEYS] == [True, False, True]
+    assert (switch.running.split, sorted(ufm.model.pkeys)) == ({"1/1"}, [0x10, 0x20])
+
+    secrets = [*(f"{key:{base}}" for key in KEYS.values() for base in "xd"), ufm.token.lower(), PASSWORD.lower()]
+    for output in outputs:
+        lines = output.splitlines()
+        assert [line[:200] for line in lines if any(secret in line.lower() for secret in secrets)] == []
+        assert re.findall(rf".{{0,30}}(?:\w{MARKER}|{MARKER}\w|0x\w*\*{{8}}).{{0,30}}", output)[:5] == []
+        assert [line for line in lines if re.match(rf"[-+@](?!s?m_key ).*{MARKER}", line)] == []
+        assert not re.search(MARKER, output.partition("PLAY RECAP")[2])
+    for line in (
+        "sweep_interval 2",
+        "sweep_interval 1",
+        "qos TRUE",
+        "sm_priority 1",
+        f".*{host(1)}.*",
+        f".*{host(4)}.*",
+    ):
+        assert re.search(rf"(?m)^\+{line}$", outputs[0]), line
+
+
+@pytest.mark.parametrize("module", sorted(path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")))
 def test_module_loads_and_checks_its_arguments_on_the_oldest_python(module):
     ansible = next((ROOT / ".cache" / "oldest-core" / "lib").glob("*/site-packages"))
     run = subprocess.run(
