@@ -185,3 +185,13 @@
         - {name: nvidia, unit: opensmd.service, file: /etc/opensm/opensm.conf, pkey: "0x50", key: "0x8050"}
       loop_control:
         loop_var: packaging
+
+- name: The plan covers the packages and the service
+  hosts: compute
+  gather_facts: false
+  tasks:
+    - name: Run test_service.py, which starts from a host without OpenSM
+      ansible.builtin.command:
+        argv: ["{{ ansible_playbook_python }}", -m, pytest, --quiet, --tb=short, "{{ playbook_dir }}/test_service.py"]
+      delegate_to: localhost
+      changed_when: true
