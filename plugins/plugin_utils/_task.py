@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ansible import constants
+from ansible.errors import AnsibleActionFail, AnsibleUndefinedVariable
 from ansible.utils.display import Display
 
+from ..module_utils._model.errors import FabricError
 from ..module_utils._system.parameters import Result
 
 _OMITTED = "__omit_place_holder__"  # How `omit` starts before ansible-core 2.19, which drops it by itself.
@@ -26,7 +28,10 @@ class Task:
     def variables(self, names: Iterable[str]) -> dict[str, Any]:
         """The templated values of those that are set, still in Ansible's types."""
         given = {name: self.task_vars[name] for name in names if name in self.task_vars}
-        templated = self._action._templar.template(given)
+        try:
+            templated = self._action._templar.template(given)
+        except AnsibleUndefinedVariable as error:
+            raise FabricError(str(error), cause="variables") from None
         return {name: value for name, value in templated.items() if not _is_omitted(value)}
 
     def run(self, module: str, arguments: Mapping[str, Any], only_checks: bool = False) -> Result:
@@ -45,7 +50,10 @@ class Task:
             templar=action._templar,
             shared_loader_obj=action._shared_loader_obj,
         )
-        return dict(handler.run(task_vars=self.task_vars))
+        try:
+            return dict(handler.run(task_vars=self.task_vars))
+        except AnsibleActionFail as error:  # That is how an action refuses its arguments.
+            return {"failed": True, "msg": str(error), "cause": "variables"}
 
     def show(self, text: str) -> None:
         Display().display(text)

@@ -26,8 +26,11 @@ tenant{{ loop.index0 }}={{ '%#06x' % (16 + loop.index0) }}, indx0, defmember=ful
 class Bench:
     def __init__(self, site, tenancy):
         self.site, self.tenancy, self.manager = site, tenancy, site.lab.master
+        for variables in site.host_variables.values():
+            del variables["opensm_manage_service"]  # The default. A daemon that runs without a unit is given none.
 
     def fabric(self, action, *arguments):
+        assert self.manager.state == "master"  # Or the role would set up a service on this machine.
         self.site.variables = {**self.tenancy.variables(), "opensm_timeout": 900}
         return cost_of_playbook("-i", self.site.write_inventory(), f"ibfabric.core.{action}", *arguments)
 

@@ -100,3 +100,11 @@ def test_weights_file_that_comes_with_a_restart_and_a_fall_back(start_lab, tmp_p
     site.run("apply", fabric_allow="restart")
     assert uplinks_in_use(site.lab.master) == {"21"}
     site.fail("verify", r"^routing-engine: lab-sm1 has fallen back from torus-2QoS to minhop.$")
+
+
+def test_plan_warns_of_a_drain_that_the_next_engine_cannot_make(start_lab, tmp_path):
+    lab = start_lab(options={"hop_weights_file": "weights.conf"})
+    site = Site(tmp_path / "site", lab, fabric_route_around=["spine0"], fabric_opensm={"routing_engine": "ftree"})
+    assert re.search(r"cannot-route-around.* ftree cannot drain.*link_down:spine0", site.run("plan").plan)
+    allowed = site.run("plan", fabric_allow="link_down:spine0").plan
+    assert ("cannot-route-around" in allowed, "its links are disabled" in allowed) == (False, True)

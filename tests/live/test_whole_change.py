@@ -117,7 +117,10 @@ def test_plan_fails_where_apply_could_not_restart_or_would_have_no_master(start_
 
 def test_plan_passes_without_consent_and_with_another_digest(start_site):
     plan = planned(start_site(), fabric_opensm={"lmc": 1}, fabric_plan_digest="0123")
-    assert [change["consent"] for change in plan["changes"] if change["target"] == "lmc"] == ["restart"]
+    assert [(change["area"], change["consent"]) for change in plan["changes"]] == [
+        ("options", None),
+        ("restart", "restart"),
+    ]
 
 
 def test_partition_on_the_standby_alone_is_named_before_it_is_removed(start_site):
@@ -222,5 +225,22 @@ def test_plan_speaks_in_whole_ranges_and_sentences(tmp_path):
     for text in (printed, site.output("plan.md")):
         assert not re.search(rf"\b(True|False|None)\b|from \d+ members|{WRONG_PLURAL}", text), text
         assert re.search(r"\(0x0010\).*node\[0101-0119\]", text), text
-        assert re.search(r"\(0x0020\).*node\[0121,", text), text
+        assert re.search(r"node\[0121,.*\(0x0020\)", text), text
         assert not re.search(r"\[(?![\d,-]+\])", text), text
+
+
+def test_standby_whose_failure_is_rescued_still_holds_the_master_back(start_site):
+    site = start_site(managers=2)
+    master, standby = site.lab.managers
+    (standby.folder / ".partitions.conf.new").mkdir()  # In the way of the write.
+    apply = {"include_role": {"name": "ibfabric.core.fabric"}, "vars": {"fabric_action": "apply"}}
+    play = {"hosts": "all", "gather_facts": False, "tasks": [{"block": [apply], "rescue": [{"debug": {}}]}]}
+    (site.folder / "play.yml").write_text(json.dumps([play]))
+    run = site.run(site.folder / "play.yml", **tenants("node0002", "node[0003-0005]"))
+    assert ("Another manager has failed" in run.output, "Changed: " in run.output) == (True, False)
+    assert master.tables(3) == ["8010 7fff"]
+
+
+def test_plan_refuses_to_take_down_the_link_that_reads_the_ports(start_site):
+    variables = {"fabric_quarantine": "node0000", "fabric_allow": "link_down:node0000"}
+    start_site().fail("plan", "cannot take its own link down", **variables)

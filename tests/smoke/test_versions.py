@@ -18,9 +18,8 @@ from support.qos import path
 from support.sites import Site, tenants, topology_of
 
 OLDEST_PYTHON = ROOT / ".cache" / "oldest-target" / "bin" / "python"
-MODULES = sorted(
-    {path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")} - {"internal_fabric"}
-)  # An action.
+# internal_fabric is only an action.
+MODULES = {path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")} - {"internal_fabric"}
 KEYS = {"m_key": 0x5EC2E7AA17, "next_m_key": 0x5EC2E7BB28, "sm_key": 0x5EC2E7CC39}
 MARKER = r"(?:\$REDACTED\$|VALUE_SPECIFIED_IN_NO_LOG_PARAMETER)"
 
@@ -49,7 +48,6 @@ def test_everything_once(core, start_lab, start_switch, start_ufm, tmp_path):
     assert list(ufm.model.pkeys) == [0x30]
 
 
-@pytest.mark.parametrize("module", MODULES)
 @pytest.mark.parametrize("core", ["oldest-core", "locked-core", "newest-core"])
 def test_secrets_are_hidden_and_nothing_else_is(core, start_lab, start_switch, ufm, tmp_path):
     lab, switch = start_lab(), start_switch()
@@ -95,7 +93,7 @@ def test_secrets_are_hidden_and_nothing_else_is(core, start_lab, start_switch, u
         assert re.search(rf"(?m)^\+{line}$", outputs[0]), line
 
 
-@pytest.mark.parametrize("module", sorted(path.stem for path in (ROOT / "plugins" / "modules").glob("*.py")))
+@pytest.mark.parametrize("module", sorted(MODULES))
 def test_module_loads_and_checks_its_arguments_on_the_oldest_python(module):
     ansible = next((ROOT / ".cache" / "oldest-core" / "lib").glob("*/site-packages"))
     run = subprocess.run(

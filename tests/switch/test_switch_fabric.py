@@ -138,3 +138,28 @@ def test_validate_refuses_a_field_that_a_switch_lacks(switch, tmp_path):
     site.add_switch(switch, is_manager=True)
     site.fail("validate", r"fabric_partitions: .*index0")
     assert switch.logins == []
+
+
+@pytest.mark.parametrize("mistake", [{"switch_reset_timeout": "15m"}, {"switch_sm": {"enabeld": False}}])
+def test_switch_with_a_bad_variable_stops_the_run_before_any_write(start_lab, switch, tmp_path, mistake):
+    site = Site(tmp_path / "site", start_lab(), **without_index0())
+    site.add_switch(switch, **mistake)
+    site.fail("apply", "unreadable: sw1 was not read")
+    assert not site.lab.master.partitions.exists()
+
+
+def test_reading_from_before_a_switchs_change_is_called_so(start_lab, switch, tmp_path):
+    site = Site(tmp_path / "site", start_lab())
+    site.add_switch(switch, switch_split_ports=["1/1"])
+    assert site.run("apply").result["summary"].splitlines() == [
+        "Changed: The configuration on sw1.",
+        "Verified: The tables of 11 ports match git, as read from lab-sm1 before sw1 changed.",
+    ]
+
+
+def test_plan_fails_where_the_backup_before_a_reset_could_not_be_written(start_switch, tmp_path):
+    site = Site(tmp_path / "site", topology=topology_of(6))
+    site.host_variables = {}
+    switch = start_switch(split_ready=False, port_count=1)
+    site.add_switch(switch, is_manager=True, switch_split_ports=["1/1"], switch_backup_path=str(tmp_path))
+    site.fail("plan", "its backup cannot be written")

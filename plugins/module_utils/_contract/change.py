@@ -100,3 +100,7 @@ def digest(value: object) -> str:
 
 def items_in(changes: Iterable[Change], area: Area) -> list[str]:
     return [item for change in changes if change.area == area for item in change.items]
+
+
+def sweep(summary: str, drift: Drift | None = None) -> Change:
+    return Change(Area.SWEEP, "opensm", summary, Stage.WRITE, drift=drift)

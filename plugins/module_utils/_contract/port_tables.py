@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .._model.tables import Table
 from .._model.topology import EndPort
+from .._model.values import guid_and_description
 
 
 class SeenManager(NamedTuple):
@@ -15,9 +16,13 @@ class SeenManager(NamedTuple):
     state: str
     description: str
 
+    def __str__(self) -> str:
+        return f"the subnet manager on {guid_and_description(self.port, self.description)} is {self.state}"
+
 
 @dataclass(frozen=True)
 class PortTables:
+    local_port: int
     ports: Sequence[EndPort]
     tables: Mapping[int, Table | None]  # None is no answer.
     managers: Sequence[SeenManager]
@@ -34,6 +39,7 @@ class PortTables:
         for port in self.ports:
             alike.setdefault((port.kind, port.pkey_capacity, self.tables[port.guid]), []).append(port.guid)
         return {
+            "local_port": self.local_port,
             "alike": list(alike.items()),
             "managers": self.managers,
             "silent": self.silent,
@@ -48,4 +54,4 @@ class PortTables:
             ports += [EndPort(guid, kind, capacity) for guid in guids]
             tables.update(dict.fromkeys(guids, Table(table["index0"], frozenset(table["keys"])) if table else None))
         managers = [SeenManager(*manager) for manager in data["managers"]]
-        return cls(ports, tables, managers, data["silent"], dict(data["unenforced"]))
+        return cls(data["local_port"], ports, tables, managers, data["silent"], dict(data["unenforced"]))

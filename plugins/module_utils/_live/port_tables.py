@@ -13,5 +13,10 @@ def read_port_tables(access: Access, subnet: Subnet) -> PortTables:
         if port in subnet.routes and (answer := channel.manager(subnet.routes[port])):
             managers.append(SeenManager(port, answer.state, subnet.ports[port].description))
     return PortTables(
-        list(subnet.ports.values()), channel.pkey_tables(subnet), managers, subnet.silent, subnet.unenforced
+        access.port.guid,
+        list(subnet.ports.values()),
+        channel.pkey_tables(subnet),
+        managers,
+        subnet.silent,
+        subnet.unenforced,
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple, cast
 
 from .._contract.change import LINK_DOWN, SWITCH_RESET, Area, Change, Consent, Drift, Stage, digest
@@ -14,6 +15,7 @@ from .._model.errors import FabricError, count_of, first_few, located
 from .._model.findings import ERROR, Finding
 from .._model.requests import Intent
 from .._model.values import format_guid, parse_guid
+from .._system.files import can_write
 from .._system.parameters import Parameters, Result
 from .arguments import MANAGER_OPTIONS
 from .change import Request, SwitchChange
@@ -55,6 +57,8 @@ def manage_switch(shell: Shell, params: Parameters, check_mode: bool) -> Result:
     if fabric:
         plan = _host_plan(fabric, change, manager, rules)
         if only_plans:
+            if change.needs_reset and not can_write(Path(str(request.backup_path))):
+                plan.refusals.append(f"{fabric.host}: its backup cannot be written to {request.backup_path}.")
             details["plan"] = to_json(plan)
         else:
             fabric.require_as_planned(plan.changes)
@@ -173,7 +177,9 @@ def _changes(name: str, change: SwitchChange, stage: Stage) -> list[Change]:
     if links := change.links_to_drop:
         consent = Consent(f"{LINK_DOWN}:{name}", f"the live links of {name} on {first_few(links)} would go down")
         summary = f"The live links on {first_few(links)} go down."
-        changes.append(Change(Area.LIVE_LINKS, "a link", summary, stage, consent=consent, items=links))
+        changes.append(
+            Change(Area.LIVE_LINKS, "a link", summary, stage, after=digest(links), consent=consent, items=links)
+        )
     if commands := change.predicted()["commands"]:
         summary = f"The switch gets {count_of(len(commands), 'command')}."
         drift = Drift("switch", f"{name} differs from git, and needs: {first_few(commands, 4)}.")

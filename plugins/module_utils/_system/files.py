@@ -165,3 +165,9 @@ def _staged(target: Path, content: bytes, new_file_mode: int) -> Iterator[Path]:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def can_write(file: Path) -> bool:
+    """Whether the file could be put in its place, with any folders that it still lacks."""
+    folder = next(folder for folder in real_path(file).parents if folder.exists())
+    return not file.is_dir() and folder.is_dir() and os.access(folder, os.W_OK)

@@ -48,6 +48,8 @@ class OpenSm(Backend):
     def plan(self, request: FabricRequest) -> tuple[HostPlan | None, Result]:
         plan, result = super().plan(request)
         packages = result.pop("packages", None)
+        if plan:  # What it registers if the run gets no further.
+            result.update(changed=False, changed_files=[], restarted=False)
         if not packages:
             return plan, result
         outcome, names = self._install(packages, only_checks=True), ", ".join(packages["unconfirmed"])
@@ -60,7 +62,7 @@ class OpenSm(Backend):
         plan.changes.insert(
             0, Change(Area.PACKAGES, names, f"These packages are installed: {names}.", Stage.INSTALL, drift=drift)
         )
-        if outcome.get("failed") and packages["is_installed"]:  # A new host has yet to get its lists of packages.
+        if outcome.get("failed") and packages["can_check"]:
             plan.refusals.append(f"{request.host} cannot install {names}: {outcome.get('msg')}")
         return plan, result
 
@@ -70,8 +72,8 @@ class OpenSm(Backend):
         result = self.run("apply", request)
         if not (packages := result.pop("packages", None)):
             return result
-        if self.task.check_mode and not packages["is_installed"]:  # It may have no lists of packages to ask yet.
-            return {"changed": True}
+        if self.task.check_mode and not packages["can_check"]:
+            return {"changed": True} if request or not packages["can_plan"] else self.run("apply", None, packages=[])
         installed = self._install(packages)
         if request or installed.get("failed") or (self.task.check_mode and not packages["can_plan"]):
             return installed
@@ -112,6 +114,8 @@ class OpenSm(Backend):
         arguments = super().arguments(request)
         for name in ("partitions", "qos"):
             refuse_own_variable(self.role, name, {name: arguments.get(name)})
+        for file in GENERATED_FILES:  # To refuse bad values now.
+            file.text(self.arguments(request).get(file.parameter))
         options = {**self.shared_options, **arguments.pop("options", {})}
         ports = [parse_guid(arguments["port_guid"])] if "port_guid" in arguments else []
         baseline = None if packages["partitions"] is None else packages["partitions"].encode("latin-1")

@@ -59,6 +59,8 @@ def _packages(opensm: Installation, params: Parameters) -> Result | None:
         "unconfirmed": names,
         "uses_apt": uses_apt(),
         "is_installed": opensm.is_installed,
+        # A new host may have no lists of packages yet, and only outside check mode does apt's module get its library.
+        "can_check": opensm.is_installed and not (uses_apt() and unconfirmed_packages(["python3-apt"])),
         "can_plan": opensm.is_installed and has_libraries(),
         "partitions": None if content is None else content.decode("latin-1"),
     }

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..._contract.change import RESTART, Area, Change, Consent, Drift, Stage
+from ..._contract.change import RESTART, Area, Change, Consent, Drift, Stage, sweep
 from ..._contract.host_plan import STOPPED
 from ..._contract.partition_rules import differing_keys
 from ..._contract.request import FabricRequest
@@ -32,10 +32,6 @@ def changes_of(plan: RolePlan, fabric: FabricRequest) -> list[Change]:
     if plan.can_restart:
         changes += _restart(plan, fabric)
     return changes
-
-
-def sweep(summary: str, drift: Drift | None = None) -> Change:
-    return Change(Area.SWEEP, "opensm", summary, Stage.WRITE, drift=drift)
 
 
 def pending_restart(plan: RolePlan, fabric: FabricRequest) -> Drift | None:
@@ -96,7 +92,7 @@ def _option_changes(plan: RolePlan, fabric: FabricRequest, stage: Stage) -> list
     drift = Drift("file", f"{path} on {fabric.host} {fault}.")
 
     changes = []
-    if plan.instance.config_content is None or not names:
+    if plan.instance.config_content is None:
         changes.append(Change(Area.OPTIONS, str(path), f"{path} is created.", stage, drift=drift))
     for name in names:
         old, new = _shown(name, before), _shown(name, after)

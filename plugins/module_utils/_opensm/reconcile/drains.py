@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,21 +18,39 @@ from ..._model.route_targets import Target
 from ..._system.files import read_file
 from ..._system.parameters import Result
 from ..daemon.installation import Installation
-from ..route_around.plan import HOP_WEIGHTS, DrainPlan, DrainRequest
+from ..daemon.routing_engine import engines_to_try
+from ..route_around.plan import HOP_WEIGHTS, DrainPlan, DrainRequest, why_weights_fail
 from ..route_around.report import DrainReport
 from ..route_around.tasks import carry_out, checked
 from .plan import RolePlan
 
-_LOCK_SECONDS = 300
-
 
 def plan_drains(opensm: Installation, plan: RolePlan, fabric: FabricRequest, subnet: Subnet | None) -> HostPlan:
     """The part of the host's plan that concerns drains."""
-    running, targets = plan.instance.running, _targets(fabric)
-    gets_weights_file = f"option {HOP_WEIGHTS}" in plan.restart_reasons and not (
-        running and running.at_start(HOP_WEIGHTS)
-    )
     restarts = plan.can_restart and (bool(plan.new_restart_reasons) or RESTART in fabric.consent)
+    drains = _plan_drains(opensm, plan, fabric, subnet, restarts)
+    options = {**opensm.build.defaults, **plan.options.after}
+    why = why_weights_fail(engines_to_try(options.get("routing_engine"))[0], options.get("use_ucast_cache"))
+    changes_engine = restarts and not {"routing_engine", "use_ucast_cache"}.isdisjoint(plan.options.restart_options)
+    if why and (plan.starts or changes_engine) and (words := _words_missing(fabric, _targets(fabric))):
+        # Whether that engine falls back to one that can shows only once it runs.
+        message = (
+            f"once {fabric.host} has started, {why}. Unless it falls back to minhop, apply then fails at its end. "
+            f"To allow disabling the ports instead, add -e fabric_allow={','.join(words)}"
+        )
+        drains.findings.append(Finding("cannot-route-around", message, subject=fabric.host))
+    return drains
+
+
+def _words_missing(fabric: FabricRequest, targets: Iterable[Target]) -> list[str]:
+    return [f"{LINK_DOWN}:{target.name}" for target in targets if not _request(fabric).may_disable(target)]
+
+
+def _plan_drains(
+    opensm: Installation, plan: RolePlan, fabric: FabricRequest, subnet: Subnet | None, restarts: bool
+) -> HostPlan:
+    running, targets = plan.instance.running, _targets(fabric)
+    gets_weights_file = HOP_WEIGHTS in plan.options.restart_options and not (running and running.at_start(HOP_WEIGHTS))
     if plan.options.after.get(HOP_WEIGHTS, UNSET) != UNSET and (plan.starts or (gets_weights_file and restarts)):
         path = (running.daemon.folder if running else Path("/")) / plan.options.after[HOP_WEIGHTS]
         return HostPlan(_changes_in_file(fabric, path, targets))
@@ -58,7 +76,8 @@ def plan_drains(opensm: Installation, plan: RolePlan, fabric: FabricRequest, sub
             f"drain as it is configured. To allow disabling the ports, add -e fabric_allow={','.join(missing)}"
         )
         finding = Finding("cannot-route-around", message, subject=fabric.host)
-        return HostPlan(findings=[finding], drift=[change.drift for change in changes if change.drift])
+        put_off = Consent(missing[0], message, is_optional=True)
+        return HostPlan([replace(change, consent=put_off) for change in changes], findings=[finding])
     return HostPlan(changes)
 
 
@@ -70,7 +89,9 @@ def apply_drains(opensm: Installation, plan: RolePlan, fabric: FabricRequest, ch
         fabric.require_as_planned(_put_back(fabric, report.plan.path, target) for target in report.plan.put_back)
 
     daemon, timeout = (plan.instance.config_file, plan.instance.port_guid), plan.request.params["timeout"]
-    return carry_out(opensm, daemon, _request(fabric), timeout, _LOCK_SECONDS, False, require_as_planned)
+    return carry_out(
+        opensm, daemon, _request(fabric), timeout, plan.request.params["lock_timeout"], False, require_as_planned
+    )
 
 
 def _targets(fabric: FabricRequest) -> list[Target]:
@@ -117,7 +138,10 @@ def _changes_on_fabric(fabric: FabricRequest, report: DrainReport) -> list[Chang
 
 
 def _drain(fabric: FabricRequest, path: Path, target: Target, is_new: bool) -> Change:
-    change = Change(Area.DRAIN, target.address, f"OpenSM routes around {target.name}.", Stage.DRAIN, files=[str(path)])
+    summary = f"OpenSM routes around {target.name}."
+    if _request(fabric).may_disable(target):
+        summary += " If routes stay on it, its links are disabled."
+    change = Change(Area.DRAIN, target.address, summary, Stage.DRAIN, files=[str(path)])
     if is_new:
         return replace(change, drift=_file_drift(fabric, path), items=[target.name])
     return replace(change, drift=Drift("routes", f"host-to-host routes still use {target.name}."))

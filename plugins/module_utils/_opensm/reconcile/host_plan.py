@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 
-from ..._contract.change import Drift, digest
+from ..._contract.change import Drift, digest, sweep
 from ..._contract.host_plan import MASTER, STOPPED, UNRESPONSIVE, HostPlan, ManagerOptions, SubnetManager
 from ..._contract.request import FabricRequest
 from ..._formats.attributes import Subnet
@@ -15,14 +14,14 @@ from ..._live.mad import open_channel
 from ..._live.port_tables import read_port_tables
 from ..._model.findings import Finding
 from ..._model.option_facts import is_secret
-from ..._system.files import real_path
+from ..._system.files import can_write
 from ..daemon.installation import Installation
 from ..daemon.routing_engine import fall_back
 from ..daemon.running_state import RunningState
 from ..files.options import inexpressible_lines, is_key, non_default_options
 from ..files.qos_policy import has_qos, options_in_force
 from ..sweep.qos_check import QosCheck
-from .changes import changes_of, pending_restart, sweep
+from .changes import changes_of, pending_restart
 from .drains import plan_drains
 from .plan import RolePlan
 
@@ -92,9 +91,9 @@ def _unmanaged(name: str, plan: RolePlan) -> Finding:
 def _refusals(plan: RolePlan, fabric: FabricRequest) -> Iterator[str]:
     if plan.new_restart_reasons and plan.launcher.obstacle:
         yield f"{fabric.host} needs a restart, but {plan.launcher.obstacle}"
-    for folder in sorted({real_path(write.path).parent for write in plan.writes}):
-        if folder.exists() and not os.access(folder, os.W_OK):
-            yield f"{fabric.host} cannot write in {folder}. Is it read-only, or does the run lack become?"
+    for write in (*plan.writes, *plan.writes_at_restart):
+        if not can_write(write.path):
+            yield f"{fabric.host} cannot write {write.path}. Is its folder read-only, or does the run lack become?"
 
 
 def _walk_and_check_qos(plan: RolePlan, running: RunningState, host: HostPlan) -> Subnet:

@@ -87,11 +87,7 @@ class DrainPlan:
 
     @property
     def why_weights_fail(self) -> str | None:
-        if self.engine not in _ENGINES_WITH_WEIGHTS:
-            return f"the routing engine {self.engine} cannot drain, because it ignores hop weights"
-        if self.state.at_start("use_ucast_cache") == "TRUE":
-            return "OpenSM cannot drain under use_ucast_cache, because it keeps its routes until a restart"
-        return None
+        return why_weights_fail(self.engine, self.state.at_start("use_ucast_cache"))
 
     def refuse_harm(self) -> None:
         if self.sm_state not in ("master", "standby", "inactive"):
@@ -169,3 +165,11 @@ def _distinct(targets: Iterable[Target]) -> list[Target]:
         if not any(map(target.is_same, distinct)):
             distinct.append(target)
     return distinct
+
+
+def why_weights_fail(engine: str, use_ucast_cache: str | None) -> str | None:
+    if engine not in _ENGINES_WITH_WEIGHTS:
+        return f"the routing engine {engine} cannot drain, because it ignores hop weights"
+    if use_ucast_cache == "TRUE":
+        return "OpenSM cannot drain under use_ucast_cache, because it keeps its routes until a restart"
+    return None

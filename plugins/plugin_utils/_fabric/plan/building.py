@@ -14,6 +14,7 @@ from ....module_utils._contract.change import (
     Consent,
     Stage,
     digest,
+    sweep,
 )
 from ....module_utils._contract.host_plan import MASTER, STANDBY
 from ....module_utils._model.errors import count_of
@@ -111,12 +112,15 @@ def _add_sweep(intent: FabricIntent, state: FabricState, differences: Difference
     master = state.master
     if differences.ports and master.reported.can_read_ports and master.before == master.after:
         summary = f"OpenSM sweeps, to mend the tables of {intent.selectors.name(differences.ports)}."
-        state.plans[master.name].changes.append(Change(Area.SWEEP, "opensm", summary, Stage.WRITE))
+        state.plans[master.name].changes.append(sweep(summary))
 
 
 def _add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
     if not state.port_tables:
         return
+    if state.port_tables.local_port in intent.links_down:
+        refusal = f"{state.reader} reads the ports, and cannot take its own link down. Leave it out of {LINK_DOWN}."
+        state.plans[state.reader].refusals.append(refusal)
     if ports := sorted(intent.links_down.intersection(state.port_tables.tables)):
         names = intent.selectors.name(ports)
         summary, guids = f"The switch ports of {names} are disabled.", list(map(format_guid, ports))

@@ -46,8 +46,8 @@ def _managers(plan: Plan) -> Iterator[Drift]:
         yield Drift("manager-down", f"{name} is unreachable.")
     if not plan.state.has_master:
         yield Drift("no-master", "no manager of the inventory is master.")
-    for name, state in plan.state.unlisted_managers(plan.intent).items():
-        yield Drift("unlisted-manager", f"the subnet manager on {name} is {state}, and is not in the inventory.")
+    for seen in plan.state.unlisted_managers(plan.intent):
+        yield Drift("unlisted-manager", f"{seen}, and is not in the inventory.")
 
 
 def _standby(plan: Plan, standby: ManagerState) -> Iterator[Drift]:

@@ -87,16 +87,16 @@ def _quarantine(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
 def _unlisted_managers(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     starting = state.hosts_in(Stage.START)
     portless = [manager.name for manager in state.managers if not manager.ports]
-    for name, its_state in state.unlisted_managers(intent).items():
-        message = f"the subnet manager on {name} is {its_state}, and is not in the inventory. List it, or stop it."
+    for seen in state.unlisted_managers(intent):
+        message = f"{seen}, and is not in the inventory. List it, or stop it."
         if portless:
             message += f" If it is {' or '.join(portless)}, set opensm_port_guid there."
-        if its_state == MASTER:
+        if seen.state == MASTER:
             message += " It would ignore this change."
         if starting:
             message += f" {first_few(starting)} would compete with it."
-        severity = ERROR if its_state == MASTER or starting else WARNING
-        yield Finding("unlisted-manager", message, severity=severity, subject=name.split()[0])
+        severity = ERROR if seen.state == MASTER or starting else WARNING
+        yield Finding("unlisted-manager", message, severity=severity, subject=format_guid(seen.port))
 
     in_groups = [manager.reported for manager in state.managers if manager.reported.ha_group]
     led = {manager.ha_group for manager in in_groups if not manager.is_ha_standby}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ....module_utils._contract.change import Area, Change
 from ....module_utils._model.errors import count_of, first_few
@@ -34,6 +34,7 @@ class Evidence:
     reader: str = ""
     paths: int = 0
     routes: int = 0
+    changed_since: list[str] = field(default_factory=list)  # Hosts.
 
 
 def what_changed(made: Sequence[tuple[str, Change]]) -> str:
@@ -57,7 +58,10 @@ def what_changed(made: Sequence[tuple[str, Change]]) -> str:
 def what_was_verified(evidence: Evidence) -> str:
     if not evidence.ports:
         return "No port was read after the last change."
-    text = f"The tables of {count_of(evidence.ports, 'port')} match git, as read from {evidence.reader}."
+    text = f"The tables of {count_of(evidence.ports, 'port')} match git, as read from {evidence.reader}"
+    if evidence.changed_since:
+        text += f" before {first_few(fold_hosts(evidence.changed_since))} changed"
+    text += "."
     if evidence.paths:
         text += f" QoS is in force on {count_of(evidence.paths, 'path')}."
     if evidence.routes:

@@ -54,7 +54,7 @@ def outline(plan: Data, width: int) -> dict[str, list[Item]]:
         "Refused": [Item("error", refusal) for refusal in plan["refusals"]],
         "Quarantine": [],
         "Partitions": [item for change in plan["partitions"] for item in partition_sentences(change, width)],
-        "Partitions that differ from the master's": _by_hosts(_own_partitions(plan, width), {}, width),
+        "Partitions on standbys": _by_hosts(_own_partitions(plan, width), {}, width),
         "Reach": list(_reach(plan["reach"], width)),
         "Subnet managers": _by_hosts([*_changes(plan, read - switches), *_left_as_is(plan)], states, width),
         "Switches": _by_hosts(_changes(plan, switches), {}, width),

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from ....module_utils._contract.change import Stage
 from ....module_utils._contract.host_plan import MASTER, STANDBY, STOPPED, UNRESPONSIVE, HostPlan
-from ....module_utils._contract.port_tables import PortTables
+from ....module_utils._contract.port_tables import PortTables, SeenManager
 from ....module_utils._model.errors import FabricError
-from ....module_utils._model.values import guid_and_description
 from ..intent.resolving import FabricIntent
 from .managers import ManagerState, presumed_plan
 
@@ -37,18 +36,14 @@ class FabricState:
     def hosts_in(self, stage: Stage) -> list[str]:
         return [name for name, plan in self.plans.items() if any(change.stage == stage for change in plan.changes)]
 
-    def unlisted_managers(self, intent: FabricIntent) -> dict[str, str]:
-        """The state of each subnet manager on the fabric that no host of the inventory accounts for."""
+    def unlisted_managers(self, intent: FabricIntent) -> list[SeenManager]:
+        """The subnet managers on the fabric that no host of the inventory accounts for."""
         if not self.port_tables:
-            return {}
+            return []
         listed = {port for manager in self.managers for port in manager.ports}
         listed.update(port for name in self.unreachable for port in intent.possible_ports(name))
         listed.update(port for plan in self.plans.values() for port in plan.enabled_ports)
-        return {
-            guid_and_description(manager.port, manager.description): manager.state
-            for manager in self.port_tables.managers
-            if manager.port not in listed
-        }
+        return [manager for manager in self.port_tables.managers if manager.port not in listed]
 
 
 def presumed_state(intent: FabricIntent) -> FabricState:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import NamedTuple, cast
 
 from ....module_utils._contract.change import Change, Stage
 from ....module_utils._contract.request import FabricRequest
@@ -12,7 +12,6 @@ from ....module_utils._contract.wire import to_json
 from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._system.parameters import Result
 from ..._backends.kinds import BACKENDS
-from ..._task import plain
 from ..intent.resolving import request_for
 from ..intent.selectors import fold_hosts
 from ..plan.building import Plan
@@ -33,6 +32,15 @@ class Rollout:
     made: Sequence[tuple[str, Change]]
     incomplete: Sequence[str]  # The hosts that could not be planned in full.
     evidence: Evidence
+
+
+class _Done(NamedTuple):
+    """What one host did in one phase, and how much it verified."""
+
+    changed: bool
+    ports: int
+    paths: int
+    routes: int
 
 
 def check_plan(run: Run) -> Result:
@@ -85,51 +93,62 @@ def _go_ahead(run: Run, plan: Plan, result: Result, steps: list[Phase], done: Se
 
 
 def carry_out_phase(run: Run) -> Result:
-    if not run.active_hosts.issuperset(run.inventory.managers):
-        raise FabricError("Another manager has failed, so this host is left as it is.")
     phase, rollout = run.task.arguments["phase"], cast(Rollout, run.workspace.load("rollout"))
+    place = rollout.result["phases"].index(phase)
+    if not set(_failed_hosts(run, rollout.result["phases"][:place])).isdisjoint(run.inventory.managers):
+        raise FabricError("Another manager has failed, so this host is left as it is.")
     if phase["step"] == PROVE:
         result = prove(run)
     else:
-        stage = Stage(phase["stage"])
-        result = run.backend.apply(replace(run.request, stage=stage, planned=rollout.changes[run.host]))
+        result = run.backend.apply(replace(run.request, stage=Stage(phase["stage"]), planned=rollout.changes[run.host]))
         if phase["step"] == "write":
             register(run, result)
-    kept = {name: result.get(name) for name in ("sm_state", "ports_verified", "paths_verified", "routes_verified")}
-    done = run.workspace.load("done", run.host) if run.workspace.has("done", run.host) else []
-    run.workspace.save("done", [*done, (phase, plain(kept))], run.host)
+    if not result.get("failed"):
+        counts = (int(result.get(f"{name}_verified", 0)) for name in ("ports", "paths", "routes"))
+        run.workspace.save(f"done/{place}", _Done(bool(result.get("changed")), *counts), run.host)
     return result
 
 
+def _failed_hosts(run: Run, earlier: Sequence[Phase]) -> list[str]:
+    """The hosts that have left the play, or did not finish one of these phases. A `rescue` keeps a host in the play."""
+    failed = [name for name in run.inventory.hosts if name not in run.active_hosts]
+    for place, phase in enumerate(earlier):
+        failed += [name for name in phase["hosts"] if not run.workspace.has(f"done/{place}", name)]
+    return list(dict.fromkeys(failed))
+
+
 def sum_up(run: Run) -> Result:
-    rollout = cast(Rollout, run.workspace.load("rollout"))
-    failed = [name for name in rollout.changes if name not in run.active_hosts]
-    evidence = _evidence(rollout, run.saved_by_hosts("done"))
-    if failed:
+    rollout, ports = cast(Rollout, run.workspace.load("rollout")), 0
+    steps = rollout.result["phases"]
+    if failed := _failed_hosts(run, steps):
         summary = f"Not finished: {first_few(fold_hosts(failed))} failed. Mend that, and apply again."
-        evidence = Evidence()
-    elif run.task.check_mode and rollout.made:
-        summary = (
-            f"Changed: Nothing, in check mode. It would change this: {what_changed(rollout.made)}\nVerified: Nothing."
-        )
-        evidence = Evidence()
     else:
-        summary = f"Changed: {what_changed(rollout.made)}\nVerified: {what_was_verified(evidence)}"
-    return run.shown({**rollout.result, "summary": summary, "ports_verified": evidence.ports})
+        done = [
+            (phase, name, run.workspace.load(f"done/{place}", name))
+            for place, phase in enumerate(steps)
+            for name in phase["hosts"]
+        ]
+        unchanged = {(phase.get("stage"), name) for phase, name, outcome in done if not outcome.changed}
+        made = [(name, change) for name, change in rollout.made if (change.stage, name) not in unchanged]
+        if run.task.check_mode and made:
+            summary = f"Changed: Nothing, in check mode. It would change this: {what_changed(made)}\nVerified: Nothing."
+        else:
+            evidence = _last_evidence(rollout.evidence, done)
+            summary, ports = f"Changed: {what_changed(made)}\nVerified: {what_was_verified(evidence)}", evidence.ports
+    return run.shown({**rollout.result, "summary": summary, "ports_verified": ports})
 
 
-def _evidence(rollout: Rollout, done: Mapping[str, Sequence[tuple[Phase, Result]]]) -> Evidence:
+def _last_evidence(evidence: Evidence, done: Iterable[tuple[Phase, str, _Done]]) -> Evidence:
     """The last reading of the ports. One from before its reader's own write or restart is stale."""
-    evidence = replace(rollout.evidence)
-    for phase in rollout.result["phases"]:
-        outcomes = {host: outcome for host in done for its_phase, outcome in done[host] if its_phase == phase}
-        for name, outcome in outcomes.items():
-            if outcome["ports_verified"]:
-                evidence = Evidence(outcome["ports_verified"], name, outcome["paths_verified"] or 0)
-            elif outcome["routes_verified"]:
-                evidence.routes = outcome["routes_verified"]
-            elif phase["step"] == "write" and name == evidence.reader:
-                evidence = Evidence()
+    for phase, name, outcome in done:
+        if outcome.ports:
+            evidence = Evidence(outcome.ports, name, outcome.paths)
+        elif outcome.routes:
+            evidence.routes = outcome.routes
+        elif phase["step"] == "write" and name == evidence.reader:
+            evidence = Evidence()
+        elif phase["step"] == "write" and outcome.changed:
+            evidence.changed_since.append(name)
     return evidence
 
 

@@ -74,6 +74,8 @@ def register(run: Run, result: Result) -> Path:
 def live_plan(run: Run) -> Plan:
     run.require_all(run.inventory.managers)
     tables = run.saved_by_hosts("masters_tables") or run.saved_by_hosts("tables")
-    return make_plan(
-        run.intent, live_state(run.intent, run.saved_by_hosts("plans"), tables, run.saved_by_hosts("failures"))
-    )
+    plans, failures = run.saved_by_hosts("plans"), run.saved_by_hosts("failures")
+    for name in run.inventory.switches:
+        if name not in plans:
+            failures.setdefault(name, "its task failed above.")
+    return make_plan(run.intent, live_state(run.intent, plans, tables, failures))
