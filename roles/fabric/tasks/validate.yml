@@ -1,6 +1,6 @@
 ---
-- name: Load the intent
-  ansible.builtin.import_tasks: steps/load.yml
+- name: Collect the variables
+  ansible.builtin.import_tasks: steps/collect.yml
 
 - name: Plan without the hosts # noqa: run-once[task]
   ibfabric.core.internal_fabric:

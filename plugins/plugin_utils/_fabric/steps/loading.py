@@ -48,7 +48,19 @@ def collect(run: Run) -> Result:
 
 
 def resolve_names(run: Run) -> Result:
-    action, named = run.task.arguments["action"], _group_names(run)
+    inventory = checked_inventory(run, run.task.arguments["action"])
+    run.workspace.save("inventory", inventory)
+    if inventory.action == "discover":
+        run.workspace.save("request", FabricRequest(action=inventory.action))
+    else:
+        intent = resolve(inventory)
+        run.workspace.save("intent", intent)
+        run.workspace.save("request", replace(intent.request))  # A copy, without the parsed partitions.
+    return {}
+
+
+def checked_inventory(run: Run, action: str) -> Inventory:
+    named = _group_names(run)
     groups = {name: list(map(str, hosts)) for name, hosts in plain(run.task.task_vars["groups"]).items()}
     members = {kind: groups.get(name, []) for kind, name in named.items()}
     managers = list(dict.fromkeys([*members["managers"], *members["ufm"]]))
@@ -69,16 +81,7 @@ def resolve_names(run: Run) -> Result:
     hosts = {name: host for name, (host, _variables) in collected.items()}
     group = named["managers"] if members["managers"] else named["ufm"]
     left_out = [name for name in members["switches"] if name not in hosts]
-    inventory = Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
-
-    run.workspace.save("inventory", inventory)
-    if action == "discover":
-        run.workspace.save("request", FabricRequest(action=action))
-    else:
-        intent = resolve(inventory)
-        run.workspace.save("intent", intent)
-        run.workspace.save("request", replace(intent.request))  # A copy, without the parsed partitions.
-    return {}
+    return Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
 
 
 def _group_names(run: Run) -> dict[str, str]:

@@ -23,7 +23,7 @@ def report(run: Run, planned: Plan, writes: bool) -> Result:
     run.task.show(as_text(data))
     run.task.warn(text for host in planned.state.plans.values() for text in host.warnings)
     if writes:
-        folder = run.inventory.path("fabric_output_dir")
+        folder = planned.intent.inventory.path("fabric_output_dir")
         write_outputs(
             {folder / name: content for name, content in plan_files(planned, data).items()}, run.task.check_mode
         )

@@ -14,10 +14,10 @@ from ....module_utils._lab.lab import manage_lab
 from ....module_utils._model.errors import FabricError, count_of
 from ....module_utils._system.files import FileChange, commit, read_file
 from ....module_utils._system.parameters import Result
-from ..plan.building import Plan, make_plan
+from ..plan.building import Plan
 from ..run import Run
-from ..state.fabric import presumed_state
 from .plan import report
+from .validate import presumed_fabric_plan
 
 _TIMEOUT = 600
 _OPTIONS_THAT_SHAPE_TABLES = (
@@ -30,13 +30,13 @@ _OPTIONS_THAT_SHAPE_TABLES = (
 
 
 def rehearse(run: Run) -> Result:
-    plan = make_plan(run.intent, presumed_state(run.intent))
+    plan = presumed_fabric_plan(run, "rehearse")
     result = report(run, plan, writes=False)
     if run.task.check_mode:
         return result
     count, uncabled = _rehearse_on_twin(plan)
     if uncabled:
-        run.task.warn([f"No cable leads from the twin's manager to {run.intent.selectors.name(uncabled)}."])
+        run.task.warn([f"No cable leads from the twin's manager to {plan.intent.selectors.name(uncabled)}."])
     summary = f"Rehearsed on real OpenSM: the tables of {count_of(count, 'port')} are as planned."
     return run.shown({**result, "ports_verified": count, "summary": summary})
 

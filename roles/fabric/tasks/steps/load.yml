@@ -1,7 +1,6 @@
 ---
-- name: Collect each host's variables
-  ibfabric.core.internal_fabric:
-    step: collect
+- name: Collect the variables
+  ansible.builtin.import_tasks: collect.yml
 
 - name: Check the variables, and resolve the names # noqa: run-once[task]
   ibfabric.core.internal_fabric:

@@ -1,0 +1,4 @@
+---
+- name: Collect each host's variables
+  ibfabric.core.internal_fabric:
+    step: collect
