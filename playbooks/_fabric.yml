@@ -31,4 +31,4 @@
     - name: Run the action
       ansible.builtin.import_role:
         name: ibfabric.core.fabric
-        tasks_from: "{{ fabric_action }}.yml"
+        tasks_from: "{{ fabric_action | default('plan') }}.yml"

@@ -72,7 +72,7 @@ class _Builder:
     def _sequence(self, depth: int) -> list[Any]:
         items = []
         for event in self._events:
-            if type(event) is self._yaml.SequenceEndEvent:
+            if isinstance(event, self._yaml.SequenceEndEvent):
                 break
             items.append(self._value(event, depth))
         return items
@@ -80,7 +80,7 @@ class _Builder:
     def _mapping(self, depth: int) -> dict[Any, Any]:
         mapping: dict[Any, Any] = {}
         for event in self._events:
-            if type(event) is self._yaml.MappingEndEvent:
+            if isinstance(event, self._yaml.MappingEndEvent):
                 break
             key = self._value(event, depth)
             if key in mapping:  # YAML keeps the later one, and the other's ports would vanish.
