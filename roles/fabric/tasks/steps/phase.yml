@@ -1,5 +1,5 @@
 ---
-- name: "{{ __fabric_current['title'] }}" # noqa: name[template]
+- name: "{{ (__fabric_later_phase | default(__fabric_phase)).title }}" # noqa: name[template]
   ibfabric.core.internal_fabric:
     step: carry_out_phase
     phase: "{{ __fabric_current }}"
