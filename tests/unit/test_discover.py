@@ -84,6 +84,83 @@ def test_accepting_a_host_does_not_let_an_impostor_in(site):
     assert (names(site)[host(5)], host(1) in names(site)) == ("node0001:mlx5_0", False)
 
 
+@pytest.mark.parametrize("accept", ["node0003", "node0003:mlx5_1", "node[0002-0005]", "node0003,node0004:mlx5_7"])
+def test_accepting_a_host_takes_no_port_of_another(site, accept):
+    dump = NEW_ADAPTER.replace("node0004 mlx5_0", "node0003 mlx5_1").replace("node0005 mlx5_0", "node0004 mlx5_7")
+    pending = discover(site, dump, fabric_discover_accept=accept)["pending"]
+    assert names(site)[host(4)] == "node0004:mlx5_0"
+    assert f"another host. To take that, put {host(4)}, or both node0004 and node0003, in" in pending[0]
+
+
+@pytest.mark.parametrize("accept", [host(4), "node0004,node0003", ["node0003:mlx5_1", "node0004:mlx5_0"]])
+def test_port_moves_by_its_guid_or_by_both_names(site, accept):
+    discover(site, DUMP.replace("node0004 mlx5_0", "node0003 mlx5_1"), fabric_discover_accept=accept)
+    assert names(site)[host(4)] == "node0003:mlx5_1"
+
+
+def test_other_spelling_is_another_host(site):
+    claims = {"node0002": "fresh", "node0003": "NODE0003", "node0004": "node0004.example.org"}
+    dump = re.sub("|".join(claims), lambda match: claims[match[0]], DUMP)
+    result = discover(site, dump, fabric_discover_accept=list(claims.values()))
+    assert (result["changed"], len(result["pending"])) == (False, 3)
+
+
+def test_ranges_rename_hosts(site):
+    discover(site, DUMP.replace("node000", "gpu"), fabric_discover_accept="node[0002-0005],gpu[1-4]")
+    hosts = [names(site)[host(number)].split(":")[0] for number in range(1, 6)]
+    assert hosts == ["node0001", "gpu2", "gpu3", "gpu4", "node0005"]
+
+
+def test_two_runs_with_a_range_do_not_move_a_port_by_way_of_no_name(site):
+    dump = NEW_ADAPTER.replace("node0004 mlx5_0", "node0002 mlx5_1").replace("node0003 mlx5_0", "node0004 mlx5_0")
+    for _run in range(2):
+        pending = discover(site, dump, fabric_discover_accept="node[0002-0004]")["pending"]
+        assert names(site)[host(4)] == "node0004:mlx5_0"
+    assert "still on the fabric. To take that, put 0x0002c90300b00031 in" in pending[1]
+
+
+@pytest.mark.parametrize(("claim", "accept"), [("node0003", "node0003"), ("fresh", None)])
+def test_newly_cabled_port_belongs_to_its_adapters_host(site, claim, accept):
+    second = "0x0002c90300a00042"
+    dump = (
+        DUMP.replace('Ca\t1 "H-0002c90300a00040"', 'Ca\t2 "H-0002c90300a00040"')
+        .replace("[1](2c90300a00041)", "[2](2c90300a00042)")
+        .replace("node0004 mlx5_0", f"{claim} mlx5_1")
+    )
+    (notice,) = discover(site, dump, fabric_discover_accept=accept)["pending"]
+    assert f"{second}, on the adapter known as node0004:mlx5_0, calls itself {claim}:mlx5_1" in notice
+    assert second not in names(site)
+    discover(site, dump.replace(f"{claim} mlx5_1", "node0004 mlx5_0"), fabric_discover_accept="node0004")
+    assert names(site)[second] == "node0004:mlx5_0"
+
+
+def test_map_moves_a_port_since_it_names_the_guid(site):
+    (site.folder / "map").write_text(f'{host(4)} "node0003 mlx5_1"\n')
+    discover(site, DUMP, fabric_node_name_map="map")
+    assert names(site)[host(4)] == "node0003:mlx5_1"
+
+
+def test_acceptance_that_matches_nothing_writes_nothing(site):
+    before = site.topology_file.read_text()
+    (site.folder / "dump").write_text(NEW_ADAPTER)
+    wrong = ["node003", "NODE0003", "node0003.example.org", "node0003:mlx5_9", "gpu[1-4]"]
+    node, switch = "0x0002c90300b00030", "0x0002c90200b00000"
+    listed = re.escape(", ".join([*wrong, switch, node]))
+    site.fail(
+        "discover",
+        f"^fabric_discover_accept: .* matches {listed}. Did you mean node0003",
+        fabric_discover_from="dump",
+        fabric_discover_accept=["node0003", *wrong, node, switch],
+    )
+    assert site.topology_file.read_text() == before
+
+
+def test_acceptance_can_stay_for_later_runs(site):
+    accept = ["node[0003-0009]", "node0003:mlx5_0", "0x0002c90300b00031", "node0005", host(5)]
+    dump = WITHOUT_HOST_5.replace("a0003", "b0003")
+    assert [discover(site, dump, fabric_discover_accept=accept)["changed"] for _run in range(2)] == [True, False]
+
+
 def test_factory_descriptions_get_names_from_a_map(tmp_path):
     site = Site(tmp_path)
     dump = DUMP.replace("node0004 mlx5_0", "MT4119 ConnectX5   Mellanox Technologies").replace("node0005", "localhost")

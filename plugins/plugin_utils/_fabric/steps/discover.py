@@ -8,6 +8,7 @@ from typing import Any
 
 from ....module_utils._formats.node_name_map import parse_node_name_map
 from ....module_utils._formats.topology_file import is_topology_file, parse_topology_file, render_topology_file
+from ....module_utils._model.acceptance import Acceptance
 from ....module_utils._model.errors import FabricError, count_of, first_few, located
 from ....module_utils._model.naming import name_in
 from ....module_utils._model.topology import PortName, Topology
@@ -101,17 +102,17 @@ def _update_file(
     }
 
 
-def _accepted(inventory: Inventory) -> set[str | int]:
-    accepted: set[str | int] = set()
+def _accepted(inventory: Inventory) -> Acceptance:
+    guids, words = set(), {}
     with located("fabric_discover_accept"):
         for item in as_list(inventory.variables.get("fabric_discover_accept")):
             for word in selectors_in(item):
                 if not isinstance(word, str) or LOOKS_LIKE_GUID.fullmatch(word):
-                    accepted.add(parse_guid(word))
+                    guids.add(parse_guid(word))
                 else:
                     hosts, colon, device = word.partition(":")
-                    accepted.update(host + colon + device for host in expand_range(hosts))
-    return accepted
+                    words[word] = [host + colon + device for host in expand_range(hosts)]
+    return Acceptance(guids, words)
 
 
 def _mapped_names(inventory: Inventory, seen: Topology) -> dict[int, PortName]:
