@@ -23,7 +23,7 @@ MAY_IMPORT = {
 }
 # The controller's layers, from the bottom. Each may import those before it.
 CONTROLLER = [
-    *("_libraries", "_inventory", "_secrets", "_module_action", "_task", "_mlnx_os", "_backends"),
+    *("_libraries", "_inventory", "_local_opensm", "_secrets", "_module_action", "_task", "_mlnx_os", "_backends"),
     *(
         "_fabric.workspace",
         "_fabric.intent",

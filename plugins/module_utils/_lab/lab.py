@@ -40,11 +40,7 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         r"\w[\w-]*", params["name"], re.ASCII
     ):
         raise FabricError(f"a lab's name and folder ({folder}) may have only letters, digits and . _ - in them.")
-    topology = (
-        load_topology(Path(params["topology"]), params.get("topology_data"))
-        if params["topology"]
-        else fat_tree(params["hosts"])
-    )
+    topology = _topology(params, folder)
     ports = _manager_ports(topology, params["managers"])
     managers = [Manager(f"{params['name']}-sm{n}", folder / f"sm{n}", port) for n, port in enumerate(ports, 1)]
     net = render_net_file(topology, ports)
@@ -106,12 +102,35 @@ def _manager_ports(topology: Topology, managers: object) -> list[int]:
     return ports
 
 
+def _topology(params: Mapping[str, Any], folder: Path) -> Topology:
+    if not params["topology"]:
+        return fat_tree(params["hosts"])
+    _refuse_own_file(Path(params["topology"]), folder)
+    return load_topology(Path(params["topology"]), params.get("topology_data"))
+
+
+def _refuse_own_file(topology: Path, folder: Path) -> None:
+    """Refuses a topology that the lab would delete or rewrite when it is built again."""
+    for path in (real_path(topology), real_path(topology.parent) / topology.name):
+        entry = path.relative_to(folder).parts[0] if folder in path.parents else ""
+        if _is_own(entry):
+            raise FabricError(
+                f"lab_topology: {topology} is among the files that the lab in {folder} replaces. "
+                "Copy it somewhere else, or choose another lab_dir. Nothing was changed."
+            )
+
+
+def _is_own(name: str) -> bool:
+    """Whether a lab makes a file or folder of this name."""
+    return name in _OWN_FILES or re.fullmatch(r"sm\d", name) is not None
+
+
 def _make_room(folder: Path, has_lab: bool) -> None:
     simulator_library()
     if has_lab:
         remove_lab(folder)
     for entry in folder.glob("*"):
-        if entry.name in _OWN_FILES or re.fullmatch(r"sm\d", entry.name):
+        if _is_own(entry.name):
             raise FabricError(f"{entry} is in the way, and no lab made it. Choose another lab_dir.")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

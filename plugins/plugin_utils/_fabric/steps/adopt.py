@@ -25,6 +25,7 @@ from ..plan.drift import is_per_manager
 from ..report.files import write_outputs
 from ..report.variable_files import Verbatim, as_yaml
 from ..run import Run
+from .inputs import refuse_to_replace_inputs
 from .reading import live_plan
 
 
@@ -64,6 +65,7 @@ def adopt(run: Run) -> Result:
             "opensm_options": _options(own, "vault_" + re.sub(r"\W", "_", host.name), secrets),
         }
         files[folder / "host_vars" / host.name / "opensm.yml"] = as_yaml(variables)
+    refuse_to_replace_inputs(run, inventory, "fabric_adopt_dir", files)
     _refuse_to_override(files)
 
     warnings = [f"Put {name} in Vault: its value stays on the manager." for name in sorted(secrets)]

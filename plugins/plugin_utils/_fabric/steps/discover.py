@@ -21,6 +21,7 @@ from ..intent.inventory import Inventory
 from ..intent.selectors import Selectors, expand_range, selectors_in
 from ..report.files import write_outputs
 from ..run import Run
+from .inputs import refuse_to_replace_inputs
 
 
 def walk(run: Run) -> Result:
@@ -37,6 +38,7 @@ def walk(run: Run) -> Result:
 
 def discover(run: Run) -> Result:
     inventory, walks = run.inventory, list(run.saved_by_hosts("walks").values())
+    refuse_to_replace_inputs(run, inventory, "fabric_topology", [inventory.path("fabric_topology")])
     if "fabric_discover_from" in inventory.variables:
         seen = load_topology(inventory.path("fabric_discover_from"))
     elif not walks or not (seen := parse_topology_file(max(walks, key=len))).links:

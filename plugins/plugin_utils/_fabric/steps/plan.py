@@ -10,6 +10,7 @@ from ..report.markdown import as_markdown
 from ..report.plan_json import plan_data
 from ..report.text import as_text
 from ..run import Run, stats
+from .inputs import refuse_to_replace_inputs
 from .reading import live_plan
 
 
@@ -23,10 +24,11 @@ def report(run: Run, planned: Plan, writes: bool) -> Result:
     run.task.show(as_text(data))
     run.task.warn(text for host in planned.state.plans.values() for text in host.warnings)
     if writes:
-        folder = planned.intent.inventory.path("fabric_output_dir")
-        write_outputs(
-            {folder / name: content for name, content in plan_files(planned, data).items()}, run.task.check_mode
-        )
+        inventory = planned.intent.inventory
+        folder = inventory.path("fabric_output_dir")
+        files = {folder / name: content for name, content in plan_files(planned, data).items()}
+        refuse_to_replace_inputs(run, inventory, "fabric_output_dir", files)
+        write_outputs(files, run.task.check_mode)
     if planned.refusals:
         raise FabricError("\n".join(planned.refusals))
     return {
