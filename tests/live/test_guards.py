@@ -17,7 +17,7 @@ def test_accepting_a_blue_host_leaves_greens_port_in_green(start_lab, tmp_path):
     dump = SIX_HOSTS.read_text().replace("a0003", "b0003").replace("node0004 mlx5_0", "node0003 mlx5_1")
     (tmp_path / "dump").write_text(dump)
     lab = start_lab(topology=str(tmp_path / "dump"), partitions=TENANTS_FILE)
-    site = Site(tmp_path / "site", lab, topology=load_topology(SIX_HOSTS), **tenants())
+    site = Site(tmp_path / "site", lab, topology=load_topology(SIX_HOSTS), fabric_missing_hosts="warn", **tenants())
 
     run = site.run("discover", fabric_discover_accept="node0003")
     site.run("apply", fabric_allow="mass_change")
@@ -26,7 +26,7 @@ def test_accepting_a_blue_host_leaves_greens_port_in_green(start_lab, tmp_path):
     assert f"put {host(4)}, or both node0004 and node0003, in fabric_discover_accept" in run.words
 
     site.run("discover", fabric_discover_accept="node0003,node0004")
-    site.run("apply", fabric_allow="mass_change", **tenants(green="node0005"))
+    site.run("apply", fabric_allow="mass_change")
     assert lab.master.tables(4) == ["8010 7fff"]
 
 
