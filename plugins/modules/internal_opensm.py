@@ -21,9 +21,9 @@ extends_documentation_fragment:
   - ibfabric.core._secrets
 options:
   step:
-    description: Only V(apply) changes anything. It plans again under the lock, writes, signals and verifies.
+    description: V(apply) plans again under the lock, writes, signals and verifies. V(go_back) takes that back.
     type: str
-    choices: [plan, apply, read_ports, discover]
+    choices: [plan, apply, go_back, read_ports, discover]
     required: true
   fabric: {description: What the fabric role asks for., type: json}
   salt: {description: Salt for comparing keys between managers., type: str}
@@ -65,7 +65,11 @@ def main() -> None:
             **WRITE_OPTIONS,
             **PARTITION_LIST_OPTIONS,
             **SECRETS_OPTION,
-            "step": {"type": "str", "choices": ["plan", "apply", "read_ports", "discover"], "required": True},
+            "step": {
+                "type": "str",
+                "choices": ["plan", "apply", "go_back", "read_ports", "discover"],
+                "required": True,
+            },
             "fabric": {"type": "json"},
             "salt": {"type": "str"},
             "port_guid": {"type": "raw"},

@@ -24,7 +24,8 @@ AFFECT_NO_HOST = {
         "fabric_managers_group fabric_switches_group fabric_ufm_group fabric_observers_group"
     ),
     "It decides only whether a plan passes.": (
-        "fabric_rules fabric_missing_hosts fabric_waive fabric_max_change_percent fabric_plan_digest"
+        "fabric_rules fabric_missing_hosts fabric_waive fabric_max_change_percent fabric_plan_digest "
+        "fabric_require_digest"
     ),
     "It is consent for one run, and describes no state.": (
         "fabric_allow opensm_allow_restart switch_allow_link_down switch_allow_reset"

@@ -29,6 +29,7 @@ CONTROLLER = [
         "_fabric.intent",
         "_fabric.state",
         "_fabric.plan",
+        "_fabric.verdict",
         "_fabric.report",
         "_fabric.run",
         "_fabric.steps",

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 RESTART, MASS_CHANGE, UNREACHABLE_MANAGER = "restart", "mass_change", "unreachable_manager"
 SWITCH_RESET, LINK_DOWN = "switch_reset", "link_down"  # These two name their target, after a colon.
+# The causes of a failed stage after which the other managers go back to their previous files.
+CHANGED_SINCE_PLAN, UNROUTED = "changed_since_plan", "unrouted"
 
 
 class Area(str, Enum):
@@ -56,6 +58,7 @@ class Drift(NamedTuple):
 
     kind: str
     message: str
+    subject: str = ""  # Where a finding of the same id can be waived: that one's subject.
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Change:
     drift: Drift | None = None
     items: Sequence[str] = ()  # The commands, ports or names that it consists of.
     files: Sequence[str] = ()  # The paths that it writes.
+    serves: Area | None = None  # The area of the change that it merely carries out.
 
     @property
     def identity(self) -> list[str] | None:
@@ -86,6 +90,7 @@ class Change:
     def from_data(cls, data: Mapping[str, Any]) -> Change:
         typed = {
             "area": Area(data["area"]),
+            "serves": Area(data["serves"]) if data["serves"] else None,
             "stage": Stage(data["stage"]) if data["stage"] else None,
             "consent": Consent(*data["consent"]) if data["consent"] else None,
             "drift": Drift(*data["drift"]) if data["drift"] else None,

@@ -17,12 +17,13 @@ MASTER, STANDBY, STOPPED, UNRESPONSIVE, UNKNOWN = "master", "standby", "stopped"
 
 @dataclass(frozen=True)
 class ManagerOptions:
-    """OpenSM's options where they differ from the build's defaults. Keys are salted digests."""
+    """The options of the file and the command line, where they are not the defaults. Keys are salted digests."""
 
     before: Mapping[str, str]
     after: Mapping[str, str]
     path: str = ""
     inexpressible: Sequence[str] = ()  # For `adopt`: the lines that no variable can say.
+    declared: Sequence[str] = ()  # Those that git sets.
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class SubnetManager:
     partitions_path: str = ""
     options: ManagerOptions | None = None  # None where it takes no options, QoS policy or drains from git.
     can_read_ports: bool = False  # It then knows its state, sweeps when asked, and verifies its own changes.
+    verifies: bool = True  # False where the operator has turned that off.
     allows_both_pkeys: bool = False  # As it runs now.
     restart_reasons: Sequence[str] = ()
     priority: int = 0  # Counts only where no host can ask the fabric who is master.
@@ -63,6 +65,8 @@ class HostPlan:
     port_tables: PortTables | None = None
     enabled_ports: Sequence[int] = ()  # Where it has a subnet manager enabled, listed or not.
     stops_manager: bool = False
+    is_declared: bool = False  # Whether the host's own variables ask for anything that can be verified.
+    qos_verified: int = 0  # The paths and ports on which the master has found QoS as planned.
     is_complete: bool = True  # False where missing packages hide what must be checked.
 
     @classmethod

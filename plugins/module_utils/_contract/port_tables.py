@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .._model.tables import Table
-from .._model.topology import EndPort
+from .._model.topology import EndPort, Socket
 from .._model.values import guid_and_description
 
 
@@ -15,9 +15,19 @@ class SeenManager(NamedTuple):
     port: int
     state: str
     description: str
+    priority: int = 0
 
     def __str__(self) -> str:
         return f"the subnet manager on {guid_and_description(self.port, self.description)} is {self.state}"
+
+
+class Routes(NamedTuple):
+    """Whether the hosts' ports and the master reach each other."""
+
+    ports: Sequence[int]  # Those that were looked at.
+    unreachable: Sequence[int]
+    has_paths: bool  # Whether the master hands out path records, which it does only once it has routed.
+    problem: str | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,9 @@ class PortTables:
     managers: Sequence[SeenManager]
     silent: Sequence[str]  # The places where something is connected and does not answer.
     unenforced: Mapping[int, Collection[str]]  # The directions that a port's switch could enforce, and does not.
+    adapters: Mapping[int, int] = field(default_factory=dict)  # Each port's node GUID, where that is not its own.
+    silent_sockets: Collection[Socket] = ()  # Those of the places in `silent` that are the end of a cable.
+    routes: Routes | None = None  # Read only on request.
 
     def state_on(self, ports: Collection[int]) -> str | None:
         """The state of the subnet manager on any of these ports."""
@@ -44,6 +57,9 @@ class PortTables:
             "managers": self.managers,
             "silent": self.silent,
             "unenforced": list(self.unenforced.items()),
+            "adapters": list(self.adapters.items()),
+            "silent_sockets": self.silent_sockets,
+            "routes": self.routes,
         }
 
     @classmethod
@@ -53,5 +69,14 @@ class PortTables:
         for (kind, capacity, table), guids in data["alike"]:
             ports += [EndPort(guid, kind, capacity) for guid in guids]
             tables.update(dict.fromkeys(guids, Table(table["index0"], frozenset(table["keys"])) if table else None))
-        managers = [SeenManager(*manager) for manager in data["managers"]]
-        return cls(data["local_port"], ports, tables, managers, data["silent"], dict(data["unenforced"]))
+        return cls(
+            data["local_port"],
+            ports,
+            tables,
+            [SeenManager(*manager) for manager in data["managers"]],
+            data["silent"],
+            dict(data["unenforced"]),
+            dict(data["adapters"]),
+            [Socket(*socket) for socket in data["silent_sockets"]],
+            Routes(*data["routes"]) if data["routes"] else None,
+        )

@@ -11,7 +11,7 @@ from typing import Any
 from .._model.edits import owned_state
 from .._model.errors import FabricError, located
 from .._model.requests import Intent, parse_intent
-from .change import Area, Change, Stage, digest
+from .change import CHANGED_SINCE_PLAN, Area, Change, Stage, digest
 from .partition_rules import PartitionRules
 
 
@@ -30,7 +30,9 @@ class FabricRequest:
     action: str = "plan"  # The playbook. Some readings serve only one.
     host: str = ""  # Its name in the inventory, for messages.
     is_manager: bool = True
+    reads_routes: bool = False
     # To apply:
+    run_id: str = ""  # Tells this run's writes from those of others.
     stage: Stage | None = None
     planned: Sequence[Change] = ()
 
@@ -77,7 +79,9 @@ class FabricRequest:
         for change in changes:
             if change.identity and change.identity not in planned:
                 raise FabricError(
-                    f"{change.target} on {self.host} has changed since it was planned. Nothing was written. Plan again."
+                    f"{change.target} on {self.host} has changed since it was planned. Nothing was written there. "
+                    "Plan again.",
+                    cause=CHANGED_SINCE_PLAN,
                 )
 
 

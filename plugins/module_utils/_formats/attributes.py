@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._model.topology import ADAPTER, ROUTER, SWITCH, EndPort, Link, Node, Socket, Topology
 from .._model.values import format_guid, guid_and_description
-from .port_info import LINK_UP, PortInfo, enforced_directions, physical_state
+from .port_info import ACTIVE, LINK_UP, PortInfo, enforced_directions, logical_state, physical_state
 
 Route = tuple[int, ...]  # The port by which to leave each node on the way.
 
@@ -36,6 +36,8 @@ class Subnet:
     ports: dict[int, EndPort] = field(default_factory=dict)
     routes: dict[int, Route] = field(default_factory=dict)
     silent: list[str] = field(default_factory=list)  # Places where something is connected but does not answer.
+    silent_sockets: list[Socket] = field(default_factory=list)
+    inactive: set[int] = field(default_factory=set)  # Ports with a link that no manager has brought up.
     manager_ports: list[int] = field(default_factory=list)
     # What each port's switch could enforce, and does not.
     unenforced: dict[int, set[str]] = field(default_factory=dict)
@@ -54,6 +56,7 @@ def subnet_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
         if far and socket < far:
             subnet.topology.links.append(Link(socket, far, port_info(ports, socket).link_speed))
         elif socket.number and not far and physical_state(port.port_info) == LINK_UP:
+            subnet.silent_sockets.append(socket)
             subnet.silent.append(
                 f"whatever is cabled to port {socket.number} of {guid_and_description(node.guid, node.description)}"
             )
@@ -66,6 +69,11 @@ def subnet_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
             if any(Socket(node.guid, number) not in ports for number in range(1, node.port_count + 1)):
                 subnet.silent.append(f"some ports of {guid_and_description(node.guid, node.description)}")
     subnet.ports = {port.guid: port for port in subnet.topology.end_ports()}
+    subnet.inactive = {
+        port.guid
+        for socket, port in ports.items()
+        if subnet.topology.nodes[socket.node].kind != SWITCH and logical_state(port.port_info) != ACTIVE
+    }
     return subnet
 
 

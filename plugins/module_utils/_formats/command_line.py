@@ -50,6 +50,12 @@ def read_command_line(arguments: Sequence[str]) -> dict[str, str]:
     return options
 
 
+def flag_for(option: str) -> str:
+    """The flag that sets this option, such as -P."""
+    long, short = next(row[:2] for row in _ROWS if _LONG[row[0]].option == option)
+    return f"--{long}" if short == "-" else f"-{short}"
+
+
 def _flags_in(argument: str) -> Iterator[tuple[_Flag, str]]:
     name, _equals, attached = argument.lstrip("-").partition("=")
     if not argument.startswith("-") or not name:

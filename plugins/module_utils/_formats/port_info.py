@@ -9,7 +9,7 @@ from .._model.values import MTU_BYTES, format_guid
 
 STATES = {1: "down", 2: "init", 3: "armed", 4: "active"}
 PHYSICAL_STATES = {1: "sleep", 2: "polling", 3: "disabled", 4: "training", 5: "link_up", 6: "recovery", 7: "test"}
-NO_CHANGE, DOWN = 0, 1
+NO_CHANGE, DOWN, ACTIVE = 0, 1, 4
 POLLING, DISABLED, LINK_UP = 2, 3, 5
 FIRST_MULTICAST_LID = 0xC000
 

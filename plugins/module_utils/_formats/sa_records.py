@@ -50,9 +50,9 @@ class Request(NamedTuple):
 class PathQuery(NamedTuple):
     source_lid: int
     destination_lid: int
-    pkey: int
-    service_id: int | None
-    qos_class: int | None
+    pkey: int | None = None
+    service_id: int | None = None
+    qos_class: int | None = None
 
 
 class PathRecord(NamedTuple):
@@ -75,12 +75,14 @@ def table_request(kind: Kind, key: int = 0, gid: bytes = b"") -> Request:
 
 def path_request(query: PathQuery) -> Request:
     source, destination, pkey, service_id, qos_class = query
-    mask = _BY_LIDS | _BY_PKEY
+    mask = _BY_LIDS
+    if pkey is not None:
+        mask |= _BY_PKEY
     if service_id is not None:
         mask |= _BY_SERVICE
     if qos_class is not None:
         mask |= _BY_CLASS
-    pattern = PATHS.layout.pack(service_id or 0, destination, source, pkey, (qos_class or 0) << 4, 0, 0, 0)
+    pattern = PATHS.layout.pack(service_id or 0, destination, source, pkey or 0, (qos_class or 0) << 4, 0, 0, 0)
     return Request(PATHS, _GET, 0, mask, pattern)
 
 

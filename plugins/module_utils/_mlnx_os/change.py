@@ -67,6 +67,10 @@ class SwitchChange:
                 self._writer.warnings += self.partitions.warnings
             self._saves = request.save and (bool(self._changes()) or self._has_unsaved_changes())
 
+    @property
+    def is_partitions_only(self) -> bool:
+        return bool(self.partitions and self.partitions.commands and self.partitions.commands == self._changes())
+
     def require_consent(self) -> None:
         request, faults = self._request, []
         if self.needs_reset and not (request.allow_reset and request.backup_path):

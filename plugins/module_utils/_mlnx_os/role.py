@@ -56,6 +56,7 @@ def manage_switch(shell: Shell, params: Parameters, check_mode: bool) -> Result:
     details.update(needs_reset=change.needs_reset, links_to_drop=change.links_to_drop, sm=manager._asdict())
     if fabric:
         plan = _host_plan(fabric, change, manager, rules)
+        plan.is_declared = any(params[name] for name in ("split_ports", "unsplit_ports", "sm", "partitions"))
         if only_plans:
             if change.needs_reset and not can_write(Path(str(request.backup_path))):
                 plan.refusals.append(f"{fabric.host}: its backup cannot be written to {request.backup_path}.")
@@ -183,9 +184,6 @@ def _changes(name: str, change: SwitchChange, stage: Stage) -> list[Change]:
     if commands := change.predicted()["commands"]:
         summary = f"The switch gets {count_of(len(commands), 'command')}."
         drift = Drift("switch", f"{name} differs from git, and needs: {first_few(commands, 4)}.")
-        changes.append(
-            Change(
-                Area.COMMANDS, "the configuration", summary, stage, after=digest(commands), drift=drift, items=commands
-            )
-        )
+        sending = Change(Area.COMMANDS, "the configuration", summary, stage, after=digest(commands), drift=drift)
+        changes.append(replace(sending, items=commands, serves=Area.PARTITIONS if change.is_partitions_only else None))
     return changes

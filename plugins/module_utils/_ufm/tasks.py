@@ -86,7 +86,7 @@ def _host_plan(fabric: FabricRequest, outcome: Outcome) -> HostPlan:
         summary = f"UFM gets {count_of(len(commands), 'request')}."
         drift = Drift("ufm", f"{fabric.host} differs from git, and needs: {first_few(commands, 4)}.")
         change = Change(Area.REQUESTS, "the partition list", summary, Stage.WRITE, after=digest(commands), drift=drift)
-        plan.changes.append(replace(change, items=commands, files=outcome.files))
+        plan.changes.append(replace(change, items=commands, files=outcome.files, serves=Area.PARTITIONS))
     return plan
 
 

@@ -42,6 +42,10 @@ class Backend:
         """What the role registers, after one stage of the fabric's plan or, without a request, after all its work."""
         return self.run("apply", request)
 
+    def go_back(self, request: FabricRequest) -> Result:
+        """The outcome, as `summary`, of taking back this run's stages up to the request's."""
+        return {"summary": "It keeps the change."}
+
     @classmethod
     def presume_options(cls, request: FabricRequest, options: Mapping[str, Any]) -> ManagerOptions | None:
         """The options that a manager of this kind would have, as far as a plan needs them. None if it takes none."""

@@ -80,6 +80,9 @@ class OpenSm(Backend):
         result = self.run("apply", None, packages=[])
         return {**result, "changed": bool(result.get("changed") or installed.get("changed"))}
 
+    def go_back(self, request: FabricRequest) -> Result:
+        return self.run("go_back", request, packages=[])
+
     @classmethod
     def presume_options(cls, request: FabricRequest, options: Mapping[str, Any]) -> ManagerOptions | None:
         if request.qos is not None:

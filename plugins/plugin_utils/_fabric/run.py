@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
 from ...module_utils._contract.request import FabricRequest
 from ...module_utils._model.errors import FabricError, first_few
+from ...module_utils._model.wire_ports import NewPort
 from ...module_utils._system.parameters import Result
 from .._backends.backend import Backend
 from .._task import Task
 from .intent.inventory import Inventory
-from .intent.resolving import FabricIntent, request_for
+from .intent.resolving import FabricIntent, request_for, widened
 from .workspace import Workspace
 
 
@@ -26,12 +28,19 @@ class Run:
 
     @cached_property
     def intent(self) -> FabricIntent:
-        return cast(FabricIntent, self.workspace.load("intent"))
+        """With the ports that this run has seen on the wire, and that the topology lacks."""
+        intent = cast(FabricIntent, self.workspace.load("intent"))
+        return widened(intent, self._new_ports) if self._new_ports else intent
+
+    @cached_property
+    def _new_ports(self) -> list[NewPort]:
+        return list({new.port.guid: new for seen in self.saved_by_hosts("new_ports").values() for new in seen}.values())
 
     @cached_property
     def request(self) -> FabricRequest:
         """This host's request. It is kept apart from the intent, whose topology takes far longer to load."""
-        return request_for(self.host, self.inventory, self.workspace.load("request"))
+        shared = replace(self.intent.request) if self._new_ports else self.workspace.load("request")
+        return request_for(self.host, self.inventory, shared)
 
     @cached_property
     def backend(self) -> Backend:

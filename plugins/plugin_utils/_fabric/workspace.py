@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import pickle
 import shutil
 from pathlib import Path
@@ -18,7 +19,9 @@ class Workspace:
 
     def save(self, kind: str, value: object, host: str = "") -> None:
         (self._folder / kind).mkdir(parents=True, exist_ok=True)
-        self._path(kind, host).write_bytes(pickle.dumps(value))
+        staged = self._folder / kind / f"{os.getpid()}.tmp"  # Another host's worker may be reading.
+        staged.write_bytes(pickle.dumps(value))
+        staged.replace(self._path(kind, host))
 
     def load(self, kind: str, host: str = "") -> Any:
         return pickle.loads(self._path(kind, host).read_bytes())

@@ -23,6 +23,7 @@ fabric_output_dir: .plan
 fabric_allow: null
 fabric_max_change_percent: 25
 fabric_plan_digest: null
+fabric_require_digest: false
 fabric_adopt_dir: .
 fabric_discover_from: null
 fabric_discover_accept: null

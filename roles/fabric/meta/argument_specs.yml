@@ -97,6 +97,11 @@ argument_specs:
       fabric_plan_digest:
         description: The only plan that C(apply) may carry out.
         type: str
+      fabric_require_digest:
+        description: Whether C(apply) refuses a change without O(fabric_plan_digest). A quarantine alone needs none.
+        type: bool
+        default: false
+        version_added: 0.3.0
       fabric_adopt_dir:
         description: Where C(adopt) puts its C(group_vars) and C(host_vars).
         type: path

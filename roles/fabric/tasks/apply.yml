@@ -25,7 +25,22 @@
     - name: Register each host's result
       ansible.builtin.import_tasks: steps/register.yml
 
-- name: Sum up # noqa: run-once[task]
+- name: Go back, if a manager has called the change off
+  ibfabric.core.internal_fabric:
+    step: go_back
+  throttle: 1
+
+- name: Read each host again
+  ibfabric.core.internal_fabric:
+    step: read_again
+  ignore_unreachable: true
+
+- name: Complete the last reading
+  ibfabric.core.internal_fabric:
+    step: complete_last_reading
+  ignore_unreachable: true
+
+- name: Give the verdict # noqa: run-once[task]
   ibfabric.core.internal_fabric:
     step: sum_up
   run_once: true

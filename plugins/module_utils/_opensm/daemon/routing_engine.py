@@ -11,6 +11,8 @@ from .running_state import RunningState
 
 _FALLBACK = "minhop"
 _FLUSH_SECONDS = 2
+_ERRORS = r" 0x01 -> (?!setup_routing_engines|sa_mad_ctrl)\w+: (.*)"
+_ERRORS_OF_A_FAILURE = 3  # The engine's reason, that it gave up, and that no engine is left.
 _EVENTS = (
     r" 0x\w\w -> (?:.*: )?(?:(?P<start>OpenSM \d.*)|(?P<used>[\w-]+) tables configured on all switches"
     r"|(?P<failed>[\w-]+): cannot build (?:lid matrices|fwd tables)|(?P<none>No routing engine able to.*)"
@@ -35,6 +37,15 @@ def fall_back(state: RunningState) -> tuple[str, str] | None:
     if used not in (None, engines[0]) and _flush(state, log):  # A later success may still be in the buffer.
         used = _last_engine(log, engines)
     return (engines[0], used) if used and used != engines[0] else None
+
+
+def routing_failure(state: RunningState) -> str | None:
+    """What OpenSM has logged, if no engine could route at its last try."""
+    log = Log.whole(state)
+    if _last_engine(log, engines_to_try(state.at_start("routing_engine"))) != "none":
+        return None
+    errors = [" ".join(match[1].split()).rstrip(".") for match in log.matches(_ERRORS)]
+    return "; ".join(errors[-_ERRORS_OF_A_FAILURE:]) or "no engine could route"
 
 
 def _last_engine(log: Log, candidates: list[str]) -> str | None:

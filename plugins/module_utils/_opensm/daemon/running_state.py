@@ -109,6 +109,19 @@ class RunningState:
         from_file = {} if self.options is None else read_options(read_file(self.daemon.config_file))
         return {**from_file, **self.daemon.flags}.get(name)
 
+    def flags_in_force(self, configured: Mapping[str, str], build: Build) -> dict[str, str]:
+        """The options that the command line decides, with this options file. SIGHUP applies a line that has changed."""
+        return {
+            name: value
+            for name, value in self.daemon.flags.items()
+            if name in build.defaults
+            and not (
+                self.options is not None
+                and is_reloaded(name)
+                and meaning(name, configured, build) != meaning(name, self.options, build)
+            )
+        }
+
     def path_at_start(self, name: str) -> Path | None:
         value = self.at_start(name)
         return self.daemon.folder / value if value else None

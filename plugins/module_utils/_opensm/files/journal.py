@@ -44,3 +44,22 @@ class Journal(UnfinishedChange):
                 before = None if entry["before"] is None else entry["before"].encode("latin-1")
                 changes.append(FileChange(Path(name), content, before, holds_secrets=True))
         return changes
+
+
+class LastChange(Journal):
+    """The files from before a fabric's run, over all of its stages. The next run that writes replaces it."""
+
+    @classmethod
+    def of_run(cls, config_file: Path, port_guid: int, run_id: str) -> LastChange:
+        return cls(own_file(config_file, f"last-change-{format_guid(port_guid)}-{run_id}.json"))
+
+    def record(self, changes: Iterable[FileChange]) -> None:
+        super().record(changes)
+        for other in self.path.parent.glob(f"{self.path.name.rpartition('-')[0]}-*.json"):
+            if other != self.path:
+                other.unlink(missing_ok=True)
+
+    def replace_way_back(self, undo: FileChange) -> None:
+        others = [change for change in self.way_back() if change.path != undo.path]
+        self.close()
+        self.record(FileChange(change.path, change.after, change.before) for change in (*others, undo))

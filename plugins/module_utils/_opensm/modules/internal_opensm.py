@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..._contract.change import Area, Stage, items_in
+from ..._contract.port_tables import PortTables
 from ..._contract.request import FabricRequest
 from ..._contract.wire import to_json
 from ..._formats.topology_file import render_topology_file
@@ -26,13 +27,16 @@ from ..reconcile.plan import empty_plan
 from ..reconcile.planning import files_of_role, plan_role
 from ..reconcile.request import RoleRequest
 from ..reconcile.transaction import Transaction
+from ..reconcile.undo import go_back
+from ..sweep.routing import settled_routes
 
 
 def run_step(params: Parameters, check_mode: bool) -> Result:
     opensm = Installation(params["executable"])
     if params["step"] == "read_ports":
-        access = _access(opensm, params)
-        return {"changed": False, "port_tables": to_json(read_port_tables(access, discover_subnet(access)))}
+        return {"changed": False, "port_tables": to_json(_port_tables(opensm, params))}
+    if params["step"] == "go_back":
+        return _go_back(opensm, params)
     if params["step"] == "discover":
         subnet = discover_subnet(_access(opensm, params))
         return {"changed": False, "topology": render_topology_file(subnet.topology), "silent": subnet.silent}
@@ -45,6 +49,20 @@ def run_step(params: Parameters, check_mode: bool) -> Result:
     plan = plan_role(opensm, RoleRequest(params, opensm.build))
     planned = to_json(host_plan(opensm, plan, plan.request.fabric or FabricRequest()))
     return {**Transaction(opensm, plan).preview(), "diff": [], "plan": planned, "packages": packages}
+
+
+def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
+    access, fabric = _access(opensm, params), FabricRequest.of(params)
+    if fabric and fabric.reads_routes:
+        settled = settled_routes(access, params["timeout"])
+        return read_port_tables(access, settled.subnet, settled.routes)
+    return read_port_tables(access, discover_subnet(access))
+
+
+def _go_back(opensm: Installation, params: Parameters) -> Result:
+    request = RoleRequest(params, opensm.build)
+    with locked(filter(_has_folder, files_of_role(opensm, request)), params["lock_timeout"]):
+        return go_back(opensm, plan_role(opensm, request), request.fabric or FabricRequest())
 
 
 def _packages(opensm: Installation, params: Parameters) -> Result | None:

@@ -14,16 +14,20 @@ from ..._live.mad import open_channel
 from ..._live.port_tables import read_port_tables
 from ..._model.findings import Finding
 from ..._model.option_facts import is_secret
-from ..._system.files import can_write
+from ..._model.options import UNSET
+from ..._system.files import can_write, real_path
 from ..daemon.installation import Installation
 from ..daemon.routing_engine import fall_back
 from ..daemon.running_state import RunningState
-from ..files.options import inexpressible_lines, is_key, non_default_options
+from ..files.options import inexpressible_lines, is_key, is_managers_own, non_default_options
 from ..files.qos_policy import has_qos, options_in_force
 from ..sweep.qos_check import QosCheck
+from ..sweep.routing import settled_routes
 from .changes import changes_of, pending_restart
 from .drains import plan_drains
+from .flags import changes_at_restart, flags_in_force, next_flags, overriding_flags, spelled
 from .plan import RolePlan
+from .request import PARTITIONS
 
 _QOS_SECONDS = 30  # After the first mismatch.
 
@@ -35,15 +39,20 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
         answer = open_channel(access).manager()
         state = answer.state if answer else UNRESPONSIVE
     host = HostPlan(changes_of(plan, fabric), _manager(plan, fabric, state), warnings=plan.warnings)
-    host.findings = [_unmanaged(name, plan) for name in plan.unmanaged_options]
+    host.findings = list(_findings(plan))
     host.refusals = list(_refusals(plan, fabric))
-    if not plan.can_restart and (pending := pending_restart(plan, fabric)):
-        host.drift.append(pending)
+    host.drift = list(_drift(plan, fabric))
+    shared_options = [name for name in plan.request.options if not is_managers_own(name, plan.request.build)]
+    host.is_declared = bool(shared_options or any(plan.request.generated_files.values()))
 
     subnet = None
     if running and state == MASTER:
         subnet = _walk_and_check_qos(plan, running, host)
-        host.port_tables = read_port_tables(access, subnet)
+        routes = None
+        if fabric.reads_routes:
+            settled = settled_routes(access, plan.request.params["timeout"], running, subnet)
+            subnet, routes = settled.subnet, settled.routes
+        host.port_tables = read_port_tables(access, subnet, routes)
         if fabric.action == "verify" and (engines := fall_back(running)):  # That can search the log, and signal.
             host.drift.append(
                 Drift("routing-engine", f"{fabric.host} has fallen back from {engines[0]} to {engines[1]}.")
@@ -60,20 +69,52 @@ def _manager(plan: RolePlan, fabric: FabricRequest, state: str) -> SubnetManager
     build, running, written = plan.request.build, plan.instance.running, plan.options.change
 
     def comparable(content: bytes | None) -> dict[str, str]:
-        options, salt = non_default_options(read_options(content), build), plan.request.params["salt"]
+        configured, salt = read_options(content), plan.request.params["salt"]
+        options = non_default_options({**configured, **flags_in_force(plan, configured)}, build)
         return {name: digest([salt, value]) if is_secret(name) else value for name, value in options.items()}
 
     inexpressible = inexpressible_lines(written.before, build) if fabric.action == "adopt" else []
+    declared = [*plan.request.options, *(file.option for file in plan.request.generated_files)]
+    before, after = comparable(written.before), comparable(written.after)
     return SubnetManager(
         state,
         [plan.instance.port_guid],
         *plan.partitions.rules,
         partitions_path=str(plan.partitions.change.path),
-        options=ManagerOptions(comparable(written.before), comparable(written.after), str(written.path), inexpressible),
+        options=ManagerOptions(before, after, str(written.path), inexpressible, declared),
         can_read_ports=True,
+        verifies=plan.request.params["verify"],
         allows_both_pkeys=bool(running and running.at_start("allow_both_pkeys") == "TRUE"),
         restart_reasons=plan.restart_reasons,
     )
+
+
+def _findings(plan: RolePlan) -> Iterator[Finding]:
+    build, overriding = plan.request.build, overriding_flags(plan)
+    flags = flags_in_force(plan, plan.options.after)
+    yield from (_unmanaged(name, plan) for name in plan.unmanaged_options if name not in flags)
+    for name in non_default_options(flags, build):
+        if not (name in plan.request.options or name in overriding or is_managers_own(name, build)):
+            message = f"the flag {spelled(name, flags[name], build)} sets {name}, which git does not name."
+            yield Finding("unmanaged-option", f"{message} Add it to fabric_opensm, or drop the flag.", subject=name)
+    for name, flag in overriding.items():
+        message = f"the flag {flag} overrides git's {name}, so apply fails at its end. Start OpenSM without it."
+        yield Finding("overridden-option", message, subject=name)
+    for name, message in changes_at_restart(plan):
+        yield Finding("restart-changes-flags", message, subject=name)
+
+
+def _drift(plan: RolePlan, fabric: FabricRequest) -> Iterator[Drift]:
+    """What differs from git, and no write mends."""
+    if not plan.can_restart and (pending := pending_restart(plan, fabric)):
+        yield pending
+    for name, flag in overriding_flags(plan).items():
+        yield Drift("overridden-option", f"on {fabric.host}, the flag {flag} overrides git's {name}.", name)
+    if plan.reads_other_partitions:
+        message = f"until it restarts, OpenSM on {fabric.host} reads {plan.partitions_in_use}, which differs from git."
+        yield Drift("file", message)
+    if plan.instance.running and plan.instance.config_file in (undo.path for undo in plan.journal.way_back()):
+        yield Drift("unfinished", f"an interrupted run wrote options on {fabric.host} that may not be in force.")
 
 
 def _unmanaged(name: str, plan: RolePlan) -> Finding:
@@ -91,6 +132,15 @@ def _unmanaged(name: str, plan: RolePlan) -> Finding:
 def _refusals(plan: RolePlan, fabric: FabricRequest) -> Iterator[str]:
     if plan.new_restart_reasons and plan.launcher.obstacle:
         yield f"{fabric.host} needs a restart, but {plan.launcher.obstacle}"
+    if plan.can_restart and plan.instance.running:
+        coming = {**plan.options.after, **(next_flags(plan) or {})}.get(PARTITIONS)
+        if coming not in (None, UNSET) and real_path(plan.instance.running.daemon.folder / str(coming)) != real_path(
+            plan.paths[PARTITIONS]
+        ):
+            yield (
+                f"after a restart {fabric.host} would read {coming}, but its partitions are in "
+                f"{plan.paths[PARTITIONS]}. Make {PARTITIONS} and the flag -P agree."
+            )
     for write in (*plan.writes, *plan.writes_at_restart):
         if not can_write(write.path):
             yield f"{fabric.host} cannot write {write.path}. Is its folder read-only, or does the run lack become?"
@@ -106,4 +156,6 @@ def _walk_and_check_qos(plan: RolePlan, running: RunningState, host: HostPlan) -
     check.lanes()
     if check.result.qos_mismatches:
         host.changes.append(sweep("OpenSM sweeps, to put QoS in force.", Drift("qos", check.result.explain())))
+    else:
+        host.qos_verified = check.result.paths_verified + check.result.lanes_verified
     return check.subnet

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..._model.errors import FabricError
 from ..._model.options import UNSET, spell_options
 from ..._model.values import format_guid
 from ..._system.files import real_path
@@ -44,12 +45,16 @@ def choose_paths(opensm: Installation, plan: RolePlan, present: Mapping[str, str
 
     own: dict[str, object] = {}
     for option in is_used:
-        in_use = {**({} if starts_apart else present), **wanted, **flags}.get(option, UNSET)
+        named = {**({} if starts_apart else present), **wanted, **flags}
+        in_use = named.get(option, UNSET)
+        is_turned_off = option == POLICY and named.get(option) == UNSET  # OpenSM then reads no policy at all.
+        if is_turned_off and option in wanted:
+            raise FabricError(f"{request.qos_variable} needs a file, but the option {POLICY} is {UNSET}. Drop that.")
         if not is_used[option]:
             own[option] = None
         elif in_use != UNSET:
             plan.paths[option] = (running.daemon.folder if running else Path("/")) / in_use
-        elif opensm.build.defaults[option] != UNSET and not starts_apart:
+        elif opensm.build.defaults[option] != UNSET and not (starts_apart or is_turned_off):
             plan.paths[option] = Path(opensm.build.defaults[option])
         else:
             own[option] = plan.paths[option] = config_file.with_name(_FILE_NAMES[option] + suffix)

@@ -12,7 +12,7 @@ from ..daemon.installation import Installation
 from ..daemon.instance import Instance, find_instance
 from ..daemon.launcher import Launcher, launcher_for
 from ..daemon.service import Service, detect_packaging, packaged_config_file, service_for
-from ..files.journal import Journal
+from ..files.journal import Journal, LastChange
 from ..files.options import OptionsPlan
 from ..files.partitions import PartitionsPlan
 from ..files.qos_policy import PolicyPlan
@@ -28,6 +28,7 @@ class RolePlan:
     journal: Journal
     paths: dict[str, Path] = field(default_factory=dict)  # By the option that names each.
     partitions_in_use: Path | None = None  # The file that OpenSM has read so far, where that is another one.
+    reads_other_partitions: bool = False  # That file lacks what git asks for.
     writes: list[FileChange] = field(default_factory=list)  # In their order: a file before what names it.
     writes_at_restart: list[FileChange] = field(default_factory=list)  # Those of a service that takes over then.
     restart_reasons: list[str] = field(default_factory=list)
@@ -41,6 +42,12 @@ class RolePlan:
     @property
     def priority(self) -> str | None:
         return self.request.options.get("sm_priority")
+
+    @property
+    def last_change(self) -> LastChange | None:
+        """None where the role runs by itself, and so has but one transaction."""
+        fabric = self.request.fabric
+        return LastChange.of_run(self.instance.config_file, self.instance.port_guid, fabric.run_id) if fabric else None
 
     @property
     def starts(self) -> bool:

@@ -14,7 +14,7 @@ from ..daemon.build import find_executable
 from ..daemon.installation import Installation
 from ..daemon.instance import Instance
 from ..files.generated import NODE_NAMES, ROUTES
-from ..files.options import is_key, is_managers_own, non_default_options, plan_options_file
+from ..files.options import OptionsPlan, is_key, is_managers_own, non_default_options, plan_options_file
 from ..files.partitions import plan_partitions_file, refuse_rejected
 from ..files.qos_policy import (
     POLICY,
@@ -27,6 +27,7 @@ from ..files.qos_policy import (
 )
 from ..files.service_files import plan_service_files
 from ..route_around.plan import HOP_WEIGHTS
+from .flags import options_given_by_flags, paths_to_keep
 from .paths import choose_paths
 from .plan import RolePlan, empty_plan
 from .request import PARTITIONS, RoleRequest
@@ -78,7 +79,15 @@ def _plan_options(opensm: Installation, plan: RolePlan, base: bytes | None, want
     instance, running, service = plan.instance, plan.instance.running, plan.service
     next_flags = service.next_flags(instance, plan.priority) if service else None
     readers = [running] if running else []
-    plan.options = plan_options_file(instance.config_file, base, wanted, opensm.build, readers, next_flags)
+
+    def plan_with(options: Mapping[str, str]) -> OptionsPlan:
+        return plan_options_file(instance.config_file, base, options, opensm.build, readers, next_flags)
+
+    in_force = options_given_by_flags(plan, wanted) if plan.request.fabric else set()
+    plan.options = plan_with({name: value for name, value in wanted.items() if name not in in_force})
+    needs_restart = plan.restart_reasons or plan.options.restart_options or _moves(instance)
+    if running and needs_restart and not plan.launcher.obstacle:  # The next daemon may lack this one's flags.
+        plan.options = plan_with({**paths_to_keep(plan), **wanted})
     plan.writes.append(replace(plan.options.change, before=instance.config_content))
     plan.warnings += plan.options.warnings
     if running:
@@ -91,11 +100,7 @@ def _plan_options(opensm: Installation, plan: RolePlan, base: bytes | None, want
 
 def _plan_service(opensm: Installation, plan: RolePlan) -> None:
     """A daemon moves to another file or port at its next allowed restart, and only then do its service's files."""
-    instance, moves = plan.instance, []
-    if instance.runs_on_other_file:
-        moves.append("the options file's path")
-    if instance.running and instance.running_port != instance.port_guid:
-        moves.append("the port")
+    instance, moves = plan.instance, _moves(plan.instance)
     plan.restart_reasons += moves
     if plan.service:
         writes = plan_service_files(plan.service, instance, str(find_executable(opensm.executable)), plan.priority)
@@ -103,6 +108,15 @@ def _plan_service(opensm: Installation, plan: RolePlan) -> None:
             plan.writes_at_restart = [write for write in writes if write]
         else:
             plan.writes += writes
+
+
+def _moves(instance: Instance) -> list[str]:
+    moves = []
+    if instance.runs_on_other_file:
+        moves.append("the options file's path")
+    if instance.running and instance.running_port != instance.port_guid:
+        moves.append("the port")
+    return moves
 
 
 def _base_options(instance: Instance) -> tuple[bytes | None, Mapping[str, str]]:
@@ -140,7 +154,9 @@ def _plan_partitions(opensm: Installation, plan: RolePlan) -> None:
         running.partitions_copy = str(path) if is_copy else None
         if is_copy and not _other_readers(opensm, plan.instance, old_path):
             plan.writes.append(FileChange(old_path, content, partitions.change.after))
-        elif partitions.change.after != read_file(old_path):
+        elif partitions.change.after != (in_force := read_file(old_path)):
+            if intent:
+                plan.reads_other_partitions = bool(plan_partitions_file(old_path, in_force, intent, dialect, []).change)
             plan.warnings.append(
                 f"Until its restart OpenSM reads {old_path}. The partitions in {path} are not in force."
             )

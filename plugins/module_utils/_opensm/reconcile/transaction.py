@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ..._contract.change import Area
-from ..._contract.host_plan import STOPPED, UNKNOWN
+from ..._contract.change import RESTART, UNROUTED, Area, Stage
+from ..._contract.host_plan import MASTER, STOPPED, UNKNOWN
+from ..._live.mad import open_channel
 from ..._model.errors import FabricError
 from ..._model.values import format_guid
 from ..._system.diffs import diff_of
@@ -17,9 +18,11 @@ from ..files.writing import note_coming_write, write_files
 from ..sweep.applying import apply_files
 from ..sweep.qos import QosExpectation
 from ..sweep.qos_check import QosResult
+from ..sweep.routing import RouteProof
+from .flags import changes_at_restart
 from .plan import RolePlan
 from .request import PARTITIONS
-from .undo import restore, undo
+from .undo import note_way_back, restore, undo
 
 
 class Transaction:
@@ -35,6 +38,22 @@ class Transaction:
         self._is_unfinished = plan.owes_sweep or (mends_ports and plan.instance.running is not None)
         self.touches_daemon = bool(self.writes) or self._launches or self._is_unfinished
         self._unit_to_enable = plan.unit_to_enable if self._launches or plan.service_is_in_use else None
+        self._route_proof: RouteProof | None = None
+
+    @property
+    def _restart_follows(self) -> bool:
+        """Whether a later stage restarts the daemon. Until then it runs on old options, which may not work at all."""
+        fabric = self._plan.request.fabric
+        if not fabric or fabric.stage != Stage.WRITE or RESTART not in fabric.consent:
+            return False
+        return any(change.area == Area.RESTART for change in fabric.planned)
+
+    @property
+    def _may_change_routes(self) -> bool:
+        plan = self._plan
+        written = {change.path for change in (*self.writes, *plan.journal.way_back())}
+        was_restarting = plan.journal.exists and not plan.journal.read()
+        return self._launches or was_restarting or not written <= {plan.paths[PARTITIONS], plan.partitions_in_use}
 
     def preview(self) -> Result:
         plan, instance, service = self._plan, self._plan.instance, self._plan.service
@@ -51,6 +70,7 @@ class Transaction:
             "restart_reasons": plan.restart_reasons,
             "sm_state": UNKNOWN if instance.running else STOPPED,
             "ports_verified": 0,
+            "ports_reachable": 0,
             **vars(QosResult()),
             "warnings": [] if plan.request.fabric else self._warnings(),  # The fabric's plan has said all that.
         }
@@ -67,6 +87,7 @@ class Transaction:
         if result["changed"]:
             result["step"] = "apply"
         if self.touches_daemon:
+            self._route_proof = self._routes_before()
             self._write()
             swept = self._put_in_force(result)
             result = {**result, **swept, "warnings": [*result["warnings"], *swept.get("warnings", ())]}
@@ -84,12 +105,23 @@ class Transaction:
             obstacle = plan.launcher.obstacle
             advice = f"But {obstacle}" if obstacle else "Set opensm_allow_restart to allow it."
             warnings.append(f"A restart of OpenSM is pending, for {', '.join(plan.restart_reasons)}. {advice}")
+        if self._launches:
+            warnings += [message for _option, message in changes_at_restart(plan)]
         if not plan.instance.running and not self._launches:
             warnings.append(f"No OpenSM is running with {plan.instance.config_file}, so no port has been verified.")
         return warnings
 
+    def _routes_before(self) -> RouteProof | None:
+        """None where this transaction need not prove the routes."""
+        running = self._plan.instance.running
+        if not self._params["verify"] or not self._may_change_routes or self._restart_follows:
+            return None
+        manager = open_channel(self._plan.instance.access).manager() if running else None
+        return RouteProof.before_change(running) if running and manager and manager.state == MASTER else RouteProof()
+
     def _write(self) -> None:
         plan = self._plan
+        note_way_back(self._opensm, plan, self.writes, self._launches)
         plan.journal.record(self.writes)
         written = {real_path(write.path) for write in self.writes}
         readers = [other for other in plan.instance.others if real_path(other.daemon.config_file) in written]
@@ -110,11 +142,14 @@ class Transaction:
         try:
             if self._launches:
                 state = launch(self._opensm, plan.launcher.forward, *place, self._params["timeout"])
+                self._require_managed_partitions(state)
             if state:
                 swept = self._sweep(state)
         except FabricError as error:
             error.result = {**result, **error.result}
-            if error.result.get("cause") in ("rejected", "died") and (plan.journal.way_back() or self._launches):
+            if error.result.get("cause") in ("rejected", "died", UNROUTED) and (
+                plan.journal.way_back() or self._launches
+            ):
                 undo(self._opensm, plan, error)
             plan.journal.close()
             note_coming_write(daemons_on(self._opensm, *place))
@@ -123,6 +158,16 @@ class Transaction:
             ) from None
         plan.journal.close()
         return swept
+
+    def _require_managed_partitions(self, state: RunningState) -> None:
+        """A command of the site's own can give the new daemon another file, against which a sweep would pass."""
+        state.save()
+        read, managed = self._opensm.partitions_of(state), self._plan.paths[PARTITIONS]
+        if real_path(read) != real_path(managed):
+            raise FabricError(
+                f"the new OpenSM reads its partitions from {read}, not from {managed}, so the fabric may be open. "
+                "Mend the flag -P where it is started, and restart it."
+            )
 
     def _sweep(self, state: RunningState) -> Result:
         """The result of a sweep that is verified as far as the written files call for."""
@@ -134,7 +179,8 @@ class Transaction:
             state,
             self._params["timeout"],
             verifies=self._params["verify"],
-            to_the_end=goes_beyond_partitions,
-            qos=QosExpectation(True, written, with_lanes) if plan.policy else None,
+            to_the_end=goes_beyond_partitions or self._route_proof is not None,
+            routes=self._route_proof,
+            qos=QosExpectation(True, written, with_lanes) if plan.policy and not self._restart_follows else None,
             own_files=plan.paths if goes_beyond_partitions else None,
         )

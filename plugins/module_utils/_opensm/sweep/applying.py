@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..._contract.host_plan import MASTER
 from ..._model.errors import FabricError
 from ..._system.parameters import Result
 from ..daemon.installation import Installation
 from ..daemon.running_state import RunningState
 from .qos import QosExpectation, QosWatch
+from .routing import RouteProof
 from .sweep import Sweep
 
 
@@ -20,6 +22,7 @@ def apply_files(
     *,
     verifies: bool = True,
     to_the_end: bool = False,
+    routes: RouteProof | None = None,
     qos: QosExpectation | None = None,
     own_files: Mapping[str, Path] | None = None,
 ) -> Result:
@@ -32,4 +35,6 @@ def apply_files(
     for option, path in (own_files or {}).items():
         if complaint := sweep.log.routing_file_error(option):
             raise FabricError(f"OpenSM rejected {path}: {complaint}.", cause="rejected")
+    if routes and result["sm_state"] == MASTER:
+        result.update(routes.confirm(state, timeout))
     return watch.confirm(result, qos) if watch and qos else result

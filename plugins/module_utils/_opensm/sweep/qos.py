@@ -62,7 +62,7 @@ class QosWatch:
         if result.qos_mismatches:
             # Packets get lost, and the rules of a policy that OpenSM dropped leak into the next one that it loads.
             again = Sweep(self._opensm, self._state, self._timeout).run(to_the_end=True)
-            swept = {**vars(again), "signals_sent": swept["signals_sent"] + again.signals_sent}
+            swept = {**swept, **vars(again), "signals_sent": swept["signals_sent"] + again.signals_sent}
             result = self.look(expectation.with_lanes)[0] if again.sm_state == "master" else QosResult()
         if result.qos_mismatches:
             raise FabricError(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils._model.errors import FabricError
+from ....module_utils._model.values import truth_of
 from ..._backends.backend import Backend
 from ..._backends.kinds import BACKENDS
 
@@ -18,6 +19,7 @@ class InventoryHost:
     is_manager: bool
     port_guid: object  # Its opensm_port_guid,
     options: Any = field(repr=False)  # and its opensm_options.
+    arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)  # What a twin takes of its variables.
 
     @property
     def backend(self) -> type[Backend]:
@@ -46,10 +48,20 @@ class Inventory:
     def observers(self) -> list[str]:
         return [name for name, host in self.hosts.items() if host.backend.can_read_ports and not host.is_manager]
 
+    @property
+    def has_reader(self) -> bool:
+        return any(host.backend.can_read_ports for host in self.hosts.values())
+
     def required(self, variable: str) -> Any:
         if variable not in self.variables:
             raise FabricError(f"{variable} is empty. Give it a value, or leave it out to get the default.")
         return self.variables[variable]
+
+    def is_on(self, variable: str) -> bool:
+        truth = truth_of(self.variables.get(variable, False))
+        if truth is None:
+            raise FabricError(f"{variable}: {self.variables[variable]!r} does not fit. Give true or false.")
+        return truth
 
     def path(self, variable: str) -> Path:
         return Path(self.required("fabric_dir")).expanduser().absolute() / Path(self.required(variable)).expanduser()

@@ -12,7 +12,8 @@ from ....module_utils._model.errors import FabricError, located
 from ....module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
 from ....module_utils._model.qos.request import parse_qos
 from ....module_utils._model.topology import Topology
-from ....module_utils._model.values import DEFAULT_PKEY, parse_guid, truth_of
+from ....module_utils._model.values import DEFAULT_PKEY, parse_guid
+from ....module_utils._model.wire_ports import NewPort, with_new_ports
 from ....module_utils._system.topology_files import load_topology
 from .consent import parse_consent
 from .inventory import Inventory
@@ -29,6 +30,7 @@ class FabricIntent:
     request: FabricRequest  # What all hosts are asked alike.
     rules: Sequence[FabricRule]
     links_down: frozenset[int]
+    new_ports: frozenset[int] = frozenset()  # Those of `topology` that only the wire has.
 
     @property
     def topology(self) -> Topology:
@@ -46,11 +48,21 @@ def request_for(name: str, inventory: Inventory, request: FabricRequest) -> Fabr
 
 
 def resolve(inventory: Inventory) -> FabricIntent:
-    variables = inventory.variables
     path = inventory.path("fabric_topology")
     if not path.exists():
         raise FabricError(f"fabric_topology: {path} does not exist. The playbook ibfabric.core.discover writes it.")
-    selectors = Selectors(load_topology(path), inventory.groups, variables.get("fabric_missing_hosts") == "warn")
+    return _resolve_on(inventory, load_topology(path))
+
+
+def widened(intent: FabricIntent, new_ports: Sequence[NewPort]) -> FabricIntent:
+    """The intent on a topology that has these ports too, so that keywords, rules and counts cover them."""
+    wider = _resolve_on(intent.inventory, with_new_ports(intent.topology, new_ports))
+    return replace(wider, new_ports=frozenset(new.port.guid for new in new_ports))
+
+
+def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
+    variables = inventory.variables
+    selectors = Selectors(topology, inventory.groups, variables.get("fabric_missing_hosts") == "warn")
 
     with located("fabric_quarantine"):
         quarantine = quarantined_ports(inventory, selectors.topology)
@@ -69,7 +81,7 @@ def resolve(inventory: Inventory) -> FabricIntent:
         sorted(selectors.keyword_ports[ALL_CAS]) if quarantine else [],
         qos=_qos(variables["fabric_qos"], selectors) if "fabric_qos" in variables else None,
         route_around=routes,
-        options_exclusive=_is_on(variables, "fabric_opensm_exclusive"),
+        options_exclusive=inventory.is_on("fabric_opensm_exclusive"),
         consent=consent,
         action=inventory.action,
     )
@@ -77,13 +89,6 @@ def resolve(inventory: Inventory) -> FabricIntent:
         _check_partitions(inventory, request)
     rules = [resolve_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
     return FabricIntent(inventory, selectors, request, rules, frozenset(links_down))
-
-
-def _is_on(variables: Mapping[str, Any], name: str) -> bool:
-    truth = truth_of(variables.get(name, False))
-    if truth is None:
-        raise FabricError(f"{name}: {variables[name]!r} does not fit. Give true or false.")
-    return truth
 
 
 def _check_partitions(inventory: Inventory, request: FabricRequest) -> None:

@@ -92,7 +92,8 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
     master = state.master
     after = master.tables(intent.topology)
     before = master.tables(intent.topology, after=False) if state.has_baseline else after
-    changed = {port for port in talking_ports(intent) if before[port] != after[port]}
+    talking = talking_ports(intent)
+    changed = {port for port in talking if before[port] != after[port]}
     differences = Differences()
     if state.port_tables and state.has_master:
         differences = compare_tables(intent.request, state.port_tables, master, master.ports[0])
@@ -104,6 +105,7 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
         _require_master(intent, state)
     findings = all_findings(intent, state, after)
     proofs = prove_rules(intent, state.managers)
+    changed |= talking.intersection(differences.ports)  # A sweep mends these too, so they need no consent.
     return Plan(intent, state, before, after, changed, differences, proofs, findings, waived_among(findings, intent))
 
 

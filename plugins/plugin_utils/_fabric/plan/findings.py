@@ -13,7 +13,7 @@ from ....module_utils._contract.host_plan import MASTER, STANDBY
 from ....module_utils._formats.partitions.editing import lets_hosts_talk
 from ....module_utils._model.errors import FabricError, did_you_mean, first_few
 from ....module_utils._model.findings import ERROR, WARNING, Finding
-from ....module_utils._model.members import ALL, ALL_CAS
+from ....module_utils._model.members import ALL, ALL_CAS, ALL_SWITCHES
 from ....module_utils._model.qos.checks import validate_qos
 from ....module_utils._model.reach import Tables
 from ....module_utils._model.review import Review, option_findings
@@ -22,6 +22,7 @@ from ..intent.resolving import FabricIntent
 from ..intent.schema import schema
 from ..intent.selectors import fold_hosts, is_one
 from ..state.fabric import FabricState
+from ..state.sight import sight_of
 
 
 def all_findings(intent: FabricIntent, state: FabricState, tables: Tables) -> list[Finding]:
@@ -78,8 +79,8 @@ def _quarantine(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     for pkey, partition in state.master.before.partitions.items():
         if pkey != DEFAULT_PKEY and {ALL, ALL_CAS} & set(partition.members):
             message = (
-                f"the keyword in {partition.label} gives way to a list of the topology's ports. Ports that it does "
-                "not have lose the key, and another owner must put the keyword back later."
+                f"the keyword in {partition.label} gives way to a list of the known ports. Ports that come later "
+                "lack the key, and another owner must put the keyword back."
             )
             yield Finding("keyword-replaced", message, subject=format_pkey(pkey))
 
@@ -97,6 +98,14 @@ def _unlisted_managers(intent: FabricIntent, state: FabricState) -> Iterator[Fin
             message += f" {first_few(starting)} would compete with it."
         severity = ERROR if seen.state == MASTER or starting else WARNING
         yield Finding("unlisted-manager", message, severity=severity, subject=format_guid(seen.port))
+
+    for manager in state.displaced_managers():
+        message = (
+            f"the subnet manager on the port of {manager.name} does not use {manager.options.path}, and would ignore "
+            "this change. Restart it with that file, or name its own in opensm_config_file."
+        )
+        severity = WARNING if intent.request.quarantine else ERROR
+        yield Finding("unlisted-manager", message, severity=severity, subject=manager.name)
 
     in_groups = [manager.reported for manager in state.managers if manager.reported.ha_group]
     led = {manager.ha_group for manager in in_groups if not manager.is_ha_standby}
@@ -157,21 +166,42 @@ def _of_hosts(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
 def _ports(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     if not state.port_tables or not state.has_master:
         return
-    present, known, fold = set(state.port_tables.tables), intent.selectors.keyword_ports[ALL], intent.selectors.fold
-    for guid in map(format_guid, sorted(set(intent.request.quarantine) - known - present)):
+    sight, fold = sight_of(intent.topology, state.port_tables), intent.selectors.fold
+    for guid in map(format_guid, sorted(set(intent.request.quarantine) - intent.selectors.keyword_ports[ALL])):
         message = f"the quarantined {guid} is neither in the topology nor on the fabric."
         yield Finding("unknown-guid", message, severity=ERROR, subject=guid)
-    if off := fold(known - present):
+    for switch, hidden in sorted(sight.missing_switches.items()):
+        name = intent.selectors.switches.name(switch)
+        message = f"{state.master.name} does not see the switch {name}"
+        if hidden:
+            message += f", nor {intent.selectors.name(hidden)} behind it. Mend its links, or waive this if it is off"
+        severity = ERROR if hidden and not intent.request.quarantine else WARNING
+        yield Finding("missing-switch", f"{message}.", severity=severity, subject=name)
+    if off := fold(sight.off - intent.selectors.keyword_ports[ALL_SWITCHES]):
         rest = (
             "is off, and gets its keys when it returns"
             if is_one(off)
             else "are off, and get their keys when they return"
         )
         yield Finding("port-off", f"{first_few(off)} {rest}.")
-    if new := fold(present - known):
+    if new := fold(intent.new_ports):
         yield Finding(
             "new-port", f"{first_few(new)} {'is' if is_one(new) else 'are'} on the fabric but not in the topology."
         )
+
+
+def _declarations(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
+    request, variables = intent.request, intent.inventory.variables
+    if not state.is_live or request.action == "adopt" or any(plan.is_declared for plan in state.plans.values()):
+        return
+    if request.intent or intent.rules or variables.get("fabric_opensm") or request.options_exclusive:
+        return
+    if request.qos is None and request.route_around is None:
+        message = (
+            f"no variable asks for anything, so there is nothing to verify. Are the group_vars of "
+            f"{intent.inventory.group} beside the inventory?"
+        )
+        yield Finding("nothing-declared", message)
 
 
 def _qos(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
@@ -194,5 +224,6 @@ _CHECKS = (
     _open_standbys,
     _of_hosts,
     _ports,
+    _declarations,
     _qos,
 )

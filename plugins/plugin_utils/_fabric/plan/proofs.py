@@ -30,16 +30,19 @@ def _first_violation(intent: FabricIntent, rule: FabricRule, managers: Sequence[
     return None
 
 
+def prove_rules_on_ports(intent: FabricIntent, master: ManagerState, read: PortTables) -> list[Proof]:
+    """The rules by the ports' own tables, and by the predicted ones for ports that gave none."""
+    tables = {**master.tables(intent.topology), **{port: table for port, table in read.tables.items() if table}}
+    return [Proof(rule.name, _violation(intent, rule, master, master.ports[0], tables)) for rule in intent.rules]
+
+
 def breaches_seen(intent: FabricIntent, master: ManagerState, read: PortTables) -> list[str]:
     """The `isolate` rules that the ports' own tables break.
 
     A key that has left another owner's rules stays on the ports until a sweep, and UFM's API hides some keys.
     """
-    tables = {**master.tables(intent.topology), **{port: table for port, table in read.tables.items() if table}}
-    found = [
-        (rule, _violation(intent, rule, master, master.ports[0], tables)) for rule in intent.rules if rule.isolates
-    ]
-    return [f"{rule.name}: by the ports' tables, {violation}." for rule, violation in found if violation]
+    found = zip(intent.rules, prove_rules_on_ports(intent, master, read))
+    return [f"{name}: by the ports' tables, {why}." for rule, (name, why) in found if why and rule.isolates]
 
 
 def _violation(

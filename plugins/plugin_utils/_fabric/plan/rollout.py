@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ....module_utils._contract.change import LINK_DOWN, SWITCH_RESET, Stage
+from ....module_utils._contract.change import LINK_DOWN, SWITCH_RESET, Area, Stage
 from ....module_utils._contract.host_plan import MASTER
 from ....module_utils._model.errors import first_few
 from ..intent.selectors import fold_hosts
@@ -49,8 +49,8 @@ def phases(plan: Plan, is_installed: bool = False) -> list[Phase]:
         return [*installs, {"step": PLAN_AGAIN, "title": "Plan again", "hosts": list(plan.state.plans)}]
     found = []
     for stage in _STAGES:
-        if stage == Stage.LINKS_DOWN and _needs_proof(plan):
-            found.append({"step": PROVE, "title": "Wait for the ports", "hosts": [plan.state.reader]})
+        if stage == Stage.LINKS_DOWN and (watcher := _watcher(plan)):
+            found.append({"step": PROVE, "title": "Wait for the ports", "hosts": [watcher]})
         if stage != Stage.INSTALL:
             found += _phases_of(plan, stage)
     return found
@@ -78,6 +78,32 @@ def _phases_of(plan: Plan, stage: Stage) -> list[Phase]:
         for batch in order(hosts, [manager.name for manager in state.managers if manager.state == MASTER])
         if batch
     ]
+
+
+def may_change_routes(plan: Plan) -> bool:
+    return any(
+        change.stage in (Stage.START, Stage.RESTART, Stage.DRAIN)
+        or change.area in (Area.OPTIONS, Area.QOS, Area.ROUTING_FILES)
+        for _name, change in plan.changes
+        if plan.is_made(change)
+    )
+
+
+def _watcher(plan: Plan) -> str | None:
+    """The host that waits for the fabric to settle, where no manager's own transaction does."""
+    state = plan.state
+    if state.reader and _needs_proof(plan):
+        return state.reader
+    if len(state.managers) == 1 and state.master.reported.verifies:
+        return None
+    # A start, or a new priority, may hand the fabric to another manager after the transaction has ended.
+    moved = [
+        name
+        for name, change in plan.changes
+        if plan.is_made(change) and (change.stage in (Stage.START, Stage.RESTART) or change.area == Area.OPTIONS)
+    ]
+    readers = [each.name for each in state.managers if each.name in moved and each.reported.can_read_ports]
+    return (state.reader or readers[0]) if readers else None
 
 
 def _needs_proof(plan: Plan) -> bool:

@@ -54,6 +54,7 @@ def outline(plan: Data, width: int) -> dict[str, list[Item]]:
         "Refused": [Item("error", refusal) for refusal in plan["refusals"]],
         "Quarantine": [],
         "Partitions": [item for change in plan["partitions"] for item in partition_sentences(change, width)],
+        "Tables that differ already": list(_tables_to_mend(plan, width)),
         "Partitions on standbys": _by_hosts(_own_partitions(plan, width), {}, width),
         "Reach": list(_reach(plan["reach"], width)),
         "Subnet managers": _by_hosts([*_changes(plan, read - switches), *_left_as_is(plan)], states, width),
@@ -87,6 +88,11 @@ def _reach(reach: Data, width: int) -> Iterator[Item]:
         for each in reach[way]:
             others = "each other" if each["ports"] == each["with"] else shortened(each["with"], width)
             yield Item(tone, f"{shortened(each['ports'], width)} can {verb} talk to {others}")
+
+
+def _tables_to_mend(plan: Data, width: int) -> Iterator[Item]:
+    if plan["changed"] and plan["tables_to_mend"]:  # Otherwise the headline has them.
+        yield Item("change", f"The next sweep mends {shortened(plan['tables_to_mend'], width)}")
 
 
 def _own_partitions(plan: Data, width: int) -> Iterator[tuple[str, Item]]:

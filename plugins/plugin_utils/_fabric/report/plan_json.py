@@ -48,7 +48,9 @@ def plan_data(plan: Plan) -> dict[str, Any]:
         "consent_needed": list(plan.consent_needed),
         "consent_missing": plan.consent_missing,
         "changed": any(plan.is_made(change) and change.area != Area.SWEEP for _name, change in changes),
-        "tables_to_mend": intent.selectors.fold(plan.differences.ports if master.before == master.after else ()),
+        "tables_to_mend": intent.selectors.fold(
+            port for port in plan.differences.ports if plan.before[port] == plan.after[port]
+        ),
         "digest": plan.digest,
     }
 

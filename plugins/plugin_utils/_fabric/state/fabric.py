@@ -26,8 +26,11 @@ class FabricState:
 
     @property
     def master(self) -> ManagerState:
-        """The master, or else the first manager, which stands in for it."""
-        return min(self.managers, key=lambda manager: manager.state != MASTER)
+        """The master, or else the first manager, which stands in for it. Of two, the one that sees more ports."""
+        return min(self.managers, key=lambda manager: (manager.state != MASTER, not self._is_seen_as_master(manager)))
+
+    def _is_seen_as_master(self, manager: ManagerState) -> bool:
+        return bool(self.port_tables and self.port_tables.state_on(manager.ports) == MASTER)
 
     @property
     def has_master(self) -> bool:
@@ -35,6 +38,11 @@ class FabricState:
 
     def hosts_in(self, stage: Stage) -> list[str]:
         return [name for name, plan in self.plans.items() if any(change.stage == stage for change in plan.changes)]
+
+    def displaced_managers(self) -> list[ManagerState]:
+        """The managers that find no daemon of theirs, while another one answers on their port."""
+        read = self.port_tables
+        return [each for each in self.managers if read and each.state == STOPPED and read.state_on(each.ports)]
 
     def unlisted_managers(self, intent: FabricIntent) -> list[SeenManager]:
         """The subnet managers on the fabric that no host of the inventory accounts for."""

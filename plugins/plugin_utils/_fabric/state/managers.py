@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,14 @@ from ..._backends.backend import presume_manager
 from ..intent.resolving import FabricIntent
 
 _WHEN_UNKNOWN = b"Default=0x7fff : ALL=limited, SELF=full;\n"
+
+
+def is_per_manager(option: str) -> bool:
+    """Whether managers of one fabric may differ in this option."""
+    return (
+        re.fullmatch(r"guid|sm_priority|console.*|.*log.*|dump_files_dir|node_name_map_name|.*_file", option)
+        is not None
+    )
 
 
 @dataclass(eq=False)

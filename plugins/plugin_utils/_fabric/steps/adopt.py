@@ -21,12 +21,14 @@ from ....module_utils._system.files import read_file
 from ....module_utils._system.parameters import Result
 from ..intent.resolving import FabricIntent
 from ..plan.building import Plan
-from ..plan.drift import is_per_manager
 from ..report.files import write_outputs
 from ..report.variable_files import Verbatim, as_yaml
 from ..run import Run
+from ..state.managers import is_per_manager
 from .inputs import refuse_to_replace_inputs
 from .reading import live_plan
+
+_PASSING = ("unlisted-manager", "missing-switch")  # Findings about the moment, which adopt must not waive for good.
 
 
 def adopt(run: Run) -> Result:
@@ -46,7 +48,7 @@ def adopt(run: Run) -> Result:
         if not is_per_manager(name) and all(host.options.before.get(name) == value for host in hosts)
     }
     secrets: set[str] = set()
-    errors = [each for each in plan.findings if each.severity == ERROR and each.id != "unlisted-manager"]
+    errors = [each for each in plan.findings if each.severity == ERROR and each.id not in _PASSING]
     fabric = {
         "fabric_opensm": _options(shared, "vault_opensm", secrets),
         "fabric_opensm_exclusive": True,

@@ -1,23 +1,27 @@
-"""The playbook `apply`: checking the plan, carrying out its phases, and summing up."""
+"""The playbook `apply`: checking the plan, and carrying out its phases."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from typing import cast
 
-from ....module_utils._contract.change import Change, Stage
+from ....module_utils._contract.change import CHANGED_SINCE_PLAN, UNROUTED, Change, Stage
 from ....module_utils._contract.request import FabricRequest
 from ....module_utils._contract.wire import to_json
 from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._system.parameters import Result
 from ..._backends.kinds import BACKENDS
-from ..intent.resolving import request_for
-from ..intent.selectors import fold_hosts
+from ..plan.approval import check_digest
 from ..plan.building import Plan
-from ..plan.rollout import PROVE, Phase, phases
-from ..report.outcome import Evidence, what_changed, what_was_verified
+from ..plan.rollout import PROVE, Phase, may_change_routes, phases
 from ..run import Run
+from ..state.managers import ManagerState
+from ..verdict.claims import Topic, Verdict
+from ..verdict.judging import Terms, judge, standing_objections
+from ..verdict.ports import TOPICS_OF_PORTS
+from .concluding import note_unfinished
 from .plan import report
 from .proving import prove
 from .reading import live_plan, register
@@ -27,34 +31,37 @@ from .reading import live_plan, register
 class Rollout:
     """A plan that may go ahead."""
 
+    run_id: str
     result: Result  # For fabric_result.
     changes: Mapping[str, Sequence[Change]]  # By host.
     made: Sequence[tuple[str, Change]]
     incomplete: Sequence[str]  # The hosts that could not be planned in full.
-    evidence: Evidence
+    terms: Terms  # Those of the verdict.
+    verdict: Verdict | None  # Where there is nothing to do, the plan's reading is the last one.
+
+    @property
+    def phases(self) -> list[Phase]:
+        return list(self.result["phases"])
+
+    @property
+    def reads_routes(self) -> bool:
+        return Topic.ROUTES not in self.terms.skipped
 
 
-class _Done(NamedTuple):
-    """What one host did in one phase, and how much it verified."""
-
-    changed: bool
-    ports: int
-    paths: int
-    routes: int
+def rollout_of(run: Run) -> Rollout:
+    return cast(Rollout, run.workspace.load("rollout"))
 
 
 def check_plan(run: Run) -> Result:
     plan = live_plan(run)
     result = report(run, plan, writes=False)
-    expected = run.inventory.variables.get("fabric_plan_digest")
-    if expected and str(expected) != plan.digest:
-        raise FabricError(f"the plan is now {plan.digest}, not {expected}. Review the new plan. Nothing was written.")
+    run.task.warn(check_digest(plan))
     return _go_ahead(run, plan, result, phases(plan), [])
 
 
 def check_plan_again(run: Run) -> Result:
     """After packages were installed. Only the hosts that lacked them may have changes that were not planned."""
-    first, plan = cast(Rollout, run.workspace.load("rollout")), live_plan(run)
+    first, plan = rollout_of(run), live_plan(run)
     with located("The packages were installed, and nothing else was changed"):
         report(run, plan, writes=False)
         for name, host in plan.state.plans.items():
@@ -73,83 +80,83 @@ def _go_ahead(run: Run, plan: Plan, result: Result, steps: list[Phase], done: Se
         because = "; ".join(reason for word in missing for reason in plan.consent_needed[word])
         raise FabricError(f"Nothing was written: {because}. To go on, add -e fabric_allow={','.join(missing)}")
     state, inventory = plan.state, run.inventory
-    if not state.port_tables and not any(host.backend.can_read_ports for host in inventory.hosts.values()):
+    if not inventory.has_reader:
         run.task.warn(["No port will be read. Put a host of this fabric in the group of observers."])
     if any(step["step"] == PROVE for step in steps):
-        run.workspace.save("managers", state.managers)
+        run.workspace.save("managers", [_as_it_will_run(plan, manager) for manager in state.managers])
 
-    evidence = Evidence()
-    if state.port_tables and state.has_master and not (plan.differences.ours or state.port_tables.silent):
-        evidence = Evidence(len(state.port_tables.ports), state.reader)
     busy = [name for name in inventory.managers if any(name in step["hosts"] for step in steps)]
-    requests = {name: to_json(request_for(name, inventory, run.intent.request)) for name in busy}
+    requests = {name: to_json(run.workspace.load("requests", name)) for name in busy}
     result = {**result, "phases": steps, "requests": requests, "managers": inventory.managers}
     made = [*done, *((name, change) for name, change in plan.changes if plan.is_made(change))]
     changes = {name: host.changes for name, host in state.plans.items()}
     incomplete = [name for name, host in state.plans.items() if not host.is_complete]
-    run.workspace.save("rollout", Rollout(result, changes, made, incomplete, evidence))
-    run.workspace.forget("done")
+    terms = _terms(plan, only_checks=run.task.check_mode and bool(made))
+    verdict = None if steps else judge(plan, terms)
+    run.workspace.save("rollout", Rollout(secrets.token_hex(8), result, changes, made, incomplete, terms, verdict))
+    for kind in ("done", "way_back"):
+        run.workspace.forget(kind)
     return result
+
+
+def _terms(plan: Plan, only_checks: bool) -> Terms:
+    skipped = {}
+    if not may_change_routes(plan):
+        skipped[Topic.ROUTES] = "which did not change"
+    if not plan.state.master.reported.verifies:
+        skipped.update(dict.fromkeys(TOPICS_OF_PORTS, "since opensm_verify is off"))
+    if only_checks:
+        skipped = dict.fromkeys(Topic, "in check mode")
+    return Terms(standing_objections(plan), skipped)
+
+
+def _as_it_will_run(plan: Plan, manager: ManagerState) -> ManagerState:
+    changes = plan.state.plans[manager.name].changes
+    if not any(change.stage in (Stage.START, Stage.RESTART) and plan.is_made(change) for change in changes):
+        return manager
+    allows_both = manager.options.after.get("allow_both_pkeys") == "TRUE"
+    return replace(manager, reported=replace(manager.reported, allows_both_pkeys=allows_both))
 
 
 def carry_out_phase(run: Run) -> Result:
-    phase, rollout = run.task.arguments["phase"], cast(Rollout, run.workspace.load("rollout"))
-    place = rollout.result["phases"].index(phase)
-    if not set(_failed_hosts(run, rollout.result["phases"][:place])).isdisjoint(run.inventory.managers):
+    phase, rollout = run.task.arguments["phase"], rollout_of(run)
+    place = rollout.phases.index(phase)
+    if not set(failed_hosts(run, rollout.phases[:place])).isdisjoint(run.inventory.managers):
+        if run.workspace.has("way_back"):  # A host that fails here could not go back.
+            return {"skipped": True}
         raise FabricError("Another manager has failed, so this host is left as it is.")
     if phase["step"] == PROVE:
-        result = prove(run)
+        result = prove(run, rollout.reads_routes)
+        if "unrouted" in result:
+            run.workspace.save("way_back", result["unrouted"])
+            return result
     else:
-        result = run.backend.apply(replace(run.request, stage=Stage(phase["stage"]), planned=rollout.changes[run.host]))
+        result = run.backend.apply(request_at(run, rollout, Stage(phase["stage"])))
         if phase["step"] == "write":
             register(run, result)
+
     if not result.get("failed"):
-        counts = (int(result.get(f"{name}_verified", 0)) for name in ("ports", "paths", "routes"))
-        run.workspace.save(f"done/{place}", _Done(bool(result.get("changed")), *counts), run.host)
+        run.workspace.save(f"done/{place}", bool(result.get("changed")), run.host)
+        return result
+    why, cause = f"{run.host} failed: {result.get('msg')}", result.get("cause")
+    if cause == UNROUTED or (cause == CHANGED_SINCE_PLAN and phase.get("stage") == Stage.WRITE):
+        run.workspace.save("way_back", why)
+    note_unfinished(run, run.inventory, why)
     return result
 
 
-def _failed_hosts(run: Run, earlier: Sequence[Phase]) -> list[str]:
+def request_at(run: Run, rollout: Rollout, stage: Stage) -> FabricRequest:
+    """The request that this host was planned with, for one stage."""
+    asked = cast(FabricRequest, run.workspace.load("requests", run.host))
+    return replace(asked, run_id=rollout.run_id, stage=stage, planned=rollout.changes[run.host])
+
+
+def failed_hosts(run: Run, earlier: Sequence[Phase]) -> list[str]:
     """The hosts that have left the play, or did not finish one of these phases. A `rescue` keeps a host in the play."""
     failed = [name for name in run.inventory.hosts if name not in run.active_hosts]
     for place, phase in enumerate(earlier):
         failed += [name for name in phase["hosts"] if not run.workspace.has(f"done/{place}", name)]
     return list(dict.fromkeys(failed))
-
-
-def sum_up(run: Run) -> Result:
-    rollout, ports = cast(Rollout, run.workspace.load("rollout")), 0
-    steps = rollout.result["phases"]
-    if failed := _failed_hosts(run, steps):
-        summary = f"Not finished: {first_few(fold_hosts(failed))} failed. Mend that, and apply again."
-    else:
-        done = [
-            (phase, name, run.workspace.load(f"done/{place}", name))
-            for place, phase in enumerate(steps)
-            for name in phase["hosts"]
-        ]
-        unchanged = {(phase.get("stage"), name) for phase, name, outcome in done if not outcome.changed}
-        made = [(name, change) for name, change in rollout.made if (change.stage, name) not in unchanged]
-        if run.task.check_mode and made:
-            summary = f"Changed: Nothing, in check mode. It would change this: {what_changed(made)}\nVerified: Nothing."
-        else:
-            evidence = _last_evidence(rollout.evidence, done)
-            summary, ports = f"Changed: {what_changed(made)}\nVerified: {what_was_verified(evidence)}", evidence.ports
-    return run.shown({**rollout.result, "summary": summary, "ports_verified": ports})
-
-
-def _last_evidence(evidence: Evidence, done: Iterable[tuple[Phase, str, _Done]]) -> Evidence:
-    """The last reading of the ports. One from before its reader's own write or restart is stale."""
-    for phase, name, outcome in done:
-        if outcome.ports:
-            evidence = Evidence(outcome.ports, name, outcome.paths)
-        elif outcome.routes:
-            evidence.routes = outcome.routes
-        elif phase["step"] == "write" and name == evidence.reader:
-            evidence = Evidence()
-        elif phase["step"] == "write" and outcome.changed:
-            evidence.changed_since.append(name)
-    return evidence
 
 
 def apply_role(run: Run) -> Result:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ....module_utils._contract.request import FabricRequest
 from ....module_utils._model.errors import FabricError, first_few
+from ....module_utils._model.members import ALL
 from ....module_utils._system.parameters import Result
 from ..._backends.kinds import kind_of
 from ..._task import plain
@@ -17,6 +18,7 @@ from ..intent.inventory import Inventory, InventoryHost
 from ..intent.resolving import resolve
 from ..intent.schema import check_variables, schema
 from ..run import Run
+from .concluding import ACTIONS, note_unfinished
 
 _GROUPS = {kind: f"fabric_{kind}_group" for kind in ("managers", "switches", "ufm", "observers")}
 _NOT_IN_SCHEMA = ("fabric_action", "fabric_discover_hosts", "fabric_result", *_GROUPS.values())
@@ -50,11 +52,13 @@ def collect(run: Run) -> Result:
 def resolve_names(run: Run) -> Result:
     inventory = checked_inventory(run, run.task.arguments["action"])
     run.workspace.save("inventory", inventory)
+    run.workspace.forget("new_ports")
     if inventory.action == "discover":
         run.workspace.save("request", FabricRequest(action=inventory.action))
     else:
         intent = resolve(inventory)
         run.workspace.save("intent", intent)
+        run.workspace.save("known_ports", intent.selectors.keyword_ports[ALL])
         run.workspace.save("request", replace(intent.request))  # A copy, without the parsed partitions.
     return {}
 
@@ -77,11 +81,14 @@ def checked_inventory(run: Run, action: str) -> Inventory:
     variables = _shared_variables({name: collected[name][1] for name in managers})
     if action in ("adopt", "discover"):
         variables = {name: value for name, value in variables.items() if name not in _INTENT}
-    check_variables(variables)
     hosts = {name: host for name, (host, _variables) in collected.items()}
     group = named["managers"] if members["managers"] else named["ufm"]
     left_out = [name for name in members["switches"] if name not in hosts]
-    return Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
+    inventory = Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
+    if action in ACTIONS and all(isinstance(variables.get(name), str) for name in ("fabric_dir", "fabric_output_dir")):
+        note_unfinished(run, inventory)
+    check_variables(variables)
+    return inventory
 
 
 def _group_names(run: Run) -> dict[str, str]:
@@ -95,4 +102,7 @@ def _shared_variables(by_manager: Mapping[str, Mapping[str, Any]]) -> dict[str, 
     for host, theirs in by_manager.items():
         if differing := [name for name in {**variables, **theirs} if theirs.get(name) != variables.get(name)]:
             raise FabricError(f"{first} and {host} differ in {first_few(differing)}. Set those for the whole group.")
-    return {name: value for name, value in variables.items() if value not in (None, "")}
+    is_set = {name: value for name, value in variables.items() if value not in (None, "")}
+    if variables.get("fabric_plan_digest") == "":  # As from a shell variable that is unset.
+        is_set["fabric_plan_digest"] = ""
+    return is_set

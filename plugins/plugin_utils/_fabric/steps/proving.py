@@ -1,10 +1,12 @@
-"""The phase of `apply` in which a host watches the ports. A switch or UFM sweeps in its own time."""
+"""The phase of `apply` in which a host watches the ports: a switch, UFM or a new master sweeps in its own time."""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ....module_utils._contract.host_plan import MASTER
+from ....module_utils._contract.host_plan import MASTER, STANDBY
 from ....module_utils._contract.port_tables import PortTables
 from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._system.parameters import Result
@@ -16,24 +18,40 @@ from ..state.managers import ManagerState
 from ..state.ports import compare_tables
 from .reading import port_tables
 
+_HANDOVER_SECONDS = 15  # OpenSM hands over at its next sweep. A build that never does is not waited for longer.
 
-def prove(run: Run) -> Result:
+
+def prove(run: Run, reads_routes: bool) -> Result:
+    """The ports that were verified, or `unrouted` with the reason if the master gives no paths."""
     if run.task.check_mode:  # Nothing was written that the ports could show.
         return {}
     managers, timeout = run.workspace.load("managers"), float(run.backend.variables["timeout"])
     readings: list[PortTables] = []
+    patient_until = time.monotonic() + min(_HANDOVER_SECONDS, timeout / 2)
 
     def is_in_line() -> bool:
         with located("The change was made"):
-            readings[:] = [port_tables(run)]
+            readings[:] = [port_tables(run, run.request)]
+        if _is_unsettled(readings[0]) and time.monotonic() < patient_until:
+            return False
         return not _what_is_amiss(run.intent, managers, readings[0])
 
     run.task.show(f"Waiting up to {timeout:g} s for the ports to take their keys, as seen from {run.host}.")
-    if not wait_for(is_in_line, timeout, pause=1):
-        raise FabricError(
-            f"The change was made, but after {timeout:g} s {_what_is_amiss(run.intent, managers, readings[0])}."
-        )
+    if not wait_for(is_in_line, timeout, pause=1) and (amiss := _what_is_amiss(run.intent, managers, readings[0])):
+        raise FabricError(f"The change was made, but after {timeout:g} s {amiss}.")
+    if reads_routes:
+        routes = port_tables(run, replace(run.request, reads_routes=True)).routes
+        if routes and not routes.has_paths:
+            return {"unrouted": f"the fabric is not routed: {routes.problem}."}
     return {"ports_verified": len(readings[0].ports)}
+
+
+def _is_unsettled(read: PortTables) -> bool:
+    """Whether a manager has yet to find its place, or outranks the master. The lower GUID wins a tie."""
+    if not read.managers:
+        return False
+    first = max(read.managers, key=lambda manager: (manager.priority, -manager.port))
+    return first.state != MASTER or any(each.state != STANDBY for each in read.managers if each is not first)
 
 
 def _what_is_amiss(intent: FabricIntent, managers: Sequence[ManagerState], read: PortTables) -> str | None:
@@ -41,6 +59,8 @@ def _what_is_amiss(intent: FabricIntent, managers: Sequence[ManagerState], read:
     if not masters:
         return "no manager of the inventory is master"
     master, port = masters[0]
+    if not master.reported.verifies:
+        return None
     if wrong := compare_tables(intent.request, read, master, port).ours:
         return f"the tables of {intent.selectors.name(wrong)} still differ from git"
     if not intent.request.quarantine and (breaches := breaches_seen(intent, master, read)):

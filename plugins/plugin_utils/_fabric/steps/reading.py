@@ -3,61 +3,104 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ....module_utils._contract.change import Stage
+from ....module_utils._contract.host_plan import HostPlan
 from ....module_utils._contract.port_tables import PortTables
+from ....module_utils._contract.request import FabricRequest
 from ....module_utils._model.errors import FabricError
+from ....module_utils._model.wire_ports import NewPort
 from ....module_utils._system.parameters import Result
 from ..._task import plain
 from ..plan.building import Plan, make_plan
 from ..run import Run
 from ..state.fabric import live_state
 
+# Who has read the ports, from the best source on: masters, others in the first task, and anyone in the second.
+_READINGS = ("masters_tables", "tables", "late_tables")
+
 
 def plan_host(run: Run) -> Result:
-    for kind in ("plans", "failures", "masters_tables", "tables"):
-        run.workspace.forget(kind, run.host)
-    backend, request = run.backend, run.request
-    try:
-        plan, result = backend.plan(request)
-    except FabricError as error:
-        plan, result = None, {**error.result, "failed": True, "msg": str(error)}
-
-    if plan:
-        if plan.port_tables:
-            run.workspace.save("masters_tables", plan.port_tables, run.host)
-        run.workspace.save("plans", replace(plan, port_tables=None), run.host)
-    elif run.intent.request.quarantine:
+    request = replace(run.request, reads_routes=run.inventory.action == "verify")
+    plan, result = ask_host(run, request)
+    if not plan and run.intent.request.quarantine:
         run.task.warn([f"{run.host} counts as unreachable, so as not to hold up the quarantine."])
-    elif not backend.may_be_unreadable or result.get("cause") == "variables":
+    elif not plan and (not run.backend.may_be_unreadable or result.get("cause") == "variables"):
         return result
-    if not plan:
-        run.workspace.save("failures", str(result.get("msg")), run.host)
 
     passed_on: Result = {name: result.pop(name) for name in ("ansible_facts", "warnings") if name in result}
-    passed_on["can_read_ports"] = backend.can_read_ports
-    if result and (backend.registers_plan or request.action == "apply"):
-        passed_on.update(variable=f"{backend.role}_result", file=str(register(run, result)))
+    if result and (run.backend.registers_plan or request.action == "apply"):
+        passed_on.update(variable=f"{run.backend.role}_result", file=str(register(run, result)))
     return passed_on
 
 
-def read_ports(run: Run) -> Result:
-    """Where no host is master, observers read the ports, or else the managers that can."""
-    inventory, workspace = run.inventory, run.workspace
-    if any(workspace.has("masters_tables", name) for name in inventory.managers):
+def ask_host(run: Run, request: FabricRequest) -> tuple[HostPlan | None, Result]:
+    """The host's plan, or None, and its module's result. They take the place of all that it has said before."""
+    for kind in ("plans", "failures", *_READINGS):
+        run.workspace.forget(kind, run.host)
+    run.workspace.save("requests", request, run.host)
+    try:
+        plan, result = run.backend.plan(request)
+    except FabricError as error:
+        plan, result = None, {**error.result, "failed": True, "msg": str(error)}
+    if not plan:
+        run.workspace.save("failures", str(result.get("msg")), run.host)
+        return plan, result
+
+    run.workspace.save("plans", replace(plan, port_tables=None), run.host)
+    if plan.port_tables:
+        _keep_reading(run, "masters_tables", plan.port_tables)
+    elif _reads_at_once(run, plan):
+        with suppress(FabricError):  # If nobody else has read them, the next task tries again and reports it.
+            _keep_reading(run, "tables", port_tables(run, request))
+    return plan, result
+
+
+def complete_reading(run: Run) -> Result:
+    """Plans again if new ports on the wire have changed the request, and reads the ports if nobody has."""
+    workspace, inventory = run.workspace, run.inventory
+    if not workspace.has("plans", run.host):
         return {}
-    if inventory.observers:
-        if run.host not in inventory.observers:
-            return {}
-    elif not workspace.has("plans", run.host) or not workspace.load("plans", run.host).is_complete:
+    asked = workspace.load("requests", run.host)
+    if (request := replace(run.request, reads_routes=asked.reads_routes)) != asked:
+        plan, result = ask_host(run, request)
+        return {} if plan else result
+    if not run.backend.can_read_ports or not workspace.load("plans", run.host).is_complete:
         return {}
-    workspace.save("tables", port_tables(run), run.host)
+    has_reading = any(workspace.has(kind, name) for kind in _READINGS[:-1] for name in inventory.hosts)
+    if not has_reading and (run.host in inventory.observers or not inventory.observers):
+        _keep_reading(run, "late_tables", port_tables(run, request))
     return {}
 
 
-def port_tables(run: Run) -> PortTables:
-    result = run.backend.run("read_ports", run.request)
+def _reads_at_once(run: Run, plan: HostPlan) -> bool:
+    """Whether the master may be unable to read the ports, or may have yet to start."""
+    inventory = run.inventory
+    if not run.backend.can_read_ports or not plan.is_complete:
+        return False
+    if all(inventory.hosts[name].backend.can_read_ports for name in inventory.managers):
+        return any(change.stage == Stage.START for change in plan.changes)
+    return run.host in inventory.observers or not inventory.observers
+
+
+def _keep_reading(run: Run, kind: str, read: PortTables) -> None:
+    """A new port counts for the rest of the run, even if it goes off again."""
+    run.workspace.save(kind, read, run.host)
+    known = run.workspace.load("known_ports")
+    if not (new_ports := [port for port in read.ports if port.guid not in known]):
+        return
+    siblings = {read.adapters.get(port, port): port for port in read.tables if port in known}
+    earlier = run.workspace.load("new_ports", run.host) if run.workspace.has("new_ports", run.host) else []
+    nodes = [read.adapters.get(port.guid, port.guid) for port in new_ports]
+    found = [NewPort(port, node, siblings.get(node)) for port, node in zip(new_ports, nodes)]
+    run.workspace.save("new_ports", [*earlier, *found], run.host)
+
+
+def port_tables(run: Run, request: FabricRequest) -> PortTables:
+    result = run.backend.run("read_ports", request)
     if result.get("failed"):
         raise FabricError(f"the ports could not be read from {run.host}: {result.get('msg')}")
     return PortTables.from_data(json.loads(result["port_tables"]))
@@ -73,7 +116,7 @@ def register(run: Run, result: Result) -> Path:
 
 def live_plan(run: Run) -> Plan:
     run.require_all(run.inventory.managers)
-    tables = run.saved_by_hosts("masters_tables") or run.saved_by_hosts("tables")
+    tables: dict[str, PortTables] = next(filter(None, map(run.saved_by_hosts, _READINGS)), {})
     plans, failures = run.saved_by_hosts("plans"), run.saved_by_hosts("failures")
     for name in run.inventory.switches:
         if name not in plans:

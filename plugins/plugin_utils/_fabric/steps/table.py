@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from ....module_utils._system.parameters import Result
 from ..run import Run
-from . import adopt, apply, discover, loading, plan, reading, rehearse, validate, verify
+from . import adopt, apply, discover, finishing, loading, plan, reading, rehearse, validate, verify
 
 STEPS: dict[str, Callable[[Run], Result]] = {
     "collect": loading.collect,
     "resolve": loading.resolve_names,
     "plan_host": reading.plan_host,
-    "read_ports": reading.read_ports,
+    "complete_reading": reading.complete_reading,
     "walk": discover.walk,
     "discover": discover.discover,
     "adopt": adopt.adopt,
@@ -22,7 +22,10 @@ STEPS: dict[str, Callable[[Run], Result]] = {
     "check_plan": apply.check_plan,
     "check_plan_again": apply.check_plan_again,
     "carry_out_phase": apply.carry_out_phase,
-    "sum_up": apply.sum_up,
+    "go_back": finishing.go_back,
+    "read_again": finishing.read_again,
+    "complete_last_reading": finishing.complete_last_reading,
+    "sum_up": finishing.sum_up,
     "verify": verify.verify,
     "apply_role": apply.apply_role,
 }

@@ -5,8 +5,7 @@
   register: __fabric_host
   ignore_unreachable: true
 
-- name: Read the ports, unless the master has
+- name: Complete the reading of the ports
   ibfabric.core.internal_fabric:
-    step: read_ports
+    step: complete_reading
   ignore_unreachable: true
-  when: __fabric_host.can_read_ports | default(false)

@@ -1,0 +1,105 @@
+"""Waits until OpenSM has routed, and proves that no port has lost its routes."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..._contract.change import UNROUTED
+from ..._contract.port_tables import Routes
+from ..._formats.attributes import Subnet
+from ..._live.discovery import discover_subnet
+from ..._live.mad import Access
+from ..._live.reachability import read_routes
+from ..._model.errors import FabricError
+from ..._model.routes import Forwarding
+from ..._model.values import format_guid
+from ..._system.files import own_file, read_file, write_own_file
+from ..._system.parameters import Result
+from ..._system.waiting import wait_for
+from ..daemon.access import access_of_daemon
+from ..daemon.routing_engine import routing_failure
+from ..daemon.running_state import RunningState
+from ..route_around.route_counts import name_ports
+
+_PAUSE_SECONDS = 2
+
+
+@dataclass
+class SettledRoutes:
+    subnet: Subnet
+    routes: Routes
+    forwarding: Forwarding
+
+
+def settled_routes(
+    access: Access, seconds: float, master: RunningState | None = None, subnet: Subnet | None = None
+) -> SettledRoutes:
+    """The routes once they are whole, or stay as they are, or `master` has logged that it cannot route."""
+    readings: list[SettledRoutes] = []
+
+    def is_settled() -> bool:
+        walked = subnet if subnet and not readings else discover_subnet(access)
+        earlier = readings.pop().routes if readings else None
+        readings.append(SettledRoutes(walked, *read_routes(access, walked)))
+        routes = readings[0].routes
+        if routes.has_paths:
+            return not routes.problem or routes == earlier
+        if master and (reason := routing_failure(master)):
+            readings[0].routes = routes._replace(problem=f"{routes.problem}. OpenSM's log says: {reason}")
+            return True
+        return False
+
+    wait_for(is_settled, seconds, _PAUSE_SECONDS, lambda: "OpenSM to route")
+    return readings[0]
+
+
+@dataclass
+class RouteProof:
+    """What was amiss before a change, and so is not held against it."""
+
+    unreachable: set[int] = field(default_factory=set)
+    gaps: dict[int, int] = field(default_factory=dict)  # By port: the routes from other hosts that do not arrive.
+    ports: set[int] | None = None  # Those that were there. None where nothing was read before.
+
+    @classmethod
+    def before_change(cls, state: RunningState) -> RouteProof:
+        """Some engines leave gaps between hosts by design. They are recorded, so that a revert to them passes."""
+        access = access_of_daemon(state)
+        routes, forwarding = read_routes(access, discover_subnet(access))
+        record = own_file(state.daemon.config_file, f"route-gaps-{format_guid(access.port.guid)}.json")
+        gaps = _recorded_gaps(record)
+        if not routes.has_paths:  # Nothing worked, so whatever reaches every port is better.
+            return cls()
+        found = {port: count for port, count in forwarding.usage().unreachable.items() if count > gaps.get(port, 0)}
+        if found and not routes.problem:
+            write_own_file(record, json.dumps({**gaps, **found}).encode())
+        return cls(set(routes.unreachable), {**gaps, **found}, set(routes.ports))
+
+    def confirm(self, state: RunningState, seconds: float) -> Result:
+        """How many ports are reachable. A loss of routes fails with the cause `unrouted`."""
+        now = settled_routes(access_of_daemon(state), seconds, state)
+        if not now.routes.has_paths:
+            raise FabricError(f"OpenSM has not routed the fabric: {now.routes.problem}.", cause=UNROUTED)
+        if lost := self._among_earlier_ports(set(now.routes.unreachable) - self.unreachable):
+            raise FabricError(
+                f"the master no longer reaches {name_ports(now.subnet, lost)}: {now.routes.problem}.", cause=UNROUTED
+            )
+        if self.ports is not None and self.ports.issuperset(now.routes.ports):  # A new host would skew the counts.
+            gaps = now.forwarding.usage().unreachable
+            if lost := {port for port, count in gaps.items() if count > self.gaps.get(port, 0)}:
+                raise FabricError(
+                    f"some hosts no longer have a route to {name_ports(now.subnet, lost)}.", cause=UNROUTED
+                )
+        return {"ports_reachable": len(now.routes.ports) - len(now.routes.unreachable)}
+
+    def _among_earlier_ports(self, ports: set[int]) -> set[int]:
+        return ports if self.ports is None else ports & self.ports
+
+
+def _recorded_gaps(record: Path) -> dict[int, int]:
+    try:
+        return {int(port): int(count) for port, count in json.loads(read_file(record) or "{}").items()}
+    except (AttributeError, TypeError, ValueError):
+        return {}  # Without the record, the proof is only stricter.

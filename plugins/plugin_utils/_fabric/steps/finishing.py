@@ -1,0 +1,86 @@
+"""The end of `apply`: going back where a phase calls for it, the last reading, and the verdict."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ....module_utils._contract.change import Stage
+from ....module_utils._model.errors import FabricError, first_few, located
+from ....module_utils._system.parameters import Result
+from ..intent.selectors import fold_hosts
+from ..report.outcome import what_changed
+from ..run import Run
+from ..verdict.judging import judge
+from .apply import Rollout, failed_hosts, request_at, rollout_of
+from .concluding import conclude, note_unfinished
+from .reading import ask_host, complete_reading, live_plan
+
+
+def go_back(run: Run) -> Result:
+    """Takes back this manager's changes, after another has found the fabric unrouted or changed since the plan."""
+    if not run.workspace.has("way_back") or run.host not in run.inventory.managers or run.task.check_mode:
+        return {"skipped": True}
+    rollout = rollout_of(run)
+    stages = {
+        phase.get("stage")
+        for place, phase in enumerate(rollout.phases)
+        if run.workspace.has(f"done/{place}", run.host) and run.workspace.load(f"done/{place}", run.host)
+    }
+    if Stage.START in stages:
+        run.task.warn([f"{run.host} was not running before, and keeps its new files. Stop it, or apply again."])
+    if Stage.START in stages or stages.isdisjoint((Stage.WRITE, Stage.RESTART)):
+        return {"skipped": True}
+    result = run.backend.go_back(request_at(run, rollout, Stage.RESTART if Stage.RESTART in stages else Stage.WRITE))
+    if not result.get("failed"):
+        run.task.show(f"{run.host}: {result['summary']}")
+    return result
+
+
+def read_again(run: Run) -> Result:
+    """A host that cannot be read is left to the verdict."""
+    if not _is_to_be_read(run, rollout := rollout_of(run)):
+        return {"skipped": True}
+    ask_host(run, replace(run.request, reads_routes=rollout.reads_routes))
+    return {}
+
+
+def complete_last_reading(run: Run) -> Result:
+    if not _is_to_be_read(run, rollout_of(run)):
+        return {"skipped": True}
+    try:
+        complete_reading(run)
+    except FabricError as error:
+        run.task.warn([str(error)])
+    return {}
+
+
+def _is_to_be_read(run: Run, rollout: Rollout) -> bool:
+    return not rollout.verdict and not failed_hosts(run, rollout.phases)
+
+
+def sum_up(run: Run) -> Result:
+    rollout, inventory = rollout_of(run), run.inventory
+    if failed := failed_hosts(run, rollout.phases):
+        why = f"{first_few(fold_hosts(failed))} failed."
+        if run.workspace.has("way_back"):
+            why = run.workspace.load("way_back")
+        summary = f"Not finished: {why} Mend that, and apply again."
+        verdict_data = note_unfinished(run, inventory, why)
+        result = {**rollout.result, "verdict": verdict_data, "ports_verified": 0, "summary": summary}
+        if run.workspace.has("way_back"):  # It may be that no host has failed yet.
+            raise FabricError(summary, **result)
+        return run.shown(result)
+
+    unchanged = {
+        (phase.get("stage"), name)
+        for place, phase in enumerate(rollout.phases)
+        for name in phase["hosts"]
+        if not run.workspace.load(f"done/{place}", name)
+    }
+    made = [(name, change) for name, change in rollout.made if (change.stage, name) not in unchanged]
+    lead = f"Changed: {what_changed(made)}"
+    if run.task.check_mode and made:
+        lead = f"Changed: Nothing, in check mode. It would change this: {what_changed(made)}"
+    with located(f"{lead} But the last reading failed"):
+        verdict = rollout.verdict or judge(live_plan(run), rollout.terms)
+    return conclude(run, inventory, verdict, rollout.result, lead)

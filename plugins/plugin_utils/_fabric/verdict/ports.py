@@ -1,0 +1,88 @@
+"""What speaks against the claims about tables, rules, routes and QoS, which only the ports can prove."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....module_utils._contract.change import Drift
+from ....module_utils._contract.port_tables import PortTables
+from ....module_utils._model.errors import first_few
+from ..plan.building import Plan
+from ..plan.proofs import prove_rules_on_ports
+from ..state.sight import Sight
+from .claims import NOT_PROVED, Excuse, Objection, Topic
+from .hosts import is_waived
+
+TOPICS_OF_PORTS = (Topic.TABLES, Topic.RULES, Topic.ROUTES, Topic.QOS)
+_DIRECTIONS = {"both": {"in", "out"}, "in": {"in"}, "out": {"out"}}
+
+
+def broken_rules(plan: Plan) -> Iterator[Objection]:
+    """By the managers' files, with each as the master."""
+    for place, (name, violation) in enumerate(plan.proofs):
+        if violation:
+            yield Objection(Topic.RULES, Drift("rule", f"{name}: {violation}"), [place])
+
+
+def port_objections(plan: Plan, read: PortTables, sight: Sight) -> Iterator[Objection]:
+    name = plan.intent.selectors.name
+    if wrong := [port for port in plan.differences.ours if read.tables[port]]:
+        yield Objection(Topic.TABLES, Drift("tables", f"the P_Key tables of {name(wrong)} differ from git."), wrong)
+    if not plan.intent.request.intent:
+        drift = Drift("no-partitions", "git declares no partitions.")
+        yield Objection(Topic.TABLES, drift, None, NOT_PROVED, Excuse.CHOSEN)
+    for unread in _unread_ports(plan, read, sight):
+        yield unread
+        yield from _what_rests_on(plan, read, unread)
+    yield from _rules(plan, read)
+    yield from _enforcement(plan, read)
+    if read.routes and read.routes.problem:
+        who = name(read.routes.unreachable) if read.routes.has_paths else "the fabric"
+        drift = Drift("routes", f"there is no route to {who}: {read.routes.problem}.")
+        yield Objection(Topic.ROUTES, drift, read.routes.unreachable)
+
+
+def _unread_ports(plan: Plan, read: PortTables, sight: Sight) -> Iterator[Objection]:
+    selectors = plan.intent.selectors
+    if mute := [port for port, table in read.tables.items() if not table]:
+        yield Objection(Topic.TABLES, Drift("tables", f"no answer from {selectors.name(mute)}."), mute, NOT_PROVED)
+    if read.silent:
+        drift = Drift("tables", f"no answer from {first_few(read.silent)}.")
+        yield Objection(Topic.TABLES, drift, sight.silent, NOT_PROVED)
+    for switch, hidden in sorted(sight.missing_switches.items()):
+        name = selectors.switches.name(switch)
+        if hidden:
+            drift = Drift("missing-switch", f"{selectors.name(hidden)} could not be read, behind {name}.", name)
+            excuse = Excuse.CHOSEN if is_waived(plan, drift.kind, name) else Excuse.NEVER
+            yield Objection(Topic.TABLES, drift, hidden, NOT_PROVED, excuse)
+
+
+def _what_rests_on(plan: Plan, read: PortTables, unread: Objection) -> Iterator[Objection]:
+    """The same objection to the other claims about these ports. A silent port that git lacks could be anyone's."""
+    ports = set(unread.subjects or ())
+    rules = [
+        place for place, rule in enumerate(plan.intent.rules) if not ports or any(map(ports.intersection, rule.sets))
+    ]
+    if rules:
+        yield replace(unread, topic=Topic.RULES, subjects=rules)
+    if read.routes:
+        yield replace(unread, topic=Topic.ROUTES)
+
+
+def _rules(plan: Plan, read: PortTables) -> Iterator[Objection]:
+    if not plan.differences.ports:  # The tables are the predicted ones, by which the plan has proved the rules.
+        return
+    for place, (name, violation) in enumerate(prove_rules_on_ports(plan.intent, plan.state.master, read)):
+        if violation and not plan.proofs[place].violation:
+            yield Objection(Topic.RULES, Drift("rule", f"{name}: by the ports' tables, {violation}."), [place])
+
+
+def _enforcement(plan: Plan, read: PortTables) -> Iterator[Objection]:
+    master = plan.state.master
+    if master.options.after.get("no_partition_enforcement"):
+        return
+    wanted = _DIRECTIONS.get(master.options.after.get("part_enforce", "both"), set())
+    if unguarded := [port for port, directions in read.unenforced.items() if wanted.intersection(directions)]:
+        message = f"the switch ports of {plan.intent.selectors.name(unguarded)} can enforce partitions, and do not."
+        yield Objection(Topic.OPTIONS, Drift("enforcement", message), [master.name], NOT_PROVED, Excuse.IN_APPLY)
