@@ -16,6 +16,7 @@ options:
   action: {description: The playbook that the step belongs to., type: str}
   phase: {description: The phase of the rollout to carry out., type: dict}
   role: {description: The role to apply by itself., type: str}
+  for_twin: {description: Whether to collect what a twin needs too., type: bool}
 """
 
 EXAMPLES = r"""

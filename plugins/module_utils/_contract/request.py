@@ -26,6 +26,7 @@ class FabricRequest:
     qos: dict[str, Any] | None = None
     route_around: list[dict[str, Any]] | None = None  # Resolved targets.
     options_exclusive: bool = False
+    allows_route_gaps: bool = False
     consent: Sequence[str] = ()
     action: str = "plan"  # The playbook. Some readings serve only one.
     host: str = ""  # Its name in the inventory, for messages.

@@ -110,7 +110,9 @@ argument_specs:
         description: The saved output of C(ibnetdiscover), for C(discover) to read in place of the fabric.
         type: path
       fabric_discover_accept:
-        description: Hosts or port GUIDs whose new names C(discover) may take.
+        description:
+          - Hosts or port GUIDs whose new names C(discover) may take. One that matches no port is an error.
+          - A port moves to another host only by its GUID, or by both hosts' names.
         type: list
         elements: raw
       fabric_discover_prune:

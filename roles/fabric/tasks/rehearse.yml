@@ -1,6 +1,8 @@
 ---
-- name: Collect the variables
-  ansible.builtin.import_tasks: steps/collect.yml
+- name: Collect each host's variables
+  ibfabric.core.internal_fabric:
+    step: collect
+    for_twin: true
 
 - name: Apply the plan to a twin # noqa: run-once[task]
   ibfabric.core.internal_fabric:

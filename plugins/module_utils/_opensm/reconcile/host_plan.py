@@ -53,7 +53,7 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
             settled = settled_routes(access, plan.request.params["timeout"], running, subnet)
             subnet, routes = settled.subnet, settled.routes
         host.port_tables = read_port_tables(access, subnet, routes)
-        if fabric.action == "verify" and (engines := fall_back(running)):  # That can search the log, and signal.
+        if fabric.reads_routes and (engines := fall_back(running)):  # That can search the log, and signal.
             host.drift.append(
                 Drift("routing-engine", f"{fabric.host} has fallen back from {engines[0]} to {engines[1]}.")
             )

@@ -117,7 +117,10 @@ class Transaction:
         if not self._params["verify"] or not self._may_change_routes or self._restart_follows:
             return None
         manager = open_channel(self._plan.instance.access).manager() if running else None
-        return RouteProof.before_change(running) if running and manager and manager.state == MASTER else RouteProof()
+        if not (running and manager and manager.state == MASTER):
+            return RouteProof()
+        fabric = self._plan.request.fabric
+        return RouteProof.before_change(running, bool(fabric and fabric.allows_route_gaps))
 
     def _write(self) -> None:
         plan = self._plan

@@ -60,18 +60,20 @@ class RouteProof:
     """What was amiss before a change, and so is not held against it."""
 
     unreachable: set[int] = field(default_factory=set)
-    gaps: dict[int, int] = field(default_factory=dict)  # By port: the routes from other hosts that do not arrive.
+    gaps: dict[int, int] | None = None  # By port: the routes from other hosts that do not arrive. None allows any.
     ports: set[int] | None = None  # Those that were there. None where nothing was read before.
 
     @classmethod
-    def before_change(cls, state: RunningState) -> RouteProof:
+    def before_change(cls, state: RunningState, allows_gaps: bool) -> RouteProof:
         """Some engines leave gaps between hosts by design. They are recorded, so that a revert to them passes."""
         access = access_of_daemon(state)
         routes, forwarding = read_routes(access, discover_subnet(access))
-        record = own_file(state.daemon.config_file, f"route-gaps-{format_guid(access.port.guid)}.json")
-        gaps = _recorded_gaps(record)
         if not routes.has_paths:  # Nothing worked, so whatever reaches every port is better.
             return cls()
+        if allows_gaps:
+            return cls(set(routes.unreachable), None, set(routes.ports))
+        record = own_file(state.daemon.config_file, f"route-gaps-{format_guid(access.port.guid)}.json")
+        gaps = _recorded_gaps(record)
         found = {port: count for port, count in forwarding.usage().unreachable.items() if count > gaps.get(port, 0)}
         if found and not routes.problem:
             write_own_file(record, json.dumps({**gaps, **found}).encode())
@@ -86,11 +88,13 @@ class RouteProof:
             raise FabricError(
                 f"the master no longer reaches {name_ports(now.subnet, lost)}: {now.routes.problem}.", cause=UNROUTED
             )
-        if self.ports is not None and self.ports.issuperset(now.routes.ports):  # A new host would skew the counts.
+        if self.gaps is not None and set(now.routes.ports) <= (self.ports or set()):  # A new host skews the counts.
             gaps = now.forwarding.usage().unreachable
             if lost := {port for port, count in gaps.items() if count > self.gaps.get(port, 0)}:
                 raise FabricError(
-                    f"some hosts no longer have a route to {name_ports(now.subnet, lost)}.", cause=UNROUTED
+                    f"some hosts no longer have a route to {name_ports(now.subnet, lost)}. If that is meant, add "
+                    "route-gaps to fabric_waive.",
+                    cause=UNROUTED,
                 )
         return {"ports_reachable": len(now.routes.ports) - len(now.routes.unreachable)}
 

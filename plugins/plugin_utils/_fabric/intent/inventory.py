@@ -19,7 +19,7 @@ class InventoryHost:
     is_manager: bool
     port_guid: object  # Its opensm_port_guid,
     options: Any = field(repr=False)  # and its opensm_options.
-    arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)  # What a twin takes of its variables.
+    routing_files: Mapping[str, Any] = field(default_factory=dict)  # For `rehearse`: its root GUIDs and routes.
 
     @property
     def backend(self) -> type[Backend]:

@@ -82,6 +82,7 @@ def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
         qos=_qos(variables["fabric_qos"], selectors) if "fabric_qos" in variables else None,
         route_around=routes,
         options_exclusive=inventory.is_on("fabric_opensm_exclusive"),
+        allows_route_gaps="route-gaps" in variables.get("fabric_waive", ()),
         consent=consent,
         action=inventory.action,
     )

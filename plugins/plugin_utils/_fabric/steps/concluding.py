@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from ....module_utils._model.errors import FabricError
@@ -13,6 +14,7 @@ from ..report.files import write_outputs
 from ..report.verdict import verdict_data, verdict_text
 from ..run import Run
 from ..verdict.claims import Topic, Verdict
+from .inputs import refuse_to_replace_inputs
 
 ACTIONS = ("apply", "verify", "rehearse")
 
@@ -33,8 +35,15 @@ def conclude(
     return result
 
 
-def note_unfinished(run: Run, inventory: Inventory, why: str = "the run has not reached its end.") -> dict[str, Any]:
-    """A verdict that has not passed, which is written so that no earlier one outlives a run that fails or is killed."""
+def open_verdict(run: Run, inventory: Inventory) -> None:
+    """Replaces an earlier run's verdict at once, so that it outlives no run that fails or is killed."""
+    if all(isinstance(inventory.variables.get(name), str) for name in ("fabric_dir", "fabric_output_dir")):
+        refuse_to_replace_inputs(run, inventory, "fabric_output_dir", [_path(inventory)])
+        note_unfinished(run, inventory, "the run has not reached its end.")
+
+
+def note_unfinished(run: Run, inventory: Inventory, why: str) -> dict[str, Any]:
+    """The verdict that was written for a run without a last reading."""
     data = verdict_data(Verdict([]), inventory.action, f"Nothing is proved: {why}")
     _write(run, inventory, data)
     return data
@@ -44,7 +53,11 @@ def _write(run: Run, inventory: Inventory, data: dict[str, Any]) -> str | None:
     """Why it could not be written. A checkout may be read-only, and that says nothing about the fabric."""
     content = (json.dumps(data, indent=1) + "\n").encode()
     try:
-        write_outputs({inventory.path("fabric_output_dir") / "verdict.json": content}, run.task.check_mode)
+        write_outputs({_path(inventory): content}, run.task.check_mode)
     except FabricError as error:
         return str(error)
     return None
+
+
+def _path(inventory: Inventory) -> Path:
+    return inventory.path("fabric_output_dir") / "verdict.json"

@@ -18,7 +18,7 @@ from ..intent.inventory import Inventory, InventoryHost
 from ..intent.resolving import resolve
 from ..intent.schema import check_variables, schema
 from ..run import Run
-from .concluding import ACTIONS, note_unfinished
+from .concluding import ACTIONS, open_verdict
 
 _GROUPS = {kind: f"fabric_{kind}_group" for kind in ("managers", "switches", "ufm", "observers")}
 _NOT_IN_SCHEMA = ("fabric_action", "fabric_discover_hosts", "fabric_result", *_GROUPS.values())
@@ -45,6 +45,9 @@ def collect(run: Run) -> Result:
     is_manager = any(groups[kind] in task.task_vars["group_names"] for kind in ("managers", "ufm"))
     own = plain(task.variables(["opensm_port_guid", "opensm_options"]))
     host = InventoryHost(kind_of(task, groups), is_manager, own.get("opensm_port_guid"), own.get("opensm_options"))
+    if is_manager and task.arguments.get("for_twin"):
+        given = plain(task.variables(["opensm_root_guids", "opensm_preloaded_routes"]))
+        host = replace(host, routing_files={name.removeprefix("opensm_"): given[name] or None for name in given})
     run.workspace.save("collected", (host, plain(task.variables(names)) if is_manager else {}), run.host)
     return {}
 
@@ -85,8 +88,8 @@ def checked_inventory(run: Run, action: str) -> Inventory:
     group = named["managers"] if members["managers"] else named["ufm"]
     left_out = [name for name in members["switches"] if name not in hosts]
     inventory = Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
-    if action in ACTIONS and all(isinstance(variables.get(name), str) for name in ("fabric_dir", "fabric_output_dir")):
-        note_unfinished(run, inventory)
+    if action in ACTIONS:
+        open_verdict(run, inventory)
     check_variables(variables)
     return inventory
 

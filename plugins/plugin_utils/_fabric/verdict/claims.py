@@ -26,7 +26,7 @@ class Excuse(Enum):
 
     NEVER = "never"
     CHOSEN = "chosen"  # By a waiver, by consent, or by what the inventory leaves out.
-    IN_APPLY = "in apply"  # It concerns nothing that git owns, so only `verify` fails on it.
+    IN_APPLY = "in apply"  # `apply` cannot mend it, so only `verify` fails on it.
     IF_PLANNED = "if planned"  # The same, provided that the plan showed it. What arises during a run fails it.
 
 

@@ -28,7 +28,7 @@ _KINDS = {
     "restart-pending": (Topic.OPTIONS, Excuse.IF_PLANNED),
     "overridden-option": (Topic.OPTIONS, Excuse.NEVER),
     "unfinished": (Topic.OPTIONS, Excuse.NEVER),
-    "routing-engine": (Topic.ROUTES, Excuse.NEVER),
+    "routing-engine": (Topic.OPTIONS, Excuse.IN_APPLY),
     "routes": (Topic.ROUTES, Excuse.IF_PLANNED),
     "qos": (Topic.QOS, Excuse.NEVER),
 }
