@@ -2,6 +2,7 @@ import pytest
 
 from support.labs import Lab
 from support.modules import IS_FULL
+from support.sites import TENANTS_FILE, Site, tenants
 from support.switches import DrivenSwitch
 from support.ufm.server import Ufm
 
@@ -27,6 +28,16 @@ def start_lab(tmp_path):
     yield start
     for lab in labs:
         lab.stop()
+
+
+@pytest.fixture
+def start_tenant_site(start_lab, tmp_path):
+    """Blue and green are isolated, in git and by default on the ports."""
+
+    def start(partitions=TENANTS_FILE, **parameters):
+        return Site(tmp_path / "site", start_lab(partitions=partitions, **parameters), **tenants())
+
+    return start
 
 
 @pytest.fixture

@@ -8,19 +8,11 @@ import pytest
 from support.changes import empty_plan, files_of, planned, prove_change, subnet_timeout, touched, uplinks_in_use
 from support.labs import DEFAULT_RULE, host, tenant, wait_until
 from support.qos import on_key
-from support.sites import DEFAULT, GROUP, TENANTS_FILE, Site, append, git, partition, read_yaml, tenants, topology_of
+from support.sites import DEFAULT, GROUP, Site, append, git, partition, read_yaml, tenants, topology_of
 
 LEAF0, SPINE0, SPINE1 = "0x0002c90200b00000", "0x0002c90200c00000", "0x0002c90200c00001"
 MOVE = tenants("node0002", "node[0003-0005]")
 WRONG_PLURAL = r"(?<![\d,.])\b1 (managers|ports|rules|switches|members|hosts|changes|files|partitions)\b"
-
-
-@pytest.fixture
-def start_site(start_lab, tmp_path):
-    def start(**parameters):
-        return Site(tmp_path / "site", start_lab(partitions=TENANTS_FILE, **parameters), **tenants())
-
-    return start
 
 
 def unmanaged_options(plan):
@@ -50,8 +42,8 @@ def prove_routing_file(site, variable, file_name, reviewed_value, later_value):
     empty_plan(site)
 
 
-def test_another_root_guid_is_planned(start_site):
-    site = start_site()
+def test_another_root_guid_is_planned(start_tenant_site):
+    site = start_tenant_site()
     site.variables.update(fabric_opensm={"routing_engine": "updn"}, opensm_root_guids=[SPINE0])
     site.run("apply", fabric_allow="restart")
     assert uplinks_in_use(site.lab.master) == {"21"}
@@ -59,8 +51,8 @@ def test_another_root_guid_is_planned(start_site):
     wait_until(lambda: uplinks_in_use(site.lab.master) == {"22"})
 
 
-def test_other_preloaded_routes_are_planned(start_site):
-    site = start_site()
+def test_other_preloaded_routes_are_planned(start_tenant_site):
+    site = start_tenant_site()
     master = site.lab.master
     lids = {number: int(master.lids()[host(number)]) for number in (4, 5)}
 
@@ -78,8 +70,8 @@ def test_other_preloaded_routes_are_planned(start_site):
     wait_until(lambda: ports_in_use() == [22, 22])
 
 
-def test_another_node_name_needs_consent_and_then_restarts(start_site):
-    site = start_site()
+def test_another_node_name_needs_consent_and_then_restarts(start_tenant_site):
+    site = start_tenant_site()
     master = site.lab.master
     site.run("apply", opensm_node_names={LEAF0: "first"}, fabric_allow="restart")
     site.variables["opensm_node_names"], pid, before = {LEAF0: "second"}, master.pid, files_of(site.lab)
@@ -97,8 +89,8 @@ def test_another_node_name_needs_consent_and_then_restarts(start_site):
 @pytest.mark.parametrize(
     ("variable", "value"), [("opensm_partitions", [tenant(0x30, 2)]), ("opensm_qos", on_key(0x20, 3))]
 )
-def test_masters_own_partitions_or_qos_fail_the_plan_and_touch_no_standby(start_site, variable, value):
-    site = start_site(managers=2)
+def test_masters_own_partitions_or_qos_fail_the_plan_and_touch_no_standby(start_tenant_site, variable, value):
+    site = start_tenant_site(managers=2)
     site.variables.update(MOVE, fabric_qos=on_key(0x10, 2))
     site.host_variables["lab-sm1"][variable], before = value, files_of(site.lab)
     for action in ("apply", "plan"):
@@ -107,24 +99,24 @@ def test_masters_own_partitions_or_qos_fail_the_plan_and_touch_no_standby(start_
     assert site.lab.master.tables(3) == ["8010 7fff"]
 
 
-def test_plan_fails_where_apply_could_not_restart_or_would_have_no_master(start_site):
-    site = start_site()
+def test_plan_fails_where_apply_could_not_restart_or_would_have_no_master(start_tenant_site):
+    site = start_tenant_site()
     del site.host_variables["lab-sm1"]["opensm_restart_command"]
     site.fail("plan", "opensm_restart_command", fabric_opensm={"lmc": 1}, fabric_allow="restart")
     site.lab.master.stop()
     site.fail("plan", "master", **MOVE)
 
 
-def test_plan_passes_without_consent_and_with_another_digest(start_site):
-    plan = planned(start_site(), fabric_opensm={"lmc": 1}, fabric_plan_digest="0123")
+def test_plan_passes_without_consent_and_with_another_digest(start_tenant_site):
+    plan = planned(start_tenant_site(), fabric_opensm={"lmc": 1}, fabric_plan_digest="0123")
     assert [(change["area"], change["consent"]) for change in plan["changes"]] == [
         ("options", None),
         ("restart", "restart"),
     ]
 
 
-def test_partition_on_the_standby_alone_is_named_before_it_is_removed(start_site):
-    site = start_site(managers=2)
+def test_partition_on_the_standby_alone_is_named_before_it_is_removed(start_tenant_site):
+    site = start_tenant_site(managers=2)
     standby = site.lab.managers[1]
     append(standby.partitions, f"stray=0x0030 : {host(2)}=full, {host(3)}=full;\n")
     printed, plan = site.run("plan").plan, site.output("plan.json")
@@ -140,8 +132,8 @@ def test_partition_on_the_standby_alone_is_named_before_it_is_removed(start_site
     assert "stray" not in standby.partitions.read_text()
 
 
-def test_option_that_git_reverts_is_a_finding_and_exclusive_takes_it_back(start_site):
-    site = start_site(options={"sm_priority": 5, "sa_key": "0x5ec2e7"})
+def test_option_that_git_reverts_is_a_finding_and_exclusive_takes_it_back(start_tenant_site):
+    site = start_tenant_site(options={"sm_priority": 5, "sa_key": "0x5ec2e7"})
     master, file = site.lab.master, site.folder / "group_vars" / f"{GROUP}.json"
     own = {
         name: option(master, name) for name in ("guid", "sm_priority", "sa_key", "log_file", "partition_config_file")
@@ -170,16 +162,16 @@ def test_option_that_git_reverts_is_a_finding_and_exclusive_takes_it_back(start_
     assert "subnet_timeout" not in unmanaged_options(empty_plan(site))
 
 
-def test_adopted_site_is_exclusive_and_has_nothing_to_change(start_site):
-    site = start_site(options={"sweep_interval": 21})
+def test_adopted_site_is_exclusive_and_has_nothing_to_change(start_tenant_site):
+    site = start_tenant_site(options={"sweep_interval": 21})
     site.variables = {}
     site.run("adopt")
     assert read_yaml(site.folder / "group_vars" / GROUP / "fabric.yml")["fabric_opensm_exclusive"] is True
     assert unmanaged_options(empty_plan(site)) == {}
 
 
-def test_change_on_two_managers_is_a_short_run_that_says_what_it_did(start_site):
-    site = start_site(managers=2)
+def test_change_on_two_managers_is_a_short_run_that_says_what_it_did(start_tenant_site):
+    site = start_tenant_site(managers=2)
     run = site.run("apply", **MOVE)
     assert site.lab.master.tables(3) == ["8020 7fff"]
     assert len(run.tasks) <= 14, run.tasks
@@ -188,8 +180,8 @@ def test_change_on_two_managers_is_a_short_run_that_says_what_it_did(start_site)
     assert len(tasks) <= 7, tasks
 
 
-def test_check_and_diff_take_the_same_path(start_site):
-    site = start_site(managers=2)
+def test_check_and_diff_take_the_same_path(start_tenant_site):
+    site = start_tenant_site(managers=2)
     before = files_of(site.lab)
     checked = [site.run("apply", *flags, **MOVE) for flags in (["--check"], ["--check", "--diff"])]
     assert (files_of(site.lab), site.lab.master.tables(3)) == (before, ["8010 7fff"])
@@ -201,8 +193,8 @@ def test_check_and_diff_take_the_same_path(start_site):
     assert has_diff == [False, True, True, False]
 
 
-def test_only_missing_consent_is_asked_for_and_one_is_singular(start_site):
-    site = start_site()
+def test_only_missing_consent_is_asked_for_and_one_is_singular(start_tenant_site):
+    site = start_tenant_site()
     site.variables.update(tenants("node[0004-0005]", "node[0002-0003]"), fabric_opensm={"lmc": 1})
     partly = site.run("plan", fabric_allow="restart")
     for text in (partly.plan, site.output("plan.md"), site.output("plan.html")):
@@ -229,8 +221,8 @@ def test_plan_speaks_in_whole_ranges_and_sentences(tmp_path):
         assert not re.search(r"\[(?![\d,-]+\])", text), text
 
 
-def test_standby_whose_failure_is_rescued_still_holds_the_master_back(start_site):
-    site = start_site(managers=2)
+def test_standby_whose_failure_is_rescued_still_holds_the_master_back(start_tenant_site):
+    site = start_tenant_site(managers=2)
     master, standby = site.lab.managers
     (standby.folder / ".partitions.conf.new").mkdir()  # In the way of the write.
     apply = {"include_role": {"name": "ibfabric.core.fabric"}, "vars": {"fabric_action": "apply"}}
@@ -241,6 +233,6 @@ def test_standby_whose_failure_is_rescued_still_holds_the_master_back(start_site
     assert master.tables(3) == ["8010 7fff"]
 
 
-def test_plan_refuses_to_take_down_the_link_that_reads_the_ports(start_site):
+def test_plan_refuses_to_take_down_the_link_that_reads_the_ports(start_tenant_site):
     variables = {"fabric_quarantine": "node0000", "fabric_allow": "link_down:node0000"}
-    start_site().fail("plan", "cannot take its own link down", **variables)
+    start_tenant_site().fail("plan", "cannot take its own link down", **variables)

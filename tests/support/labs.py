@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import threading
@@ -95,6 +96,15 @@ class Manager:
         (self.folder / "opensm-subnet.lst").unlink(missing_ok=True)
         subprocess.run([self.folder / "restart"], check=True)
         wait_until(lambda: self.has_swept or not waits)
+
+    def restart_with(self, *flags):
+        """As an administrator would start it by hand. The lab's own `restart` has none of these flags."""
+        script = self.folder.parent / "restart-by-hand"
+        script.write_text(
+            (self.folder / "restart").read_text().replace(" </dev/null", f" {shlex.join(flags)} </dev/null")
+        )
+        subprocess.run(["sh", script], check=True)
+        wait_until(lambda: self.state in ("master", "standby"))
 
     def lids(self):
         rows = re.findall(r"(?m)^\w\w\s+(\d+)\s+\d+ (0x\w{16})", self.tool("ibnetdiscover", "-p"))

@@ -109,6 +109,15 @@ class Site:
         text = (self.folder / ".plan" / name).read_text()
         return json.loads(text) if name.endswith(".json") else text
 
+    def claims(self):
+        """The status of each claim in verdict.json."""
+        return {claim["name"]: claim["status"] for claim in self.output("verdict.json")["claims"]}
+
+    def findings(self):
+        """The findings in plan.json, as they would be waived."""
+        found = self.output("plan.json")["findings"]
+        return {f"{each['id']}:{each['subject'] or ''}".rstrip(":"): each["message"] for each in found}
+
     def add_observer(self, name, manager):
         """It looks at the fabric from that manager's port."""
         wanted = ("ansible_connection", "ansible_become", "ansible_python_interpreter")

@@ -1,0 +1,97 @@
+"""A run that may change the routes proves them, or puts the previous state back."""
+
+import subprocess
+
+import pytest
+
+from support.changes import files_of
+from support.labs import host, wait_until
+from support.qos import on_key, path
+from support.sites import Site, append, has_path, tenants, topology_of
+
+LEAF1, LEAF2, SPINE0 = "0x0002c90200b00001", "0x0002c90200b00002", "0x0002c90200c00000"
+UNROUTABLE = {"routing_engine": ["torus-2QoS", "no_fallback"]}
+REASON = "torus-2QoS: cannot build fwd tables"
+
+
+def contents(lab):
+    return {file: content for file, (content, _time) in files_of(lab).items()}
+
+
+def is_routed(manager, a, b):
+    lids = manager.lids()
+    trace = subprocess.run([manager.folder / "run", "ibtracert", lids[host(a)], lids[host(b)]], capture_output=True)
+    return trace.returncode == 0
+
+
+@pytest.mark.parametrize("managers", [1, 2])
+def test_engine_that_cannot_route_is_taken_back_on_every_manager(start_tenant_site, managers):
+    site = start_tenant_site(managers=managers)
+    site.variables.update(tenants("node0002", "node[0003-0005]"), fabric_opensm=UNROUTABLE, fabric_qos=on_key(0x20, 2))
+    before = contents(site.lab)
+    site.fail("apply", f"{REASON}.* The ports of 6 hosts are reachable", fabric_allow="restart")
+    assert contents(site.lab) == before
+    assert not site.output("verdict.json")["passed"]
+    assert has_path(site.lab.master, host(2), host(3))
+
+    site.lab.master.stop()
+    for standby in site.lab.managers[1:]:
+        wait_until(lambda standby=standby: standby.state == "master" and standby.has_swept, 90)
+        assert has_path(standby, host(2), host(3))
+
+
+def test_standby_that_takes_over_and_cannot_route_is_taken_back_too(start_tenant_site):
+    site = start_tenant_site(managers=2)
+    site.host_variables["lab-sm2"].update(opensm_options=UNROUTABLE, opensm_priority=9)
+    before = contents(site.lab)
+    site.run("apply", fails=True, fabric_allow="restart", opensm_timeout=20)
+    assert contents(site.lab) == before
+    wait_until(lambda: site.lab.master.state == "master")
+    site.host_variables["lab-sm2"].update(opensm_options=None, opensm_priority=0)
+    wait_until(lambda: not site.run("verify", fails=None).errors, 90)
+    assert has_path(site.lab.master, host(2), host(3))
+
+
+def test_revert_goes_through_on_a_fabric_without_paths(start_tenant_site):
+    site = start_tenant_site(managers=2)
+    site.variables.update(fabric_qos=on_key(0x10, 2), fabric_opensm_exclusive=True)
+    site.run("apply")
+    master, standby = site.lab.managers
+    standby.stop()
+    for manager in site.lab.managers:
+        append(manager.options, "routing_engine torus-2QoS,no_fallback\n")
+    master.restart_with()
+    standby.start_as_standby()
+    site.fail("verify", REASON)
+    site.run("apply", fabric_allow="restart")
+    assert (path(master, 2, 3, 0x10)["sl"], site.claims()["routes"]) == (2, "proved")
+
+
+def test_routes_between_hosts_are_lost_only_by_choice_and_a_revert_to_that_passes(start_tenant_site):
+    site = start_tenant_site()
+    master = site.lab.master
+    site.variables.update(fabric_opensm={"routing_engine": "updn"}, opensm_root_guids=[SPINE0])
+    site.run("apply", fabric_allow="restart")
+    site.fail("apply", "no longer have a route to", opensm_root_guids=[LEAF1, LEAF2])
+    assert is_routed(master, 2, 4)
+    site.run("apply", opensm_root_guids=[LEAF1, LEAF2], fabric_waive=["route-gaps"])
+    assert not is_routed(master, 2, 4)
+    site.run("apply")
+    site.run("apply", opensm_root_guids=[LEAF1, LEAF2])
+    assert not is_routed(master, 2, 4)
+
+
+def test_role_by_itself_goes_back_too(manager):
+    result = manager.apply(options=UNROUTABLE, allow_restart=True, fails=True)
+    assert (REASON in result["msg"], result["rolled_back"]) == (True, True)
+    assert has_path(manager, host(2), host(4))
+
+
+def test_rehearse_applies_options_qos_and_drains(tmp_path):
+    site = Site(tmp_path / "site", topology=topology_of(6), **tenants())
+    site.fail("rehearse", REASON, fabric_opensm=UNROUTABLE)
+    assert not site.output("verdict.json")["passed"]
+    site.run("rehearse", fabric_opensm={"lmc": 1}, fabric_qos=on_key(0x10, 2), fabric_route_around=["spine1"])
+    assert site.claims() == dict.fromkeys(["managers", "options", "tables", "rules", "routes", "qos"], "proved")
+    run = site.run("rehearse", fabric_opensm={"routing_engine": "ar_updn", "m_key": "0x5ec2e7"})
+    assert "routes, since this machine's OpenSM lacks the engine" in run.output
