@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.changes import files_of
-from support.labs import host, wait_until
+from support.labs import QUICK_TAKEOVER, host, wait_until
 from support.qos import on_key, path
 from support.sites import Site, append, has_path, tenants, topology_of
 
@@ -26,7 +26,7 @@ def is_routed(manager, a, b):
 
 @pytest.mark.parametrize("managers", [1, 2])
 def test_engine_that_cannot_route_is_taken_back_on_every_manager(start_tenant_site, managers):
-    site = start_tenant_site(managers=managers)
+    site = start_tenant_site(managers=managers, options=QUICK_TAKEOVER)
     site.variables.update(tenants("node0002", "node[0003-0005]"), fabric_opensm=UNROUTABLE, fabric_qos=on_key(0x20, 2))
     before = contents(site.lab)
     site.fail("apply", f"{REASON}.* The ports of 6 hosts are reachable", fabric_allow="restart")
@@ -41,14 +41,11 @@ def test_engine_that_cannot_route_is_taken_back_on_every_manager(start_tenant_si
 
 
 def test_standby_that_takes_over_and_cannot_route_is_taken_back_too(start_tenant_site):
-    site = start_tenant_site(managers=2)
+    site = start_tenant_site(managers=2, options=QUICK_TAKEOVER)
     site.host_variables["lab-sm2"].update(opensm_options=UNROUTABLE, opensm_priority=9)
     before = contents(site.lab)
-    site.run("apply", fails=True, fabric_allow="restart", opensm_timeout=20)
-    assert contents(site.lab) == before
-    wait_until(lambda: site.lab.master.state == "master")
-    site.host_variables["lab-sm2"].update(opensm_options=None, opensm_priority=0)
-    wait_until(lambda: not site.run("verify", fails=None).errors, 90)
+    run = site.run("apply", fails=True, fabric_allow="restart", opensm_timeout=30)
+    assert (contents(site.lab), "The ports of 6 hosts are reachable" in run.words) == (before, True)
     assert has_path(site.lab.master, host(2), host(3))
 
 

@@ -7,14 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.changes import files_of, planned
-from support.labs import DEFAULT_RULE, host, wait_until
+from support.labs import DEFAULT_RULE, QUICK_TAKEOVER, host, wait_until
 from support.sites import DEFAULT, TENANTS_FILE, Site, append, has_path, partition, tenants, topology_of
 from support.wires import switch_console
 
 LEAF2, SPINE1 = 0x0002C90200B00002, 0x0002C90200C00001
 MOVE = tenants("node0002", "node[0003-0005]")
 BLUE, GREEN, OPEN = "8010 7fff", "8020 7fff", "ffff"
-QUICK_TAKEOVER = {"sminfo_polling_timeout": 500, "polling_retry_number": 4}
 
 
 def kinds(run):

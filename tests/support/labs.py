@@ -17,6 +17,7 @@ from support.modules import run_module, start_module
 
 ISOLATING_DEFAULT = {"pkey": "0x7fff", "members": {"limited": ["ALL"], "full": ["SELF"]}}
 DEFAULT_RULE = "Default=0x7fff, ipoib : ALL=limited, SELF=full;\n"
+QUICK_TAKEOVER = {"sminfo_polling_timeout": 1000, "polling_retry_number": 4}
 
 
 def host(number):

@@ -143,9 +143,9 @@ class _Return:
         place = (earlier.daemon.config_file, bound_port(earlier).guid)
         state = launch(self._opensm, commands, *place, self._params["timeout"])
         self._plan.journal.close()
-        return self._sweep(state)
+        return self._sweep(state, has_restarted=True)
 
-    def _sweep(self, state: RunningState) -> str:
+    def _sweep(self, state: RunningState, has_restarted: bool = False) -> str:
         swept = apply_files(
             self._opensm,
             state,
@@ -155,10 +155,12 @@ class _Return:
             routes=self._routes,
             qos=QosExpectation() if self._plan.policy else None,
         )
+        if self._routes and has_restarted and "ports_reachable" not in swept:  # Another may have yet to take over.
+            swept.update(self._routes.confirm(state, self._params["timeout"]))
         self._result.update(swept)
-        if not swept["ports_verified"]:
-            return "The previous files are back."
-        text = f"The previous files are back, and {swept['ports_verified']} ports were verified against them."
+        text = "The previous files are back."
+        if swept["ports_verified"]:
+            text = f"The previous files are back, and {swept['ports_verified']} ports were verified against them."
         if "ports_reachable" in swept:
             text += f" The ports of {swept['ports_reachable']} hosts are reachable."
         return text

@@ -94,7 +94,7 @@ def _go_ahead(run: Run, plan: Plan, result: Result, steps: list[Phase], done: Se
     terms = _terms(plan, only_checks=run.task.check_mode and bool(made))
     verdict = None if steps else judge(plan, terms)
     run.workspace.save("rollout", Rollout(secrets.token_hex(8), result, changes, made, incomplete, terms, verdict))
-    for kind in ("done", "way_back"):
+    for kind in ("done", "way_back", "unrouted"):
         run.workspace.forget(kind)
     return result
 
@@ -129,6 +129,7 @@ def carry_out_phase(run: Run) -> Result:
         result = prove(run, rollout.reads_routes)
         if "unrouted" in result:
             run.workspace.save("way_back", result["unrouted"])
+            run.workspace.save("unrouted", True)
             return result
     else:
         result = run.backend.apply(request_at(run, rollout, Stage(phase["stage"])))

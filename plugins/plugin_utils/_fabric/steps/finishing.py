@@ -61,15 +61,7 @@ def _is_to_be_read(run: Run, rollout: Rollout) -> bool:
 def sum_up(run: Run) -> Result:
     rollout, inventory = rollout_of(run), run.inventory
     if failed := failed_hosts(run, rollout.phases):
-        why = f"{first_few(fold_hosts(failed))} failed."
-        if run.workspace.has("way_back"):
-            why = run.workspace.load("way_back")
-        summary = f"Not finished: {why} Mend that, and apply again."
-        verdict_data = note_unfinished(run, inventory, why)
-        result = {**rollout.result, "verdict": verdict_data, "ports_verified": 0, "summary": summary}
-        if run.workspace.has("way_back"):  # It may be that no host has failed yet.
-            raise FabricError(summary, **result)
-        return run.shown(result)
+        return _give_up(run, rollout, failed)
 
     unchanged = {
         (phase.get("stage"), name)
@@ -83,4 +75,18 @@ def sum_up(run: Run) -> Result:
         lead = f"Changed: Nothing, in check mode. It would change this: {what_changed(made)}"
     with located(f"{lead} But the last reading failed"):
         verdict = rollout.verdict or judge(live_plan(run), rollout.terms)
-    return conclude(run, inventory, verdict, rollout.result, lead)
+    return conclude(run, inventory, verdict, rollout.result if verdict.passed else _brief(rollout), lead)
+
+
+def _give_up(run: Run, rollout: Rollout, failed: list[str]) -> Result:
+    why = f"{first_few(fold_hosts(failed))} failed."
+    data = note_unfinished(run, run.inventory, run.workspace.load("way_back") if run.workspace.has("way_back") else why)
+    if run.workspace.has("unrouted"):  # Then no task has failed yet.
+        raise FabricError(f"Not finished: {run.workspace.load('way_back')}", **_brief(rollout), verdict=data)
+    summary = f"Not finished: {why} Mend that, and apply again."
+    return run.shown({**rollout.result, "verdict": data, "ports_verified": 0, "summary": summary})
+
+
+def _brief(rollout: Rollout) -> Result:
+    """The result without its bulk. Ansible prints all of a failed task's."""
+    return {name: value for name, value in rollout.result.items() if name not in ("requests", "ansible_stats")}
