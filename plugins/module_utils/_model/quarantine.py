@@ -24,7 +24,8 @@ def _demoted(grants: dict[Member, Grant], intent: Intent) -> dict[Member, Grant]
     """The grants with the quarantined ports limited. No port can leave the default partition."""
     by_keyword = grants.get(ALL_CAS, grants.get(ALL, Grant(LIMITED)))
     full = [port for port in intent.quarantine if grants.get(port, by_keyword).membership != LIMITED]
-    return {SELF: Grant(FULL), **grants, **dict.fromkeys(full, Grant(LIMITED))} if full else grants
+    own = by_keyword._replace(membership=FULL) if by_keyword.membership == LIMITED else by_keyword
+    return {SELF: own, **grants, **dict.fromkeys(full, Grant(LIMITED))} if full else grants
 
 
 def _removed(grants: dict[Member, Grant], intent: Intent) -> dict[Member, Grant]:

@@ -24,12 +24,13 @@ class Draft:
     def written_name(self) -> str:
         return self.wanted.name.encode().decode("latin-1")
 
-    def add_rule(self, index0: bool) -> RuleMeaning:
+    def add_rule(self, index0: bool, after: RuleMeaning | None = None) -> RuleMeaning:
+        """A new rule without members, by default after the partition's last."""
         text = RuleText([Token("", f"{self.written_name}={format_pkey(self.wanted.pkey)}")], tail=" ")
-        last = self.rules[-1] if self.rules else None
+        last = after or (self.rules[-1] if self.rules else None)
         self.document.add(text, after=last.text if last else None)
         rule = RuleMeaning(text, self.wanted.pkey)
-        self.rules.append(rule)
+        self.rules.insert(self.rules.index(last) + 1 if last else 0, rule)
         self.set_flag(rule, INDEX0, [INDEX0] if index0 else [])
         if last and last.settings.sl:  # The last rule's sl is the partition's.
             self.set_flag(rule, "sl", [f"sl={last.settings.sl}"])

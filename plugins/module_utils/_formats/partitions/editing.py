@@ -13,9 +13,11 @@ from ..._model.partition import Partition
 from ..._model.requests import Intent
 from ..._model.tables import Rule
 from ..._model.values import DEFAULT_PKEY, RATE_GBPS, format_pkey
+from .bystanders import changed_bystander
 from .draft import Draft, pin_key
 from .mending import without_editor_marks, without_hazards
 from .reading import NO_RULES, OPEN_DEFAULT, RUNS_OPEN, Dialect, PartitionsConf, interpret, label_of, read
+from .rewrite_in_order import set_members_in_order
 from .rewrite_members import set_members
 from .rewrite_settings import set_settings
 from .rules import NAME_BYTES_KEPT, NO_GID, assign_keys, has_generated_key, name_and_key
@@ -65,8 +67,20 @@ def edit_partitions(
                 "not isolated. To isolate them, give 0x7fff the members {limited: [ALL], full: [SELF]}."
             )
 
-    edit.content, edit.after = _proved(_rewritten(base, planned), planned, dialect)
-    return edit
+    rules = edit.rules_before if base is before else base.model_rules()
+    for keeps_order in (False, True):
+        if keeps_order:  # The first try has changed the parsed file.
+            again = read(content, dialect)
+            base = _readable_base(again, Edit.none(content, again), intent)
+        edit.content, edit.after = _proved(_rewritten(base, planned, keeps_order), planned, dialect)
+        bystander = changed_bystander(rules, edit.after.model_rules(), present, planned)
+        if not bystander:
+            return edit
+    raise FabricError(
+        f"this edit would also change the table of a port that it does not name: {bystander}. Nothing was "
+        "written. Several mentions or claims on index 0 cover that port, and their order decides. Remove those that "
+        "are not meant."
+    )
 
 
 def _readable_base(before: PartitionsConf, edit: Edit, intent: Intent) -> PartitionsConf:
@@ -128,7 +142,7 @@ def lets_hosts_talk(default: Partition) -> bool:
     return default.members.get(ALL_CAS, default.members[ALL]) != LIMITED
 
 
-def _rewritten(base: PartitionsConf, planned: Mapping[int, Partition]) -> str:
+def _rewritten(base: PartitionsConf, planned: Mapping[int, Partition], keeps_order: bool) -> str:
     document, present = base.parsed.document, base.partitions
     keys = {rule.text: rule.pkey for rule in base.rules}
     sides = {pkey: (present.get(pkey), planned.get(pkey)) for pkey in {**planned, **present}}
@@ -139,7 +153,7 @@ def _rewritten(base: PartitionsConf, planned: Mapping[int, Partition]) -> str:
     for pkey in changed:
         rules = list(base.rules_by_key.get(pkey, ()))
         if pkey in planned:
-            _rewrite_partition(Draft(document, rules, planned[pkey], base.dialect), present.get(pkey))
+            _rewrite_partition(Draft(document, rules, planned[pkey], base.dialect), present.get(pkey), keeps_order)
         else:
             for rule in rules:
                 document.delete(rule.text)
@@ -166,7 +180,7 @@ def _keep_generated_keys(document: Document, keys: Mapping[RuleText, int], parti
             pin_key(text, keys[text])
 
 
-def _rewrite_partition(draft: Draft, present: Partition | None) -> None:
+def _rewrite_partition(draft: Draft, present: Partition | None, keeps_order: bool) -> None:
     wanted = draft.wanted
     if not draft.rules:
         present = None
@@ -177,7 +191,10 @@ def _rewrite_partition(draft: Draft, present: Partition | None) -> None:
         if present and present.name != wanted.name:
             rule.text.header[0].text = f"{draft.written_name}={name_and_key(rule.text)[1]}"
     if present is None or (present.members, present.index0) != (wanted.members, wanted.index0):
-        set_members(draft, move_flags=present is None or present.index0 != wanted.index0)
+        if keeps_order and present and present.members and wanted.members:
+            set_members_in_order(draft, present.grants())
+        else:
+            set_members(draft, move_flags=present is None or present.index0 != wanted.index0)
     set_settings(draft)
 
 

@@ -103,14 +103,14 @@ def _insert_keyword(draft: Draft, keyword: Member, grant: Grant) -> bool:
                     rule, position = candidate, candidate.text.body.index(mention.token) + 1
     if rule.index0 != grant.index0:
         return False
-    rule.text.insert(position, _mention_text(keyword, grant))
+    rule.text.insert(position, mention_text(keyword, grant))
     draft.reread(rule)
     return True
 
 
 def _append(draft: Draft, rule: RuleMeaning, members: list[Member], wanted: Mapping[Member, Grant]) -> None:
     grants = [(member, wanted[member]) for member in members]
-    rule.extend(grants, [_mention_text(member, grant) for member, grant in grants])
+    rule.extend(grants, [mention_text(member, grant) for member, grant in grants])
 
 
 def _let_narrower_members_win(draft: Draft, touched: set[Member], wanted: Mapping[Member, Grant]) -> None:
@@ -144,5 +144,5 @@ def _widest_overridden(draft: Draft, touched: Collection[Member], wanted: Mappin
     return overridden[min(overridden)][::-1] if overridden else []
 
 
-def _mention_text(member: Member, grant: Grant) -> str:
+def mention_text(member: Member, grant: Grant) -> str:
     return f"{format_member(member)}={grant.membership}"
