@@ -13,6 +13,9 @@ description:
   - Reads the result as OpenSM will, and writes it only if it means what was asked. After any error in this file,
     OpenSM makes every port a full member of the default partition.
   - Sends no signal. Notify a handler that runs M(ibfabric.core.opensm_sweep), which also verifies the ports.
+  - Also reports a change while the running OpenSM has not loaded the file, so a handler that was missed runs the next
+    time. To tell, a task that has nothing to edit reads the ports, unless the daemon started after the last write.
+  - Warns if no running OpenSM reads the file, and names the one that it does read.
 author: The ibfabric.core maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - ibfabric.core._opensm
@@ -30,6 +33,7 @@ options:
     description:
       - The file is only part of the configuration, like UFM's C(partitions.conf.user_ext).
       - It may then be empty, and gets no rule for the default partition unless that is listed.
+      - No daemon is expected to read it, so there is no warning about that.
     type: bool
     default: false
   if_checksum:
@@ -40,6 +44,7 @@ options:
 notes:
   - A new file keeps the default partition as it is without one, where all ports can talk. Tenants are isolated only
     once C(0x7fff) has V(ALL) as limited and V(SELF) as full members.
+  - An edit changes the table of no port that it does not name, whichever port is V(SELF). One that would is refused.
   - A change that would cost the subnet manager its full membership of the default partition is refused.
   - While the option C(qos) is on, removing a partition that the QoS policy names is refused. So is leaving fewer than
     two full members where the policy has an C(ipoib) line, because OpenSM would then drop the whole policy.
@@ -112,7 +117,7 @@ restart_pkeys:
   elements: str
   sample: ["0x0010"]
 sweep_required:
-  description: Whether this or an earlier write still waits for M(ibfabric.core.opensm_sweep).
+  description: Whether this or an earlier write, to any of the daemon's files, waits for M(ibfabric.core.opensm_sweep).
   returned: success
   type: bool
 path:

@@ -16,6 +16,7 @@ description:
   - Only the routing engines C(minhop) and C(dor) honour the weights. Under the others it fails with the routes that are
     left, unless O(allow_link_down) lets it disable the ports.
   - It refuses to cut off a host port or a subnet manager, counting what is already drained.
+  - If an earlier run wrote the weights and ended before its sweep, it sweeps now and reports a change.
   - On a standby it writes the file, which counts once that manager takes over. Run the task on all managers.
 author: The ibfabric.core maintainers (!UNKNOWN)
 requirements:

@@ -15,6 +15,10 @@ description:
     values against their type and range.
   - Sends no signal and restarts nothing. Notify a handler that runs M(ibfabric.core.opensm_sweep), and look at
     RV(restart_required).
+  - Also reports a change while an earlier write still waits for its sweep, so a handler that was missed runs the next
+    time. That ends with M(ibfabric.core.opensm_sweep) or a restart. After a reload by other means, it ends when the
+    ports show the change, or else once later runs have seen two sweeps end.
+  - Warns if no running OpenSM reads the file, and names the one that it does read.
 author: The ibfabric.core maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - ibfabric.core._opensm
@@ -75,7 +79,7 @@ restart_options:
   elements: str
   sample: [routing_engine]
 sweep_required:
-  description: Whether this or an earlier write still waits for M(ibfabric.core.opensm_sweep).
+  description: Whether this or an earlier write, to any of the daemon's files, waits for M(ibfabric.core.opensm_sweep).
   returned: success
   type: bool
 path:

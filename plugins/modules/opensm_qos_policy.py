@@ -16,6 +16,10 @@ description:
   - OpenSM drops the whole policy after any error in it, so such a policy is refused before the write. So is one that
     names a partition which does not exist.
   - Sends no signal. Notify a handler that runs M(ibfabric.core.opensm_sweep), which also verifies paths and ports.
+  - Also reports a change while an earlier write still waits for its sweep, so a handler that was missed runs the next
+    time. That ends with M(ibfabric.core.opensm_sweep) or a restart. After a reload by other means, it ends when the
+    ports show the change, or else once later runs have seen two sweeps end.
+  - Warns if no running OpenSM reads the policy file, and names the one that it does read.
 author: The ibfabric.core maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - ibfabric.core._opensm
@@ -162,7 +166,7 @@ restart_options:
   type: list
   elements: str
 sweep_required:
-  description: Whether this or an earlier write still waits for M(ibfabric.core.opensm_sweep).
+  description: Whether this or an earlier write, to any of the daemon's files, waits for M(ibfabric.core.opensm_sweep).
   returned: success
   type: bool
 path:

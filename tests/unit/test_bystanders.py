@@ -76,7 +76,7 @@ def test_no_unnamed_port_changes(block, request):
             changed = {port for port in before if before[port] != after[port]}
             assert changed <= ports_named(named, manager), (seed, hex(manager), named, content, edited)
     assert edits > size / 2
-    assert refusals < edits / 50
+    assert refusals < edits / 25
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,6 +30,12 @@ class Process:
     @property
     def is_alive(self) -> bool:
         return Process.with_id(self.pid) == self
+
+    @property
+    def start_time(self) -> float:
+        """In seconds since the epoch, as files' times are."""
+        since_boot = int(self.started.rpartition("+")[2]) / os.sysconf("SC_CLK_TCK")
+        return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + since_boot
 
     @property
     def cpu_seconds(self) -> float:

@@ -121,7 +121,8 @@ def _keys_where_order_counts(before: Sequence[Rule], after: Sequence[Rule], keys
 
 def _ways_to_be(guids: Collection[int]) -> Iterator[list[Member]]:
     for guid in guids:
-        yield from ([guid, kind, ALL] for kind in _KINDS)
+        for kind in _KINDS:
+            yield [guid, kind, ALL]
         yield [SELF, guid, ALL_CAS, ALL]
 
 

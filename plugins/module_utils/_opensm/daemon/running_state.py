@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,8 +20,9 @@ from ..._model.errors import FabricError
 from ..._model.multicast import GroupsByKey, GroupSettings, groups_after_sweep
 from ..._model.option_facts import is_reloaded
 from ..._model.options import UNSET, Build
-from ..._system.files import own_file, read_file, write_own_file
+from ..._system.files import own_file, read_file, real_path, write_own_file
 from ..._system.processes import Process
+from .debts import RELOAD, TABLES, Debts
 from .process import Daemon
 
 
@@ -34,6 +35,7 @@ class RunningState:
     needs_sweep: bool = False
     partitions_copy: str | None = None  # Where the role mirrors its partitions until a restart moves it there.
     has_lost_record: bool = False
+    debts: Debts = field(default_factory=Debts)  # Why it needs the sweep.
 
     @classmethod
     def of(cls, daemon: Daemon) -> RunningState:
@@ -46,7 +48,11 @@ class RunningState:
             return recorded
         content = read_file(daemon.config_file)
         state = cls(daemon, None if content is None else read_options(content), has_lost_record=is_lost)
-        state.needs_sweep = is_lost or os.path.exists(state._wrong_ports_mark)
+        if is_lost:
+            state.debts.add(None, [RELOAD])
+        if os.path.exists(state._wrong_ports_mark):
+            state.debts.add(None, [TABLES])
+        state.needs_sweep = bool(state.debts.by_file)
         return state
 
     @classmethod
@@ -57,9 +63,14 @@ class RunningState:
         groups: GroupsByKey = {}
         for pkey, mgid, settings in record["groups"]:
             groups.setdefault(pkey, {})[mgid] = GroupSettings(**{**settings, "scope": frozenset(settings["scope"])})
-        return cls(
+        state = cls(
             daemon, record["options"], groups, record["node_names"], record["needs_sweep"], record["partitions_copy"]
         )
+        if state.needs_sweep:
+            state.debts = Debts(**record.get("debts", {}))
+            if not state.debts.by_file:  # Release 0.2.0 did not record which file.
+                state.debts.add(None, [RELOAD])
+        return state
 
     def save(self) -> None:
         record = {
@@ -69,6 +80,7 @@ class RunningState:
             "node_names": self.node_names,
             "needs_sweep": self.needs_sweep,
             "partitions_copy": self.partitions_copy,
+            "debts": vars(self.debts),
         }
         path = _record_file(self.daemon)
         write_own_file(path, json.dumps(record, default=sorted).encode())
@@ -80,14 +92,33 @@ class RunningState:
                 if not Process.with_id(int(other.stem.removeprefix("daemon-"))):
                     other.unlink()
 
+    def note_write(self, file: Path | None, evidence: Iterable[str]) -> None:
+        """Record, before the write, that it is owed a sweep until there is this evidence. None is any file."""
+        self.needs_sweep = True
+        self.debts.add(file, evidence)
+        self.debts.sweep_ends = [self.last_sweep_end]
+        self.save()
+
+    @property
+    def dump_file(self) -> Path:
+        """OpenSM writes it at the end of each heavy sweep."""
+        return real_path((self.path_at_start("dump_files_dir") or Path("/var/log")) / "opensm-subnet.lst")
+
+    @property
+    def last_sweep_end(self) -> int:
+        """In nanoseconds since the epoch, or 0 if none is known."""
+        try:
+            return self.dump_file.stat().st_mtime_ns
+        except OSError:
+            return 0
+
     def note_wrong_ports(self) -> None:
         """A restart mends neither a silent port nor a lost key, so this daemon's successors owe a sweep too."""
-        self.needs_sweep = True
-        self.save()
+        self.note_write(None, [TABLES])
         write_own_file(self._wrong_ports_mark, b"")
 
     def note_sweep(self) -> None:
-        self.needs_sweep = False
+        self.needs_sweep, self.debts = False, Debts()
         self.save()
         self._wrong_ports_mark.unlink(missing_ok=True)
 

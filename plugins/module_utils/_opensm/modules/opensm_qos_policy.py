@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 from ..._formats.opensm_conf import read_options
@@ -11,11 +12,16 @@ from ..._model.qos.request import QOS_FIELDS, QosRequest, parse_qos
 from ..._system.diffs import diff_of
 from ..._system.files import read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_path
+from ..daemon.debts import QOS, SWEEP
 from ..daemon.installation import Installation
+from ..daemon.running_state import RunningState
 from ..files.options import plan_options_file
 from ..files.partitions import require_accepted
 from ..files.qos_policy import POLICY, options_in_force, plan_policy_file, policy_path
 from ..files.writing import lock_for, write_change
+from .loading import owed_sweep
+from .opensm_config import evidence_for
+from .readers import unread_file
 
 
 def edit_qos_policy(params: Parameters, check_mode: bool) -> Result:
@@ -34,18 +40,39 @@ def edit_qos_policy(params: Parameters, check_mode: bool) -> Result:
         is_moved = real_path(path) != real_path(_configured_path(opensm, config_file))
         wanted = spell_options({**request.options, **({POLICY: path} if is_moved else {})}, opensm.build)
         options = plan_options_file(config_file, read_file(config_file), wanted, opensm.build, readers)
-        written = write_change(policy.change, readers, params["backup"] or policy.needs_backup, check_mode)
-        also_written = write_change(options.change, readers, params["backup"], check_mode)
+        # A rule that is gone gets no probe, so paths prove only a first policy.
+        evidence = [QOS] if policy.change.before is None else [QOS, SWEEP]
+        backup, users = params["backup"] or policy.needs_backup, _with_other_readers(opensm, readers, path)
+        written = write_change(policy.change, users, backup, check_mode, evidence)
+        write_change(options.change, readers, params["backup"], check_mode, evidence_for(options, opensm.build))
+        if policy.change or options.change:
+            written.update(changed=True, sweep_required=True)
+        else:
+            written.update(owed_sweep(opensm, users, [path, config_file], check_mode))
+    warnings = [*policy.warnings, *options.warnings, *written.get("warnings", ())]
+    warnings += unread_file(opensm, path, partial(_policy_of, opensm), config_file)
+    if not readers and opensm.daemons():
+        warnings += unread_file(opensm, config_file, lambda state: state.daemon.config_file)
     restart_options = [name for name in options.restart_options if name in (*wanted, POLICY)]
     return {
         **written,
-        **{name: written[name] or also_written[name] for name in ("changed", "sweep_required")},
         "diff": [diff_of(change, change is options.change) for change in (policy.change, options.change) if change],
         "changes": policy.summary,
         "restart_required": bool(restart_options),
         "restart_options": restart_options,
-        "warnings": [*policy.warnings, *options.warnings],
+        "warnings": warnings,
     }
+
+
+def _policy_of(opensm: Installation, state: RunningState) -> Path:
+    return policy_path(opensm, options_in_force(state), state)
+
+
+def _with_other_readers(opensm: Installation, readers: list[RunningState], path: Path) -> list[RunningState]:
+    """These daemons, and those that read the policy by way of another options file."""
+    known = {state.daemon.process for state in readers}
+    others = [state for state in opensm.daemons() if state.daemon.process not in known]
+    return [*readers, *(state for state in others if real_path(_policy_of(opensm, state)) == real_path(path))]
 
 
 def _configured_path(opensm: Installation, config_file: Path) -> Path:
@@ -59,7 +86,7 @@ def _config_file_for(opensm: Installation, path: Path | None) -> Path | None:
     if path is None:
         return opensm.default_config_file("config_file")
     for state in opensm.daemons():
-        if real_path(policy_path(opensm, options_in_force(state), state)) == real_path(path):
+        if real_path(_policy_of(opensm, state)) == real_path(path):
             return state.daemon.config_file
     files = (path.with_name("opensm.conf"), opensm.packaged_config_file)
     return next((file for file in files if real_path(_configured_path(opensm, file)) == real_path(path)), None)
@@ -72,7 +99,7 @@ def _edit_unread_file(
         raise FabricError(f"enabled and the tables go in an options file, and none names {path}. Give config_file.")
     with lock_for([path], params, check_mode):
         policy = plan_policy_file(path, request.policy, None, opensm.dialect().highest_rate)
-        written = write_change(policy.change, [], params["backup"] or policy.needs_backup, check_mode)
+        written = write_change(policy.change, [], params["backup"] or policy.needs_backup, check_mode, [QOS])
     warning = f"No options file names {path}, so QoS is not turned on, and keys are not checked. Give config_file."
     return {
         **written,
@@ -80,5 +107,5 @@ def _edit_unread_file(
         "changes": policy.summary,
         "restart_required": False,
         "restart_options": [],
-        "warnings": [*policy.warnings, warning],
+        "warnings": [*policy.warnings, warning, *unread_file(opensm, path, partial(_policy_of, opensm))],
     }
