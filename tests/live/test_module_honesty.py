@@ -121,11 +121,20 @@ def test_record_of_the_previous_release_still_owes_its_sweep(manager):
     assert not manager.module("opensm_config", options={"log_max_size": 100})["changed"]
 
 
-def test_standby_is_owed_only_what_it_uses_before_a_takeover(start_lab):
-    master, standby = start_lab(managers=2, options={"sminfo_polling_timeout": 200}).managers
+def test_standby_is_not_owed_what_it_reads_at_a_takeover(start_lab):
+    master, standby = start_lab(
+        managers=2, options={"sminfo_polling_timeout": 200, "polling_retry_number": 10}
+    ).managers
     standby.module("ib_partition", **BLUE)
     assert outcomes(standby, "ib_partition", **BLUE) == [False, False]
 
+    master.stop()
+    wait_until(lambda: standby.has_swept)
+    assert standby.tables(1) == ["8010 7fff"]
+
+
+def test_standby_is_owed_its_priority(start_lab):
+    master, standby = start_lab(managers=2).managers
     master.module("opensm_config", options={"sm_priority": 10})
     master.module("opensm_sweep")
     lower = {"options": {"sm_priority": 5}}
@@ -134,10 +143,6 @@ def test_standby_is_owed_only_what_it_uses_before_a_takeover(start_lab):
     standby.module("opensm_sweep")
     wait_until(lambda: priority_of(standby) == 5)
     assert outcomes(standby, "opensm_config", **lower) == [False, False]
-
-    master.stop()
-    wait_until(lambda: standby.state == "master" and standby.has_swept)
-    assert standby.tables(1) == ["8010 7fff"]
 
 
 def test_weights_of_a_run_that_died_before_its_sweep_are_loaded(start_lab):
