@@ -130,7 +130,7 @@ def test_standby_is_not_owed_what_it_reads_at_a_takeover(start_lab):
 
     master.stop()
     wait_until(lambda: standby.has_swept)
-    assert standby.tables(1) == ["8010 7fff"]
+    assert standby.tables(2, 3) == ["8010 7fff", "7fff"]
 
 
 def test_standby_is_owed_its_priority(start_lab):
