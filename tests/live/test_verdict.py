@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.changes import files_of, planned
+from support.changes import files_of, planned, subnet_timeout
 from support.labs import DEFAULT_RULE, QUICK_TAKEOVER, host, wait_until
 from support.sites import DEFAULT, TENANTS_FILE, Site, append, has_path, partition, tenants, topology_of
 from support.wires import switch_console
@@ -246,3 +246,22 @@ def test_empty_digest_warns(start_tenant_site):
     site.variables.update(MOVE)
     assert "fabric_plan_digest is empty" in site.run("apply", "-e", "fabric_plan_digest=").words
     assert site.lab.master.tables(3) == [GREEN]
+
+
+def test_option_that_got_into_the_file_without_a_signal_is_not_proved(start_tenant_site):
+    site = start_tenant_site()
+    master = site.lab.master
+    site.run("apply", fabric_opensm={"subnet_timeout": 17})
+    append(master.options, "subnet_timeout 16\n")
+    site.variables["fabric_opensm"] = {"subnet_timeout": 16}
+    site.fail("verify", "not known to have loaded subnet_timeout")
+    assert subnet_timeout(master) == 17
+    site.run("apply")
+    assert (subnet_timeout(master), site.claims()["options"]) == (16, "proved")
+
+
+def test_rule_about_a_host_that_the_topology_lacks_is_not_proved(start_tenant_site):
+    site = start_tenant_site()
+    site.variables.update(fabric_rules=[{"isolate": ["node0002", "node0099"]}], fabric_missing_hosts="warn")
+    site.run("verify")
+    assert site.claims()["rules"] == "not_proved"

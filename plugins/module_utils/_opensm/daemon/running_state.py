@@ -36,6 +36,7 @@ class RunningState:
     partitions_copy: str | None = None  # Where the role mirrors its partitions until a restart moves it there.
     has_lost_record: bool = False
     debts: Debts = field(default_factory=Debts)  # Why it needs the sweep.
+    signalled: dict[str, str] | None = field(default=None, repr=False)  # Its options file at our last signal.
 
     @classmethod
     def of(cls, daemon: Daemon) -> RunningState:
@@ -66,6 +67,7 @@ class RunningState:
         state = cls(
             daemon, record["options"], groups, record["node_names"], record["needs_sweep"], record["partitions_copy"]
         )
+        state.signalled = record.get("signalled")
         if state.needs_sweep:
             state.debts = Debts(**record.get("debts", {}))
             if not state.debts.by_file:  # Release 0.2.0 did not record which file.
@@ -81,6 +83,7 @@ class RunningState:
             "needs_sweep": self.needs_sweep,
             "partitions_copy": self.partitions_copy,
             "debts": vars(self.debts),
+            "signalled": self.signalled,
         }
         path = _record_file(self.daemon)
         write_own_file(path, json.dumps(record, default=sorted).encode())
@@ -119,6 +122,7 @@ class RunningState:
 
     def note_sweep(self) -> None:
         self.needs_sweep, self.debts = False, Debts()
+        self.signalled = read_options(read_file(self.daemon.config_file))
         self.save()
         self._wrong_ports_mark.unlink(missing_ok=True)
 
@@ -139,6 +143,17 @@ class RunningState:
         """The value of an option that SIGHUP applies, after the next one."""
         from_file = {} if self.options is None else read_options(read_file(self.daemon.config_file))
         return {**from_file, **self.daemon.flags}.get(name)
+
+    def options_awaiting_signal(self, configured: Mapping[str, str], build: Build) -> list[str]:
+        """The options that SIGHUP applies, and that have changed in the file since it is known to have been read."""
+        if self.signalled is None:
+            return []
+        names = sorted({*configured, *self.signalled}.intersection(build.defaults))
+        return [
+            name
+            for name in filter(is_reloaded, names)
+            if meaning(name, configured, build) != meaning(name, self.signalled, build)
+        ]
 
     def flags_in_force(self, configured: Mapping[str, str], build: Build) -> dict[str, str]:
         """The options that the command line decides, with this options file. SIGHUP applies a line that has changed."""

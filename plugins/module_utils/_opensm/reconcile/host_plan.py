@@ -12,6 +12,7 @@ from ..._formats.opensm_conf import MASK, read_options
 from ..._live.discovery import collect_replies, discover_subnet
 from ..._live.mad import open_channel
 from ..._live.port_tables import read_port_tables
+from ..._model.errors import first_few
 from ..._model.findings import Finding
 from ..._model.option_facts import is_secret
 from ..._model.options import UNSET
@@ -113,8 +114,10 @@ def _drift(plan: RolePlan, fabric: FabricRequest) -> Iterator[Drift]:
     if plan.reads_other_partitions:
         message = f"until it restarts, OpenSM on {fabric.host} reads {plan.partitions_in_use}, which differs from git."
         yield Drift("file", message)
-    if plan.instance.running and plan.instance.config_file in (undo.path for undo in plan.journal.way_back()):
-        yield Drift("unfinished", f"an interrupted run wrote options on {fabric.host} that may not be in force.")
+    if names := plan.unsignalled_options:
+        yield Drift("signal-pending", f"OpenSM on {fabric.host} is not known to have loaded {first_few(names)}.")
+    elif plan.instance.running and plan.instance.config_file in (undo.path for undo in plan.journal.way_back()):
+        yield Drift("signal-pending", f"an interrupted run wrote options on {fabric.host} that may not be in force.")
 
 
 def _unmanaged(name: str, plan: RolePlan) -> Finding:

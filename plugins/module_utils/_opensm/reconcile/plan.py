@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from ..._formats.opensm_conf import meaning
 from ..._system.files import FileChange
 from ..._system.parameters import optional_guid, optional_path
 from ..daemon.installation import Installation
@@ -62,7 +63,17 @@ class RolePlan:
     @property
     def owes_sweep(self) -> bool:
         running = self.instance.running
-        return running is not None and (running.needs_sweep or self.journal.exists)
+        return running is not None and (running.needs_sweep or self.journal.exists or bool(self.unsignalled_options))
+
+    @property
+    def unsignalled_options(self) -> list[str]:
+        """Those that the file has as asked, but that got there without a signal of ours to follow."""
+        running, configured, build = self.instance.running, self.instance.configured, self.request.build
+        if not running or self.instance.runs_on_other_file:
+            return []
+        asked = self.request.options
+        names = [name for name in running.options_awaiting_signal(configured, build) if name in asked]
+        return [name for name in names if meaning(name, asked, build) == meaning(name, configured, build)]
 
     @property
     def service_is_in_use(self) -> bool:

@@ -53,7 +53,9 @@ class Transaction:
         plan = self._plan
         written = {change.path for change in (*self.writes, *plan.journal.way_back())}
         was_restarting = plan.journal.exists and not plan.journal.read()
-        return self._launches or was_restarting or not written <= {plan.paths[PARTITIONS], plan.partitions_in_use}
+        if self._launches or was_restarting or plan.unsignalled_options:
+            return True
+        return not written <= {plan.paths[PARTITIONS], plan.partitions_in_use}
 
     def preview(self) -> Result:
         plan, instance, service = self._plan, self._plan.instance, self._plan.service
@@ -164,6 +166,7 @@ class Transaction:
 
     def _require_managed_partitions(self, state: RunningState) -> None:
         """A command of the site's own can give the new daemon another file, against which a sweep would pass."""
+        state.signalled = state.options
         state.save()
         read, managed = self._opensm.partitions_of(state), self._plan.paths[PARTITIONS]
         if real_path(read) != real_path(managed):

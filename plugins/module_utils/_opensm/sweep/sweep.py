@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from ..._formats.partitions.reading import RUNS_OPEN
 from ..._live.mad import Access
-from ..._model.errors import FabricError
+from ..._model.errors import FabricError, first_few
 from ..._system.files import read_file
 from ..._system.waiting import wait_for
 from ..daemon.access import access_of_daemon
@@ -59,7 +59,9 @@ class Sweep:
         """Read the ports, and send nothing."""
         self.result.sm_state = SweepWatch(self._daemon, self._access()).look()
         if self.result.sm_state == "master":
-            self._note(self._verify_all())
+            self._note(verification := self._verify_all())
+            if silent := verification.subnet.silent:
+                self.result.warnings.append(f"There is no answer from {first_few(silent)}.")
         return self.result
 
     def signal_only(self) -> SweepResult:

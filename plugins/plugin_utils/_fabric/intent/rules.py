@@ -17,13 +17,15 @@ class FabricRule:
     isolates: bool  # Otherwise the first set must reach the second.
     sets: Sequence[set[int]]
     has_self: Sequence[bool]
+    missing_hosts: Sequence[str] = ()  # Those that fabric_missing_hosts has left out.
 
 
 def resolve_rule(entry: Mapping[str, Any], place: int, selectors: Selectors) -> FabricRule:
     sides = entry["isolate"] if "isolate" in entry else [entry["connect"]["from"], entry["connect"]["to"]]
     with located(f"fabric_rules[{place}]"):
-        sets = [selectors.ports(side) for side in sides]
+        with selectors.noting_missing_hosts() as missing:
+            sets = [selectors.ports(side) for side in sides]
         if unknown := set().union(*sets) - selectors.keyword_ports[ALL]:
             raise FabricError(f"the topology has no port {selectors.name(unknown)}, so the rule cannot be proved.")
         has_self = [SELF in selectors.members(side) for side in sides]
-    return FabricRule(entry.get("name", f"rule {place + 1}"), "isolate" in entry, sets, has_self)
+    return FabricRule(entry.get("name", f"rule {place + 1}"), "isolate" in entry, sets, has_self, sorted(missing))

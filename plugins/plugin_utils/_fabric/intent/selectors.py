@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import product
 
@@ -118,6 +119,13 @@ class Selectors:
     @cached_property
     def switches(self) -> Switches:
         return Switches(self.topology)
+
+    @contextmanager
+    def noting_missing_hosts(self) -> Iterator[set[str]]:
+        """Gives the hosts that are missed within the block."""
+        earlier, self.missing_hosts = self.missing_hosts, set()
+        yield self.missing_hosts
+        self.missing_hosts = earlier | self.missing_hosts
 
     def members(self, selectors: object) -> set[Member]:
         """GUIDs and keywords. A keyword stays one, to include ports added later, unless ports are left out of it."""

@@ -100,14 +100,15 @@ def _go_ahead(run: Run, plan: Plan, result: Result, steps: list[Phase], done: Se
 
 
 def _terms(plan: Plan, only_checks: bool) -> Terms:
-    skipped = {}
+    if only_checks:
+        return Terms((), dict.fromkeys(Topic, "in check mode"), list(Topic))
+    skipped, void = {}, []
     if not may_change_routes(plan):
         skipped[Topic.ROUTES] = "which did not change"
     if not plan.state.master.reported.verifies:
         skipped.update(dict.fromkeys(TOPICS_OF_PORTS, "since opensm_verify is off"))
-    if only_checks:
-        skipped = dict.fromkeys(Topic, "in check mode")
-    return Terms(standing_objections(plan), skipped)
+        void.append(Topic.QOS)  # The master looks at it whenever it is planned.
+    return Terms(standing_objections(plan), skipped, void)
 
 
 def _as_it_will_run(plan: Plan, manager: ManagerState) -> ManagerState:

@@ -67,6 +67,7 @@ def complete_reading(run: Run) -> Result:
     asked = workspace.load("requests", run.host)
     if (request := replace(run.request, reads_routes=asked.reads_routes)) != asked:
         plan, result = ask_host(run, request)
+        register(run, result)
         return {} if plan else result
     if not run.backend.can_read_ports or not workspace.load("plans", run.host).is_complete:
         return {}

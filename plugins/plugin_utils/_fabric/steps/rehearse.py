@@ -46,7 +46,7 @@ def rehearse(run: Run) -> Result:
         on_twin = _read(plan, twin, request)
         count = _require_planned_tables(run, plan, on_twin, port)
     lead = f"Rehearsed on real OpenSM: the tables of {count_of(count, 'port')} are as planned."
-    return conclude(run, intent.inventory, judge(on_twin, Terms((), skipped)), result, lead)
+    return conclude(run, intent.inventory, judge(on_twin, Terms((), skipped, list(skipped))), result, lead)
 
 
 def _what_to_rehearse(plan: Plan, options: TwinOptions, port: int) -> tuple[FabricRequest, dict[Topic, str]]:

@@ -27,7 +27,8 @@ _TOPIC_OF_AREA = {
 _KINDS = {
     "restart-pending": (Topic.OPTIONS, Excuse.IF_PLANNED),
     "overridden-option": (Topic.OPTIONS, Excuse.NEVER),
-    "unfinished": (Topic.OPTIONS, Excuse.NEVER),
+    "signal-pending": (Topic.OPTIONS, Excuse.NEVER),
+    "unlisted-manager": (Topic.MANAGERS, Excuse.IN_APPLY),
     "routing-engine": (Topic.OPTIONS, Excuse.IN_APPLY),
     "routes": (Topic.ROUTES, Excuse.IF_PLANNED),
     "qos": (Topic.QOS, Excuse.NEVER),
@@ -60,6 +61,12 @@ def _masters(plan: Plan) -> Iterator[Objection]:
     masters = [manager.name for manager in state.managers if manager.state == MASTER]
     if not masters:
         yield Objection(Topic.MANAGERS, Drift("no-master", "no manager of the inventory is master."))
+    if read := state.port_tables:  # A manager that could not be asked may be master all the same.
+        masters += [name for name in state.unreachable if read.state_on(plan.intent.possible_ports(name)) == MASTER]
+    elif masters:
+        drift = Drift("no-observer", "the fabric was not asked for other masters.")
+        excuse = Excuse.NEVER if plan.intent.inventory.has_reader else Excuse.CHOSEN
+        yield Objection(Topic.MANAGERS, drift, (), NOT_PROVED, excuse)
     if len(masters) > 1:
         message = f"{first_few(masters)} are each master. Is the fabric split, or does their sm_key differ?"
         yield Objection(Topic.MANAGERS, Drift("two-masters", message), masters)
@@ -121,7 +128,7 @@ def _own_drift(plan: Plan) -> Iterator[Objection]:
             topic, excuse = _KINDS[drift.kind]
             if is_waived(plan, drift.kind, drift.subject):
                 excuse = Excuse.CHOSEN
-            if excuse == Excuse.NEVER:
+            if excuse == Excuse.NEVER and drift.kind != "signal-pending":
                 yield Objection(topic, drift, _subjects(topic, name))
             else:
                 yield Objection(topic, drift, _subjects(topic, name), NOT_PROVED, excuse)

@@ -21,7 +21,8 @@ class Terms:
     """What a run may leave unproved."""
 
     standing: Collection[Standing] | None = None  # For `apply`: the objections that its plan had already.
-    skipped: Mapping[Topic, str] = field(default_factory=dict)  # Why these are not checked.
+    skipped: Mapping[Topic, str] = field(default_factory=dict)  # Why the ports are not asked about these.
+    void: Collection[Topic] = ()  # Those among them that the managers' files cannot break either.
 
     def accepts(self, objection: Objection) -> bool:
         if objection.excuse == Excuse.IF_PLANNED:
@@ -40,9 +41,9 @@ def judge(plan: Plan, terms: Terms) -> Verdict:
     state, skipped = plan.state, dict(terms.skipped)
     read = state.port_tables if state.has_master else None
     sight = sight_of(plan.intent.topology, read) if read else Sight()
-    objections = [*host_objections(plan), *broken_rules(plan)]
+    objections = [each for each in (*host_objections(plan), *broken_rules(plan)) if each.topic not in terms.void]
     if read:
-        objections += port_objections(plan, read, sight)
+        objections += [each for each in port_objections(plan, read, sight) if each.topic not in skipped]
     elif not plan.intent.inventory.has_reader:
         skipped = {**dict.fromkeys(TOPICS_OF_PORTS, "since no port was read: that needs an observer"), **skipped}
     else:
@@ -58,7 +59,7 @@ def judge(plan: Plan, terms: Terms) -> Verdict:
         ):
             continue
         if topic in skipped:
-            own = [Objection(topic, Drift(NOT_CHECKED, skipped[topic]), None, NOT_PROVED, Excuse.CHOSEN)]
+            own.append(Objection(topic, Drift(NOT_CHECKED, skipped[topic]), None, NOT_PROVED, Excuse.CHOSEN))
         accepted = [objection for objection in own if terms.accepts(objection)]
         failing = [objection for objection in own if not terms.accepts(objection)]
         claims.append(Claim.of(topic, evidence.get(topic, Evidence((), ())), failing, accepted))

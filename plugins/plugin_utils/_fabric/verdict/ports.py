@@ -23,6 +23,9 @@ def broken_rules(plan: Plan) -> Iterator[Objection]:
     for place, (name, violation) in enumerate(plan.proofs):
         if violation:
             yield Objection(Topic.RULES, Drift("rule", f"{name}: {violation}"), [place])
+        elif missing := plan.intent.rules[place].missing_hosts:
+            drift = Drift("missing-host", f"{name} names {first_few(missing)}, which the topology lacks.")
+            yield Objection(Topic.RULES, drift, [place], NOT_PROVED, Excuse.CHOSEN)
 
 
 def port_objections(plan: Plan, read: PortTables, sight: Sight) -> Iterator[Objection]:
