@@ -92,3 +92,16 @@ def test_rehearse_applies_options_qos_and_drains(tmp_path):
     assert site.claims() == dict.fromkeys(["managers", "options", "tables", "rules", "routes", "qos"], "proved")
     run = site.run("rehearse", fabric_opensm={"routing_engine": "ar_updn", "m_key": "0x5ec2e7"})
     assert "routes, since this machine's OpenSM lacks the engine" in run.output
+
+
+def test_repacking_the_tables_costs_the_paths_until_a_restart(start_tenant_site):
+    site = start_tenant_site()
+    master = site.lab.master
+    site.variables["fabric_opensm"] = {"keep_pkey_indexes": False}
+    site.fail("apply", "loses-paths")
+    assert "Not checked: routes, since loses-paths" in site.run("apply", fabric_waive=["loses-paths"]).output
+    assert not has_path(master, host(2), host(3))
+    site.variables["fabric_opensm"] = {"keep_pkey_indexes": True}
+    site.fail("apply", "fabric_allow=restart")
+    site.run("apply", fabric_allow="restart")
+    assert has_path(master, host(2), host(3))

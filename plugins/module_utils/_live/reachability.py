@@ -16,6 +16,7 @@ from .forwarding import read_forwarding
 from .mad import PORT_INFO, Access, Channel, open_channel
 from .sa_client import SaAddress, default_key_slot, open_sa_client
 
+NO_RECORDS = "the master has no path records"
 _SA_SECONDS = 2
 _MOST_PATHS = 8
 
@@ -66,4 +67,4 @@ def _why_no_paths(
             return "the master does not answer queries for paths"
         if reply.records or not partners:
             return None
-    return "the master has no path records"
+    return NO_RECORDS

@@ -37,6 +37,7 @@ class RunningState:
     has_lost_record: bool = False
     debts: Debts = field(default_factory=Debts)  # Why it needs the sweep.
     signalled: dict[str, str] | None = field(default=None, repr=False)  # Its options file at our last signal.
+    has_repacked_tables: bool = False  # It has run with keep_pkey_indexes off.
 
     @classmethod
     def of(cls, daemon: Daemon) -> RunningState:
@@ -68,6 +69,7 @@ class RunningState:
             daemon, record["options"], groups, record["node_names"], record["needs_sweep"], record["partitions_copy"]
         )
         state.signalled = record.get("signalled")
+        state.has_repacked_tables = record.get("has_repacked_tables", False)
         if state.needs_sweep:
             state.debts = Debts(**record.get("debts", {}))
             if not state.debts.by_file:  # Release 0.2.0 did not record which file.
@@ -84,6 +86,7 @@ class RunningState:
             "partitions_copy": self.partitions_copy,
             "debts": vars(self.debts),
             "signalled": self.signalled,
+            "has_repacked_tables": self.has_repacked_tables,
         }
         path = _record_file(self.daemon)
         write_own_file(path, json.dumps(record, default=sorted).encode())

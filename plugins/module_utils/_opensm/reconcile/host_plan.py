@@ -13,7 +13,7 @@ from ..._live.discovery import collect_replies, discover_subnet
 from ..._live.mad import open_channel
 from ..._live.port_tables import read_port_tables
 from ..._model.errors import first_few
-from ..._model.findings import Finding
+from ..._model.findings import ERROR, WARNING, Finding
 from ..._model.option_facts import is_secret
 from ..._model.options import UNSET
 from ..._system.files import can_write, real_path
@@ -24,6 +24,7 @@ from ..files.options import inexpressible_lines, is_key, is_managers_own, non_de
 from ..files.qos_policy import has_qos, options_in_force
 from ..sweep.qos_check import QosCheck
 from ..sweep.routing import settled_routes
+from . import repacking
 from .changes import changes_of, pending_restart
 from .drains import plan_drains
 from .flags import changes_at_restart, flags_in_force, next_flags, overriding_flags, spelled
@@ -101,6 +102,9 @@ def _findings(plan: RolePlan) -> Iterator[Finding]:
     for name, flag in overriding.items():
         message = f"the flag {flag} overrides git's {name}, so apply fails at its end. Start OpenSM without it."
         yield Finding("overridden-option", message, subject=name)
+    if repacking.loses_paths(plan.options.after, build):
+        severity = WARNING if repacking.loses_paths(plan.instance.configured, build) else ERROR
+        yield Finding("loses-paths", repacking.WARNING, severity=severity)
     for name, message in changes_at_restart(plan):
         yield Finding("restart-changes-flags", message, subject=name)
 

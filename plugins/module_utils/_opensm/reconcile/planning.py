@@ -27,6 +27,7 @@ from ..files.qos_policy import (
 )
 from ..files.service_files import plan_service_files
 from ..route_around.plan import HOP_WEIGHTS
+from . import repacking
 from .flags import options_given_by_flags, paths_to_keep
 from .paths import choose_paths
 from .plan import RolePlan, empty_plan
@@ -47,6 +48,7 @@ def plan_role(opensm: Installation, request: RoleRequest) -> RolePlan:
     _plan_partitions(opensm, plan)
     _plan_generated_files(plan)
     _plan_options(opensm, plan, base, {**_defaults_to_restore(plan, present, wanted), **wanted})
+    _plan_repacking(plan, present)
     _plan_policy(opensm, plan)
     _guard_other_policies(opensm, plan)
     _plan_service(opensm, plan)
@@ -96,6 +98,16 @@ def _plan_options(opensm: Installation, plan: RolePlan, base: bytes | None, want
         for name in plan.options.restart_options:
             if name != "guid":
                 _need_restart(plan, f"option {name}", is_new=name not in pending)
+
+
+def _plan_repacking(plan: RolePlan, present: Mapping[str, str]) -> None:
+    running, build = plan.instance.running, plan.request.build
+    if not running:
+        return
+    if any(repacking.loses_paths(options, build) for options in (running.options or {}, present)):
+        running.has_repacked_tables = True
+    if running.has_repacked_tables and not repacking.loses_paths(plan.options.after, build):
+        _need_restart(plan, f"the path records that {repacking.OPTION} has cost", repacking.loses_paths(present, build))
 
 
 def _plan_service(opensm: Installation, plan: RolePlan) -> None:

@@ -19,6 +19,7 @@ from ..sweep.applying import apply_files
 from ..sweep.qos import QosExpectation
 from ..sweep.qos_check import QosResult
 from ..sweep.routing import RouteProof
+from . import repacking
 from .flags import changes_at_restart
 from .plan import RolePlan
 from .request import PARTITIONS
@@ -107,6 +108,8 @@ class Transaction:
             obstacle = plan.launcher.obstacle
             advice = f"But {obstacle}" if obstacle else "Set opensm_allow_restart to allow it."
             warnings.append(f"A restart of OpenSM is pending, for {', '.join(plan.restart_reasons)}. {advice}")
+        if repacking.loses_paths(plan.options.after, plan.request.build):
+            warnings.append(f"Routes are not verified: {repacking.WARNING}")
         if self._launches:
             warnings += [message for _option, message in changes_at_restart(plan)]
         if not plan.instance.running and not self._launches:
@@ -117,6 +120,10 @@ class Transaction:
         """None where this transaction need not prove the routes."""
         running = self._plan.instance.running
         if not self._params["verify"] or not self._may_change_routes or self._restart_follows:
+            return None
+        if repacking.loses_paths(self._plan.options.after, self._plan.request.build):
+            return None
+        if running and running.has_repacked_tables and not self._launches:  # A pending restart says so.
             return None
         manager = open_channel(self._plan.instance.access).manager() if running else None
         if not (running and manager and manager.state == MASTER):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ..._contract.port_tables import Routes
 from ..._formats.attributes import Subnet
 from ..._live.discovery import discover_subnet
 from ..._live.mad import Access
-from ..._live.reachability import read_routes
+from ..._live.reachability import NO_RECORDS, read_routes
 from ..._model.errors import FabricError
 from ..._model.routes import Forwarding
 from ..._model.values import format_guid
@@ -24,6 +25,7 @@ from ..daemon.running_state import RunningState
 from ..route_around.route_counts import name_ports
 
 _PAUSE_SECONDS = 2
+_RECORDS_SECONDS = 15  # A master that is routing does not answer. One that answers without records is not busy.
 
 
 @dataclass
@@ -38,6 +40,7 @@ def settled_routes(
 ) -> SettledRoutes:
     """The routes once they are whole, or stay as they are, or `master` has logged that it cannot route."""
     readings: list[SettledRoutes] = []
+    patient_until = time.monotonic() + _RECORDS_SECONDS
 
     def is_settled() -> bool:
         walked = subnet if subnet and not readings else discover_subnet(access)
@@ -46,6 +49,8 @@ def settled_routes(
         routes = readings[0].routes
         if routes.has_paths:
             return not routes.problem or routes == earlier
+        if routes.problem == NO_RECORDS and time.monotonic() > patient_until:
+            return True
         if master and (reason := routing_failure(master)):
             readings[0].routes = routes._replace(problem=f"{routes.problem}. OpenSM's log says: {reason}")
             return True

@@ -101,7 +101,8 @@ class Verification:
         if table.keys == expected.keys or {key & DEFAULT_PKEY for key in expected.keys - table.keys} == {DEFAULT_PKEY}:
             yield (
                 "index 0 is wrong or the default key is gone, because OpenSM keeps the slots of earlier keys. Set "
-                "keep_pkey_indexes to false for one sweep, when no job runs: it moves live keys between slots."
+                "keep_pkey_indexes to false for one sweep, when no job runs: it moves live keys between slots. Then "
+                "restart OpenSM with it true, or there are no path records."
             )
         if keyless := [str(rule.text.line) for rule in conf.rules if has_generated_key(rule.text)]:
             yield (
