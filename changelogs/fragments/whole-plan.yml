@@ -6,8 +6,8 @@ major_changes:
 minor_changes:
   - fabric role - ``fabric_opensm_exclusive`` returns options that git does not name to their defaults, and ``adopt``
     sets it. Without it, each such option gives the warning ``unmanaged-option``.
-  - fabric role - ``apply`` prints far fewer tasks, and ends with what changed and what was verified, which
-    ``fabric_result`` has as ``summary`` and ``ports_verified``. Its private key ``idle_results`` is gone.
+  - fabric role - ``apply`` prints far fewer tasks, and ends with what changed, which ``fabric_result`` has in ``summary``.
+    Its private key ``idle_results`` is gone.
   - fabric role - plans are worded in whole sentences, ask only for consent that is missing, and show a standby's
     partition changes where they differ from the master's.
   - opensm role - it is one task, and no longer flushes the play's handlers.
