@@ -74,6 +74,7 @@ class Change:
     items: Sequence[str] = ()  # The commands, ports or names that it consists of.
     files: Sequence[str] = ()  # The paths that it writes.
     serves: Area | None = None  # The area of the change that it merely carries out.
+    hints: Any = None  # From its back end's planning to its applying. Nobody else reads them.
 
     @property
     def identity(self) -> list[str] | None:

@@ -38,9 +38,15 @@ class Workspace:
 
     def save_for_ansible(self, result: object, host: str) -> Path:
         """The file of JSON from which a task sets the host's registered result."""
-        path = self._folder / f"{quote(host, safe='')}.json"
+        path = self._path_for_ansible(host)
         path.write_text(json.dumps(result))
         return path
+
+    def load_for_ansible(self, host: str) -> Any:
+        return json.loads(self._path_for_ansible(host).read_text())
+
+    def _path_for_ansible(self, host: str) -> Path:
+        return self._folder / f"{quote(host, safe='')}.json"
 
     def _path(self, kind: str, host: str) -> Path:
         return self._folder / kind / f"{quote(host, safe='')}.pickle"

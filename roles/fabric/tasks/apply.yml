@@ -21,24 +21,27 @@
       loop_control:
         loop_var: __fabric_phase
         label: "{{ __fabric_phase.title }}"
+
+    - name: Finish what was begun
+      when: fabric_result.phases | length > 0
+      block:
+        - name: Go back, if a manager has called the change off
+          ibfabric.core.internal_fabric:
+            step: go_back
+          throttle: 1
+
+        - name: Read each host again
+          ibfabric.core.internal_fabric:
+            step: read_again
+          ignore_unreachable: true
+
+        - name: Complete the last reading
+          ibfabric.core.internal_fabric:
+            step: complete_last_reading
+          ignore_unreachable: true
   always:
     - name: Register each host's result
       ansible.builtin.import_tasks: steps/register.yml
-
-- name: Go back, if a manager has called the change off
-  ibfabric.core.internal_fabric:
-    step: go_back
-  throttle: 1
-
-- name: Read each host again
-  ibfabric.core.internal_fabric:
-    step: read_again
-  ignore_unreachable: true
-
-- name: Complete the last reading
-  ibfabric.core.internal_fabric:
-    step: complete_last_reading
-  ignore_unreachable: true
 
 - name: Give the verdict # noqa: run-once[task]
   ibfabric.core.internal_fabric:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ..._contract.change import Drift, digest, sweep
+from ..._contract.change import Area, Drift, digest, sweep
 from ..._contract.host_plan import MASTER, STOPPED, UNRESPONSIVE, HostPlan, ManagerOptions, SubnetManager
 from ..._contract.request import FabricRequest
 from ..._formats.attributes import Subnet
@@ -22,6 +23,7 @@ from ..daemon.routing_engine import fall_back
 from ..daemon.running_state import RunningState
 from ..files.options import inexpressible_lines, is_key, is_managers_own, non_default_options
 from ..files.qos_policy import has_qos, options_in_force
+from ..sweep.awaited import awaited_ports
 from ..sweep.qos_check import QosCheck
 from ..sweep.routing import settled_routes
 from . import repacking
@@ -55,6 +57,13 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
             settled = settled_routes(access, plan.request.params["timeout"], running, subnet)
             subnet, routes = settled.subnet, settled.routes
         host.port_tables = read_port_tables(access, subnet, routes)
+        if fabric.action == "apply" and plan.partitions.change and not plan.partitions_in_use:
+            allows_both = running.at_start("allow_both_pkeys") == "TRUE"
+            expected = plan.partitions.after.predict(subnet.ports.values(), access.port.guid, allows_both)
+            awaited = awaited_ports(subnet, host.port_tables.tables, expected)
+            host.changes = [
+                replace(each, hints=awaited) if each.area == Area.PARTITIONS else each for each in host.changes
+            ]
         if fabric.reads_routes and (engines := fall_back(running)):  # That can search the log, and signal.
             host.drift.append(
                 Drift("routing-engine", f"{fabric.host} has fallen back from {engines[0]} to {engines[1]}.")

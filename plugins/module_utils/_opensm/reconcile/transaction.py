@@ -16,6 +16,7 @@ from ..daemon.launcher import daemons_on, launch, run_commands
 from ..daemon.running_state import RunningState
 from ..files.writing import note_coming_write, write_files
 from ..sweep.applying import apply_files
+from ..sweep.awaited import subnet_of_awaited
 from ..sweep.qos import QosExpectation
 from ..sweep.qos_check import QosResult
 from ..sweep.routing import RouteProof
@@ -187,12 +188,15 @@ class Transaction:
         plan, written = self._plan, {undo.path for undo in self._plan.journal.way_back()}
         goes_beyond_partitions = self._launches or not written <= {plan.paths[PARTITIONS]}
         with_lanes = goes_beyond_partitions or not written or self._is_unfinished
+        planned = plan.request.fabric.planned if plan.request.fabric else ()
+        hints = [change.hints for change in planned if change.area == Area.PARTITIONS and change.hints]
         return apply_files(
             self._opensm,
             state,
             self._params["timeout"],
             verifies=self._params["verify"],
             to_the_end=goes_beyond_partitions or self._route_proof is not None,
+            awaited=subnet_of_awaited(hints[0]) if hints and not self._is_unfinished else None,
             routes=self._route_proof,
             qos=QosExpectation(True, written, with_lanes) if plan.policy and not self._restart_follows else None,
             own_files=plan.paths if goes_beyond_partitions else None,

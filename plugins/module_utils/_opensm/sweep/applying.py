@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..._contract.host_plan import MASTER
+from ..._formats.attributes import Subnet
 from ..._model.errors import FabricError
 from ..._system.parameters import Result
 from ..daemon.installation import Installation
@@ -22,6 +23,7 @@ def apply_files(
     *,
     verifies: bool = True,
     to_the_end: bool = False,
+    awaited: Subnet | None = None,
     routes: RouteProof | None = None,
     qos: QosExpectation | None = None,
     own_files: Mapping[str, Path] | None = None,
@@ -31,7 +33,7 @@ def apply_files(
     sweep = Sweep(opensm, state, timeout)
     if watch and watch.is_on:
         to_the_end = True
-    result = vars(sweep.run(to_the_end) if verifies else sweep.signal_only())
+    result = vars(sweep.run(to_the_end, None if to_the_end else awaited) if verifies else sweep.signal_only())
     for option, path in (own_files or {}).items():
         if complaint := sweep.log.routing_file_error(option):
             raise FabricError(f"OpenSM rejected {path}: {complaint}.", cause="rejected")

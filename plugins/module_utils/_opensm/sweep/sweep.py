@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from ..._formats.attributes import Subnet
 from ..._formats.partitions.reading import RUNS_OPEN
 from ..._live.mad import Access
 from ..._model.errors import FabricError, first_few
@@ -70,8 +71,11 @@ class Sweep:
         self.result.signals_sent = 1
         return self._done()
 
-    def run(self, to_the_end: bool = False) -> SweepResult:
-        """The result of a verified sweep. Routing follows the tables, and is waited for only with `to_the_end`."""
+    def run(self, to_the_end: bool = False, awaited: Subnet | None = None) -> SweepResult:
+        """The result of a verified sweep. Routing follows the tables, and is waited for only with `to_the_end`.
+
+        With `awaited`, only those ports are read, as long as all goes well. The caller must read the others.
+        """
         self._wait_until_ready()
         watch = SweepWatch(self._daemon, self._access())
         if watch.look() == "unknown" and self._state.now("m_key") != self._state.at_start("m_key"):
@@ -86,7 +90,9 @@ class Sweep:
         if watch.state in ("standby", "inactive"):
             return self.signal_only()
 
-        verification = self._verify_all()
+        verification = self._verify_all(awaited)
+        if awaited and (not verification.wrong or verification.shows_open_fabric):
+            verification = self._verify_all()
         was_open = verification.shows_open_fabric
         has_swept = False
         for seconds in self._attempts(watch):
@@ -184,9 +190,9 @@ class Sweep:
             raise FabricError(f"OpenSM's {self._daemon} is bound to {port}. Give it the GUID of an InfiniBand port.")
         return access
 
-    def _verify_all(self) -> Verification:
+    def _verify_all(self, part: Subnet | None = None) -> Verification:
         allow_both_pkeys = self._state.at_start("allow_both_pkeys") == "TRUE"
-        return Verification.of_fabric(self._access(), self._conf, allow_both_pkeys, self._deadline)
+        return Verification.of_fabric(self._access(), self._conf, allow_both_pkeys, self._deadline, part)
 
     def _note(self, verification: Verification) -> None:
         self.result.ports_verified, self.result.mismatches = verification.ports_verified, verification.mismatches()

@@ -28,8 +28,10 @@ class Verification:
     wrong: dict[int, Table | None] = field(default_factory=dict)  # What was read instead, or None for no answer.
 
     @classmethod
-    def of_fabric(cls, access: Access, conf: PartitionsConf, allow_both_pkeys: bool, deadline: float) -> Verification:
-        subnet = discover_subnet(access, deadline + _GRACE_SECONDS)
+    def of_fabric(
+        cls, access: Access, conf: PartitionsConf, allow_both_pkeys: bool, deadline: float, part: Subnet | None = None
+    ) -> Verification:
+        subnet = part or discover_subnet(access, deadline + _GRACE_SECONDS)
         verification = cls(access, subnet, conf.predict(subnet.ports.values(), access.port.guid, allow_both_pkeys))
         verification.read(subnet.ports, deadline)
         return verification

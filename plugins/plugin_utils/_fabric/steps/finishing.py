@@ -13,7 +13,7 @@ from ..run import Run
 from ..verdict.judging import judge
 from .apply import Rollout, failed_hosts, request_at, rollout_of
 from .concluding import conclude, note_unfinished
-from .reading import ask_host, complete_reading, live_plan
+from .reading import ask_host, complete_reading, live_plan, register
 
 
 def go_back(run: Run) -> Result:
@@ -40,7 +40,14 @@ def read_again(run: Run) -> Result:
     """A host that cannot be read is left to the verdict."""
     if not _is_to_be_read(run, rollout := rollout_of(run)):
         return {"skipped": True}
-    ask_host(run, replace(run.request, reads_routes=rollout.reads_routes))
+    plan, _result = ask_host(run, replace(run.request, reads_routes=rollout.reads_routes))
+    has_written = any(phase["step"] == "write" and run.host in phase["hosts"] for phase in rollout.phases)
+    if has_written and plan and plan.manager and (read := plan.port_tables):
+        registered = run.workspace.load_for_ansible(run.host)
+        if 0 < registered.get("ports_verified", 0) < len(read.ports):  # Its sweep has left the rest to this reading.
+            expected = plan.manager.after.predict(read.ports, read.local_port, plan.manager.allows_both_pkeys)
+            count = sum(table == expected[port] for port, table in read.tables.items())
+            register(run, {**registered, "ports_verified": count})
     return {}
 
 
