@@ -7,7 +7,16 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.changes import Case, files_of, prove_cases, snapshot, subnet_timeout, touched, uplinks_in_use
+from support.changes import (
+    Case,
+    files_of,
+    prove_cases,
+    routes_in_use,
+    snapshot,
+    subnet_timeout,
+    touched,
+    uplinks_in_use,
+)
 from support.labs import host, tenant
 from support.modules import ROOT
 from support.qos import on_key, path
@@ -120,7 +129,7 @@ FILE_CASES = [
 ROUTE_CASES = [
     Case(
         "opensm_preloaded_routes",
-        lambda site: [{"switch": LEAF0, "routes": [{"lid": lid_of(site, number), "port": 22} for number in (4, 5)]}],
+        lambda site: routes_in_use(site.lab.master, LEAF0, {lid_of(site, number): 22 for number in (4, 5)}),
         lambda site: leaf0_sends_to(site, 4) == leaf0_sends_to(site, 5) == ["022"],
         ["restart"],
     ),

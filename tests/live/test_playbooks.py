@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.changes import routes_in_use
 from support.labs import ISOLATING_DEFAULT, tenant
 from support.modules import ROOT, only_in_full, run_playbook
 
@@ -87,12 +88,13 @@ def test_preloaded_routes_reach_the_switch(start_lab):
 
     other_uplink = 21 + 22 - port_towards_host()
     route = {"lid": lid, "port": other_uplink, "port_guid": "00:02:c9:03:00:a0:00:51"}
-    run_role(
-        lab,
-        opensm_options={"routing_engine": "file"},
-        opensm_preloaded_routes=[{"switch": 0x0002C90200B00000, "routes": [route]}],
-        opensm_allow_restart=True,
-    )
+    engine = {"opensm_options": {"routing_engine": "file"}, "opensm_allow_restart": True}
+    tables = routes_in_use(lab.master, None, {})
+    alone = [{"switch": 0x0002C90200B00000, "routes": [route]}]
+    assert "has not routed the fabric" in run_role(lab, opensm_preloaded_routes=alone, fails=True, **engine)
+    own = next(table for table in tables if table["switch"] == "0x0002c90200b00000")
+    own["routes"] = [route if each["lid"] == lid else each for each in own["routes"]]
+    run_role(lab, opensm_preloaded_routes=tables, **engine)
     assert f"{lid:#06x} {other_uplink:03d}" in lab.master.tool("ibroute", "-n", "-D", "0,1")
 
 

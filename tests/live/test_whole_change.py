@@ -5,7 +5,16 @@ import re
 
 import pytest
 
-from support.changes import empty_plan, files_of, planned, prove_change, subnet_timeout, touched, uplinks_in_use
+from support.changes import (
+    empty_plan,
+    files_of,
+    planned,
+    prove_change,
+    routes_in_use,
+    subnet_timeout,
+    touched,
+    uplinks_in_use,
+)
 from support.labs import DEFAULT_RULE, host, tenant, wait_until
 from support.qos import on_key
 from support.sites import DEFAULT, GROUP, Site, append, git, partition, read_yaml, tenants, topology_of
@@ -57,7 +66,7 @@ def test_other_preloaded_routes_are_planned(start_tenant_site):
     lids = {number: int(master.lids()[host(number)]) for number in (4, 5)}
 
     def routes(*ports):
-        return [{"switch": LEAF0, "routes": [{"lid": lid, "port": port} for lid, port in zip(lids.values(), ports)]}]
+        return routes_in_use(master, LEAF0, dict(zip(lids.values(), ports)))
 
     def ports_in_use():
         table = master.tool("ibroute", "-n", "-D", "0,1")

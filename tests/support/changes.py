@@ -48,6 +48,17 @@ def uplinks_in_use(manager):
     return set(re.findall(r"0x\w{4} 0(2\d) : \(Channel Adapter", manager.tool("dump_fts")))
 
 
+def routes_in_use(manager, switch, ports):
+    """All tables, as opensm_preloaded_routes takes them, with these `ports` by LID on one switch."""
+    tables = []
+    for guid, text in re.findall(r"(?s)guid (0x\w{16}) \((.*?)valid lids", manager.tool("dump_fts")):
+        found = {int(lid, 16): int(port) for lid, port in re.findall(r"(?m)^(0x\w{4}) (\d+) ", text)}
+        if guid == switch:
+            found.update(ports)
+        tables.append({"switch": guid, "routes": [{"lid": lid, "port": port} for lid, port in found.items()]})
+    return tables
+
+
 def subnet_timeout(manager):
     """The option as OpenSM runs with it: it is the packet life of each path in the tenant 0x10."""
     return path(manager, 2, 3, 0x10).get("pkt_life", 0) & 0x3F

@@ -42,6 +42,7 @@ argument_specs:
       opensm_preloaded_routes:
         description:
           - Forwarding tables for the routing engine V(file). The role replaces that file. An empty list turns it off.
+          - They must be complete, since that engine gives no route that they leave out.
         type: list
         elements: dict
         options:
