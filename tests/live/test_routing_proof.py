@@ -105,3 +105,12 @@ def test_repacking_the_tables_costs_the_paths_until_a_restart(start_tenant_site)
     site.fail("apply", "fabric_allow=restart")
     site.run("apply", fabric_allow="restart")
     assert has_path(master, host(2), host(3))
+
+
+def test_routes_are_compared_across_a_takeover(start_tenant_site):
+    site = start_tenant_site(managers=2, options=QUICK_TAKEOVER)
+    site.variables.update(fabric_opensm={"routing_engine": "updn"}, opensm_root_guids=[LEAF1, LEAF2])
+    site.host_variables["lab-sm2"]["opensm_priority"] = 15
+    before = contents(site.lab)
+    site.fail("apply", "no longer have a route to", fabric_allow="restart")
+    assert (contents(site.lab), is_routed(site.lab.master, 2, 4)) == (before, True)

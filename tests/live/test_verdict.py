@@ -96,6 +96,7 @@ def test_keywords_in_rules_cover_a_port_that_came_after_discover(start_tenant_si
     assert has_path(site.lab.master, host(2), host(7))
     for action in ("verify", "apply"):
         site.fail(action, f"can reach {host(7)} through job")
+    site.fail("plan", "through job", fabric_rules=[{"isolate": ["node0002", host(7)]}])
 
 
 def test_keywords_in_members_and_a_quarantine_cover_such_a_port_too(start_tenant_site):
@@ -265,3 +266,17 @@ def test_rule_about_a_host_that_the_topology_lacks_is_not_proved(start_tenant_si
     site.variables.update(fabric_rules=[{"isolate": ["node0002", "node0099"]}], fabric_missing_hosts="warn")
     site.run("verify")
     assert site.claims()["rules"] == "not_proved"
+
+
+def test_plan_counts_what_a_planned_takeover_changes(start_tenant_site):
+    site = start_tenant_site(managers=2, options=QUICK_TAKEOVER)
+    master, standby = site.lab.managers
+    append(master.partitions, f"job=0x2000 : {host(2)}=full, {host(3)}=full;\n")
+    sweep_by_hand(master)
+    site.variables["fabric_opensm"] = {"routing_engine": "updn"}
+    site.host_variables["lab-sm2"]["opensm_priority"] = 15
+    before, plan = master.tables(*range(6)), planned(site)
+    assert plan["consent_needed"] == ["restart", "mass_change"]
+    assert "differ in 0x2000" in site.findings()["takeover:lab-sm2"]
+    site.run("apply", fabric_allow="restart,mass_change")
+    assert sum(old != new for old, new in zip(before, standby.tables(*range(6)))) == plan["ports"]["changed"] == 4

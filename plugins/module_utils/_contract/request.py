@@ -34,6 +34,7 @@ class FabricRequest:
     reads_routes: bool = False
     # To apply:
     run_id: str = ""  # Tells this run's writes from those of others.
+    routes_before: str = "{}"  # As the host that is to prove the routes has noted them.
     stage: Stage | None = None
     planned: Sequence[Change] = ()
 

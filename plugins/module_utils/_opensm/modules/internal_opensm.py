@@ -28,13 +28,15 @@ from ..reconcile.planning import files_of_role, plan_role
 from ..reconcile.request import RoleRequest
 from ..reconcile.transaction import Transaction
 from ..reconcile.undo import go_back
-from ..sweep.routing import settled_routes
+from ..sweep.routing import RouteProof, settled_routes
 
 
 def run_step(params: Parameters, check_mode: bool) -> Result:
     opensm = Installation(params["executable"])
     if params["step"] == "read_ports":
         return {"changed": False, "port_tables": to_json(_port_tables(opensm, params))}
+    if params["step"] in ("note_routes", "prove_routes"):
+        return _routes(opensm, params)
     if params["step"] == "go_back":
         return _go_back(opensm, params)
     if params["step"] == "discover":
@@ -57,6 +59,16 @@ def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
         settled = settled_routes(access, params["timeout"])
         return read_port_tables(access, settled.subnet, settled.routes)
     return read_port_tables(access, discover_subnet(access))
+
+
+def _routes(opensm: Installation, params: Parameters) -> Result:
+    access, fabric = _access(opensm, params), FabricRequest.of(params) or FabricRequest()
+    if params["step"] == "prove_routes":
+        return {"changed": False, **RouteProof.from_json(fabric.routes_before).confirm(access, params["timeout"])}
+    instance = empty_plan(opensm, RoleRequest(params, opensm.build)).instance if fabric.is_manager else None
+    config_file = instance.config_file if instance and instance.running else None
+    before = RouteProof.before_change(access, config_file, fabric.allows_route_gaps)
+    return {"changed": False, "routes_before": to_json(before)}
 
 
 def _go_back(opensm: Installation, params: Parameters) -> Result:

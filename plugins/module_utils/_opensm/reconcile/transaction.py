@@ -129,8 +129,10 @@ class Transaction:
         manager = open_channel(self._plan.instance.access).manager() if running else None
         if not (running and manager and manager.state == MASTER):
             return RouteProof()
-        fabric = self._plan.request.fabric
-        return RouteProof.before_change(running, bool(fabric and fabric.allows_route_gaps))
+        fabric, instance = self._plan.request.fabric, self._plan.instance
+        return RouteProof.before_change(
+            instance.access, instance.config_file, bool(fabric and fabric.allows_route_gaps)
+        )
 
     def _write(self) -> None:
         plan = self._plan

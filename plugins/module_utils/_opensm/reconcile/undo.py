@@ -13,7 +13,7 @@ from ..._formats.partitions.reading import read
 from ..._model.errors import FabricError
 from ..._system.files import FileChange, commit, read_file
 from ..._system.parameters import Result
-from ..daemon.access import bound_port
+from ..daemon.access import access_of_daemon, bound_port
 from ..daemon.installation import Installation
 from ..daemon.launcher import launch, run_commands
 from ..daemon.routing_engine import routing_failure
@@ -156,7 +156,7 @@ class _Return:
             qos=QosExpectation() if self._plan.policy else None,
         )
         if self._routes and has_restarted and "ports_reachable" not in swept:  # Another may have yet to take over.
-            swept.update(self._routes.confirm(state, self._params["timeout"]))
+            swept.update(self._routes.confirm(access_of_daemon(state), self._params["timeout"], state))
         self._result.update(swept)
         text = "The previous files are back."
         if swept["ports_verified"]:

@@ -9,6 +9,7 @@ from ..._contract.host_plan import MASTER
 from ..._formats.attributes import Subnet
 from ..._model.errors import FabricError
 from ..._system.parameters import Result
+from ..daemon.access import access_of_daemon
 from ..daemon.installation import Installation
 from ..daemon.running_state import RunningState
 from .qos import QosExpectation, QosWatch
@@ -38,5 +39,5 @@ def apply_files(
         if complaint := sweep.log.routing_file_error(option):
             raise FabricError(f"OpenSM rejected {path}: {complaint}.", cause="rejected")
     if routes and result["sm_state"] == MASTER:
-        result.update(routes.confirm(state, timeout))
+        result.update(routes.confirm(access_of_daemon(state), timeout, state))
     return watch.confirm(result, qos) if watch and qos else result

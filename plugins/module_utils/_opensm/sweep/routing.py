@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import time
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..._contract.change import UNROUTED
@@ -19,7 +20,6 @@ from ..._model.values import format_guid
 from ..._system.files import own_file, read_file, write_own_file
 from ..._system.parameters import Result
 from ..._system.waiting import wait_for
-from ..daemon.access import access_of_daemon
 from ..daemon.routing_engine import routing_failure
 from ..daemon.running_state import RunningState
 from ..route_around.route_counts import name_ports
@@ -64,36 +64,42 @@ def settled_routes(
 class RouteProof:
     """What was amiss before a change, and so is not held against it."""
 
-    unreachable: set[int] = field(default_factory=set)
+    unreachable: Collection[int] = ()
     gaps: dict[int, int] | None = None  # By port: the routes from other hosts that do not arrive. None allows any.
-    ports: set[int] | None = None  # Those that were there. None where nothing was read before.
+    ports: Collection[int] | None = None  # Those that were there. None where nothing was read before.
 
     @classmethod
-    def before_change(cls, state: RunningState, allows_gaps: bool) -> RouteProof:
-        """Some engines leave gaps between hosts by design. They are recorded, so that a revert to them passes."""
-        access = access_of_daemon(state)
+    def before_change(cls, access: Access, config_file: Path | None, allows_gaps: bool) -> RouteProof:
+        """Some engines leave gaps between hosts by design. A manager records them, so that a revert to them passes."""
         routes, forwarding = read_routes(access, discover_subnet(access))
         if not routes.has_paths:  # Nothing worked, so whatever reaches every port is better.
             return cls()
         if allows_gaps:
-            return cls(set(routes.unreachable), None, set(routes.ports))
-        record = own_file(state.daemon.config_file, f"route-gaps-{format_guid(access.port.guid)}.json")
-        gaps = _recorded_gaps(record)
+            return cls(routes.unreachable, None, routes.ports)
+        record = own_file(config_file, f"route-gaps-{format_guid(access.port.guid)}.json") if config_file else None
+        gaps = _recorded_gaps(record) if record else {}
         found = {port: count for port, count in forwarding.usage().unreachable.items() if count > gaps.get(port, 0)}
-        if found and not routes.problem:
+        if record and found and not routes.problem:
             write_own_file(record, json.dumps({**gaps, **found}).encode())
-        return cls(set(routes.unreachable), {**gaps, **found}, set(routes.ports))
+        return cls(routes.unreachable, {**gaps, **found}, routes.ports)
 
-    def confirm(self, state: RunningState, seconds: float) -> Result:
+    @classmethod
+    def from_json(cls, text: str) -> RouteProof:
+        proof = cls(**json.loads(text))
+        if proof.gaps:
+            proof.gaps = {int(port): count for port, count in proof.gaps.items()}
+        return proof
+
+    def confirm(self, access: Access, seconds: float, master: RunningState | None = None) -> Result:
         """How many ports are reachable. A loss of routes fails with the cause `unrouted`."""
-        now = settled_routes(access_of_daemon(state), seconds, state)
+        now = settled_routes(access, seconds, master)
         if not now.routes.has_paths:
             raise FabricError(f"OpenSM has not routed the fabric: {now.routes.problem}.", cause=UNROUTED)
-        if lost := self._among_earlier_ports(set(now.routes.unreachable) - self.unreachable):
+        if lost := self._among_earlier_ports(set(now.routes.unreachable).difference(self.unreachable)):
             raise FabricError(
                 f"the master no longer reaches {name_ports(now.subnet, lost)}: {now.routes.problem}.", cause=UNROUTED
             )
-        if self.gaps is not None and set(now.routes.ports) <= (self.ports or set()):  # A new host skews the counts.
+        if self.gaps is not None and set(now.routes.ports).issubset(self.ports or ()):  # A new host skews the counts.
             gaps = now.forwarding.usage().unreachable
             if lost := {port for port, count in gaps.items() if count > self.gaps.get(port, 0)}:
                 raise FabricError(
@@ -104,7 +110,7 @@ class RouteProof:
         return {"ports_reachable": len(now.routes.ports) - len(now.routes.unreachable)}
 
     def _among_earlier_ports(self, ports: set[int]) -> set[int]:
-        return ports if self.ports is None else ports & self.ports
+        return ports if self.ports is None else ports.intersection(self.ports)
 
 
 def _recorded_gaps(record: Path) -> dict[int, int]:

@@ -44,7 +44,13 @@ def request_for(name: str, inventory: Inventory, request: FabricRequest) -> Fabr
     """One host's share of the request. Only managers have partitions and routes."""
     if inventory.hosts[name].is_manager:
         return replace(request, host=name)
-    return FabricRequest(consent=request.consent, action=request.action, host=name, is_manager=False)
+    return FabricRequest(
+        allows_route_gaps=request.allows_route_gaps,
+        consent=request.consent,
+        action=request.action,
+        host=name,
+        is_manager=False,
+    )
 
 
 def resolve(inventory: Inventory) -> FabricIntent:

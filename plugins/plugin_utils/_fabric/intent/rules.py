@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ....module_utils._model.errors import FabricError, located
-from ....module_utils._model.members import ALL, SELF
+from ....module_utils._model.errors import located
+from ....module_utils._model.members import SELF
 from .selectors import Selectors
 
 
@@ -25,7 +25,5 @@ def resolve_rule(entry: Mapping[str, Any], place: int, selectors: Selectors) -> 
     with located(f"fabric_rules[{place}]"):
         with selectors.noting_missing_hosts() as missing:
             sets = [selectors.ports(side) for side in sides]
-        if unknown := set().union(*sets) - selectors.keyword_ports[ALL]:
-            raise FabricError(f"the topology has no port {selectors.name(unknown)}, so the rule cannot be proved.")
         has_self = [SELF in selectors.members(side) for side in sides]
     return FabricRule(entry.get("name", f"rule {place + 1}"), "isolate" in entry, sets, has_self, sorted(missing))

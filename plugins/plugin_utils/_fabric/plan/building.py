@@ -100,12 +100,16 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
 
     _add_sweep(intent, state, differences)
     _add_quarantined_links(intent, state)
-    _add_consequences(intent, state, changed)
+    moved = set()
+    if successor := state.successor():  # It brings its own port as SELF, and its own copy of other owners' keys.
+        theirs = successor.tables(intent.topology)
+        moved = {port for port in talking if theirs[port] != after[port]}
+    _add_consequences(intent, state, changed | moved.difference(*(manager.ports for manager in state.managers)))
     if state.is_live:
         _require_master(intent, state)
     findings = all_findings(intent, state, after)
     proofs = prove_rules(intent, state.managers)
-    changed |= talking.intersection(differences.ports)  # A sweep mends these too, so they need no consent.
+    changed |= moved | talking.intersection(differences.ports)  # Any sweep mends the latter, so they need no consent.
     return Plan(intent, state, before, after, changed, differences, proofs, findings, waived_among(findings, intent))
 
 

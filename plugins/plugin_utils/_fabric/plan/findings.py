@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ....module_utils._contract.change import Stage
 from ....module_utils._contract.host_plan import MASTER, STANDBY
+from ....module_utils._contract.partition_rules import differing_keys
 from ....module_utils._formats.partitions.editing import lets_hosts_talk
 from ....module_utils._model.errors import FabricError, did_you_mean, first_few
 from ....module_utils._model.findings import ERROR, WARNING, Finding
@@ -140,6 +141,15 @@ def _open_standbys(intent: FabricIntent, state: FabricState) -> Iterator[Finding
         yield Finding("open-standby", message, severity=severity, subject=manager.name)
 
 
+def _takeover(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
+    if not (successor := state.successor()):
+        return
+    message = f"{successor.name} will take over from {state.master.name}, and SELF moves with that."
+    if keys := differing_keys(successor.after, state.master.after):
+        message += f" Its partitions differ in {first_few(keys)}, and the ports will get those."
+    yield Finding("takeover", message, subject=successor.name)
+
+
 def _of_hosts(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     """The hosts' own findings, those that are alike in one, and the hosts that could not be read."""
     alike: dict[Finding, list[str]] = {}
@@ -222,6 +232,7 @@ _CHECKS = (
     _unlisted_managers,
     _variables_without_effect,
     _open_standbys,
+    _takeover,
     _of_hosts,
     _ports,
     _declarations,

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ....module_utils._contract.port_tables import PortTables
+from ....module_utils._model.errors import FabricError
+from ....module_utils._model.members import ALL
 from ....module_utils._model.reach import Tables, pair_that_cannot_talk, pair_that_meets
 from ....module_utils._model.values import format_guid, format_pkey
 from ..intent.resolving import FabricIntent
@@ -19,6 +21,10 @@ class Proof(NamedTuple):
 
 
 def prove_rules(intent: FabricIntent, managers: Sequence[ManagerState]) -> list[Proof]:
+    for place, rule in enumerate(intent.rules):  # Only now, when the ports on the wire have joined the topology's.
+        if unknown := set().union(*rule.sets) - intent.selectors.keyword_ports[ALL]:
+            names = intent.selectors.name(unknown)
+            raise FabricError(f"fabric_rules[{place}]: the topology has no port {names}, so the rule cannot be proved.")
     return [Proof(rule.name, _first_violation(intent, rule, managers)) for rule in intent.rules]
 
 

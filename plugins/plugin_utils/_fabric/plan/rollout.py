@@ -14,7 +14,7 @@ from .proofs import breaches_seen
 
 Phase = dict[str, Any]  # As fabric_result.phases has it.
 Batches = list[list[str]]
-PROVE, PLAN_AGAIN = "prove", "plan"
+NOTE_ROUTES, PROVE, PLAN_AGAIN = "note_routes", "prove", "plan"
 
 
 def _together(hosts: list[str], masters: list[str]) -> Batches:
@@ -47,9 +47,11 @@ def phases(plan: Plan, is_installed: bool = False) -> list[Phase]:
     """The phases of `apply`. Packages can change what a host needs, so the rest waits for a plan made after them."""
     if not is_installed and (installs := _phases_of(plan, Stage.INSTALL)):
         return [*installs, {"step": PLAN_AGAIN, "title": "Plan again", "hosts": list(plan.state.plans)}]
-    found = []
+    found, watcher = [], _watcher(plan)
+    if watcher and plan.state.has_master and plan.state.master.reported.verifies and may_change_routes(plan):
+        found.append({"step": NOTE_ROUTES, "title": "Read the routes", "hosts": [watcher]})
     for stage in _STAGES:
-        if stage == Stage.LINKS_DOWN and (watcher := _watcher(plan)):
+        if stage == Stage.LINKS_DOWN and watcher:
             found.append({"step": PROVE, "title": "Wait for the ports", "hosts": [watcher]})
         if stage != Stage.INSTALL:
             found += _phases_of(plan, stage)

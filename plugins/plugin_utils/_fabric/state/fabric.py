@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ....module_utils._contract.change import Stage
 from ....module_utils._contract.host_plan import MASTER, STANDBY, STOPPED, UNRESPONSIVE, HostPlan
 from ....module_utils._contract.port_tables import PortTables, SeenManager
+from ....module_utils._formats.c_numbers import whole_number
 from ....module_utils._model.errors import FabricError
 from ..intent.resolving import FabricIntent
 from .managers import ManagerState, presumed_plan
@@ -35,6 +36,21 @@ class FabricState:
     @property
     def has_master(self) -> bool:
         return self.master.state == MASTER
+
+    def successor(self) -> ManagerState | None:
+        """The host that outranks the master after a start, a restart or a new priority. The lower GUID wins a tie."""
+        started = {*self.hosts_in(Stage.START), *self.hosts_in(Stage.RESTART)}
+        running = [each for each in self.managers if each.state in (MASTER, STANDBY) or each.name in started]
+        if not self.has_master or not all(each.reported.options and each.ports for each in running):
+            return None
+        if not started and all(
+            each.options.before.get("sm_priority") == each.options.after.get("sm_priority") for each in running
+        ):
+            return None
+        first = max(
+            running, key=lambda each: (whole_number(each.options.after.get("sm_priority", "")) or 0, -each.ports[0])
+        )
+        return None if first is self.master else first
 
     def hosts_in(self, stage: Stage) -> list[str]:
         return [name for name, plan in self.plans.items() if any(change.stage == stage for change in plan.changes)]

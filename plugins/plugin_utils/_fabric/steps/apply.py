@@ -15,7 +15,7 @@ from ....module_utils._system.parameters import Result
 from ..._backends.kinds import BACKENDS
 from ..plan.approval import check_digest
 from ..plan.building import Plan
-from ..plan.rollout import PROVE, Phase, may_change_routes, phases
+from ..plan.rollout import NOTE_ROUTES, PROVE, Phase, may_change_routes, phases
 from ..run import Run
 from ..state.managers import ManagerState
 from ..verdict.claims import Topic, Verdict
@@ -23,7 +23,7 @@ from ..verdict.judging import Terms, judge, standing_objections
 from ..verdict.ports import TOPICS_OF_PORTS
 from .concluding import note_unfinished
 from .plan import report
-from .proving import prove
+from .proving import note_routes, prove
 from .reading import live_plan, register
 
 
@@ -94,7 +94,7 @@ def _go_ahead(run: Run, plan: Plan, result: Result, steps: list[Phase], done: Se
     terms = _terms(plan, only_checks=run.task.check_mode and bool(made))
     verdict = None if steps else judge(plan, terms)
     run.workspace.save("rollout", Rollout(secrets.token_hex(8), result, changes, made, incomplete, terms, verdict))
-    for kind in ("done", "way_back", "unrouted"):
+    for kind in ("done", "way_back", "unrouted", "routes_before"):
         run.workspace.forget(kind)
     return result
 
@@ -128,7 +128,9 @@ def carry_out_phase(run: Run) -> Result:
         if run.workspace.has("way_back"):  # A host that fails here could not go back.
             return {"skipped": True}
         raise FabricError("Another manager has failed, so this host is left as it is.")
-    if phase["step"] == PROVE:
+    if phase["step"] == NOTE_ROUTES:
+        result = note_routes(run)
+    elif phase["step"] == PROVE:
         result = prove(run, rollout.reads_routes)
         if "unrouted" in result:
             run.workspace.save("way_back", result["unrouted"])

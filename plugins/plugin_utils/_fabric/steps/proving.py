@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ....module_utils._contract.change import UNROUTED
 from ....module_utils._contract.host_plan import MASTER, STANDBY
 from ....module_utils._contract.port_tables import PortTables
 from ....module_utils._model.errors import FabricError, first_few, located
@@ -21,8 +22,18 @@ from .reading import port_tables
 _HANDOVER_SECONDS = 15  # OpenSM hands over at its next sweep. A build that never does is not waited for longer.
 
 
+def note_routes(run: Run) -> Result:
+    """The routes are compared across the whole run, since the master that has them now may not be the last."""
+    if run.task.check_mode:
+        return {}
+    result = run.backend.run("note_routes", run.request)
+    if not result.get("failed"):
+        run.workspace.save("routes_before", str(result.pop("routes_before")))
+    return result
+
+
 def prove(run: Run, reads_routes: bool) -> Result:
-    """The ports that were verified, or `unrouted` with the reason if the master gives no paths."""
+    """The ports that were verified, or `unrouted` with the reason if routes were lost."""
     if run.task.check_mode:  # Nothing was written that the ports could show.
         return {}
     managers, timeout = run.workspace.load("managers"), float(run.backend.variables["timeout"])
@@ -40,9 +51,12 @@ def prove(run: Run, reads_routes: bool) -> Result:
     if not wait_for(is_in_line, timeout, pause=1) and (amiss := _what_is_amiss(run.intent, managers, readings[0])):
         raise FabricError(f"The change was made, but after {timeout:g} s {amiss}.")
     if reads_routes:
-        routes = port_tables(run, replace(run.request, reads_routes=True)).routes
-        if routes and not routes.has_paths:
-            return {"unrouted": f"the fabric is not routed: {routes.problem}."}
+        before = run.workspace.load("routes_before") if run.workspace.has("routes_before") else "{}"
+        result = run.backend.run("prove_routes", replace(run.request, routes_before=before))
+        if result.get("cause") == UNROUTED:
+            return {"unrouted": str(result["msg"])}
+        if result.get("failed"):
+            return result
     return {"ports_verified": len(readings[0].ports)}
 
 
