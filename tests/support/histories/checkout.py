@@ -25,7 +25,8 @@ class Checkout:
     def variables(self):
         blue, rest = self._listed(self.blue), self._all_but(self.blue.union(MANAGER_HOSTS))
         green = rest if self.green_is_the_rest else self._listed(self.green)
-        storage = {"limited": self._all_but(self.without_storage), "full": [_STORAGE_SERVER]}
+        clients = self._all_but(self.without_storage | {_STORAGE_SERVER}) if self.without_storage else ["ALL_CAS"]
+        storage = {"limited": clients, "full": [_STORAGE_SERVER]}
         partitions = [
             {"pkey": DEFAULT_KEY, "ipoib": True, "members": {"limited": ["ALL"], "full": ["SELF"]}},
             {"pkey": BLUE, "name": "blue", "index0": True, "members": {"full": blue}},

@@ -26,13 +26,18 @@ def _move_hosts(trial, git):
     """Blue always changes, and neither tenant is left empty."""
     earlier = set(git.blue)
     while git.blue == earlier:
-        name = trial.random.choice(TENANT_HOSTS)
+        name = trial.random.choice(_hosts_to_name(trial))
         blue, green = git.blue ^ {name}, git.green - {name}
         if name in git.blue and trial.random.random() < 0.7:
             green.add(name)
         if blue and green:
             git.blue, git.green = blue, green
     trial.note(f"blue is {sorted(git.blue)}, and green {sorted(git.green)}")
+
+
+def _hosts_to_name(trial):
+    """Naming a host that is neither in the topology nor cabled would only get every run refused."""
+    return [name for name in TENANT_HOSTS if name in trial.git.known or name not in trial.room.cut_hosts]
 
 
 def edit_keywords(trial):
@@ -53,7 +58,7 @@ def edit_bridge(trial):
 
 
 def edit_quarantine(trial):
-    trial.git.quarantine = set() if trial.git.quarantine else {trial.random.choice(TENANT_HOSTS)}
+    trial.git.quarantine = set() if trial.git.quarantine else {trial.random.choice(_hosts_to_name(trial))}
     trial.note(f"the quarantine holds {sorted(trial.git.quarantine)}")
 
 
@@ -71,7 +76,7 @@ def _change_option(trial, choices):
 
 def lose_hosts_from_topology(trial):
     """They stay members, by GUID."""
-    trial.git.known -= set(trial.random.sample(TENANT_HOSTS, 2))
+    trial.git.known -= set(trial.random.sample(sorted(set(TENANT_HOSTS) - trial.room.cut_hosts), 2))
     trial.note(f"the topology has {sorted(trial.git.known)}")
 
 
@@ -203,8 +208,8 @@ def kill_a_daemon(trial):
 
 
 def cut_a_host(trial):
-    cabled = sorted(set(TENANT_HOSTS) - trial.room.cut_hosts)
-    return len(cabled) > 3 and _toggle_cable(trial, cabled)
+    cabled = sorted(trial.git.known.intersection(TENANT_HOSTS) - trial.room.cut_hosts)
+    return len(cabled) > 2 and _toggle_cable(trial, cabled)
 
 
 def cable_a_host(trial):
@@ -339,10 +344,10 @@ def mend_and_converge(trial):
 
 
 def _remove_faults(trial):
-    """Edits by hand, other paths, hosts that are off, a stale topology and harmless jobs all stay."""
+    """Edits by hand, other paths, known hosts that are off, a stale topology and harmless jobs all stay."""
     room, git = trial.room, trial.git
     bring_the_leaf_back(trial)
-    for name in sorted(room.cut_hosts & git.quarantine - git.known):
+    for name in sorted(room.cut_hosts - git.known):
         room.toggle_cable(name)
     for name, manager in room.managers.items():
         daemon = read_daemon(manager)
