@@ -13,7 +13,6 @@ from support.labs import wait_until
 
 LAB_OPTIONS = {
     "force_log_flush": True,
-    "keep_pkey_indexes": False,  # Tables then depend on the file alone.
     "sweep_interval": 0,  # Every sweep then has a cause in the history.
     "sminfo_polling_timeout": 500,
     "polling_retry_number": 3,
@@ -120,7 +119,7 @@ class MachineRoom:
             if time.monotonic() > deadline:
                 return False
             time.sleep(0.1)
-        return all(self._sweeps(name) for name in self.masters())
+        return all(self._sweeps(name) for name in self.masters() * 2)  # Index 0 can stay empty until a second sweep.
 
     def _has_elected(self):
         states = {name: self.managers[name].state for name in self.running()}
