@@ -18,9 +18,15 @@ class Checkout:
     green_is_the_rest: bool = False  # A keyword takes the place of `green`.
     without_storage: set = field(default_factory=set)
     bridge: set = field(default_factory=set)  # A partition that is likely to break a rule.
-    rules: set = field(default_factory=lambda: {"apart", "alone"})
+    wanted_rules: set = field(default_factory=lambda: {"apart", "alone"})
     quarantine: set = field(default_factory=set)
     waives_missing_switch: bool = False
+
+    @property
+    def rules(self):
+        """By name, the hosts that blue must not reach. A rule cannot list a host that the topology lacks."""
+        others = {"alone": self._rest(), "apart": self._rest() if self.green_is_the_rest else self.green & self.known}
+        return {name: others[name] for name in sorted(self.wanted_rules) if others[name] and self.blue & self.known}
 
     def variables(self):
         blue, rest = self._listed(self.blue), self._all_but(self.blue.union(MANAGER_HOSTS))
@@ -35,11 +41,12 @@ class Checkout:
         ]
         if self.bridge:
             partitions.append({"pkey": BRIDGE, "name": "bridge", "members": {"full": self._listed(self.bridge)}})
-        others = {"apart": green, "alone": rest}
+        others = {"apart": rest if self.green_is_the_rest else sorted(self.green & self.known), "alone": rest}
+        rules = [{"name": name, "isolate": [sorted(self.blue & self.known), others[name]]} for name in self.rules]
         return {
             "fabric_managed_pkeys": ["0x1-0xff", DEFAULT_KEY],
             "fabric_partitions": partitions,
-            "fabric_rules": [{"name": name, "isolate": [blue, others[name]]} for name in sorted(self.rules)],
+            "fabric_rules": rules,
             "fabric_quarantine": self._listed(self.quarantine),
             "fabric_opensm": dict(self.options),
             "fabric_waive": ["missing-switch"] if self.waives_missing_switch else [],
@@ -56,11 +63,10 @@ class Checkout:
 
     def breaches(self, tables):
         """A sentence for each pair of these ports that talks against a rule, through whoever's key."""
-        others = {"apart": self._green(), "alone": self._rest()}
         return [
             f"{a} ({tables[a]}) reaches {b} ({tables[b]}), against the rule {name}"
-            for name in sorted(self.rules)
-            for a, b in product(sorted(self.blue), sorted(others[name]))
+            for name, others in self.rules.items()
+            for a, b in product(sorted(self.blue & self.known), sorted(others))
             if a in tables and b in tables and may_talk(tables[a], tables[b])
         ]
 

@@ -48,8 +48,8 @@ def edit_keywords(trial):
 
 
 def edit_rules(trial):
-    trial.git.rules = {name for name in ("alone", "apart") if trial.random.random() < 0.75}
-    trial.note(f"the rules are {sorted(trial.git.rules)}")
+    trial.git.wanted_rules = {name for name in ("alone", "apart") if trial.random.random() < 0.75}
+    trial.note(f"the rules are {list(trial.git.rules)}")
 
 
 def edit_bridge(trial):
@@ -309,10 +309,13 @@ def _differ(one, other):
 
 
 def apply_from_two_checkouts(trial):
-    """Both plan before either writes. With the master alone held, one of them has written to the standby by then."""
-    checkouts = [trial.git, deepcopy(trial.git)]
-    for git in checkouts:
-        _move_hosts(trial, git)
+    """Both plan before either writes. With the master alone held, the faster may write to the standby meanwhile."""
+    shared = deepcopy(trial.git)
+    move_hosts(trial)
+    checkouts = [trial.git, trial.git]
+    while checkouts[1].blue == trial.git.blue:
+        checkouts[1] = deepcopy(shared)
+        _move_hosts(trial, checkouts[1])
     masters = [trial.room.managers[daemon.host] for daemon in trial.now.masters]
     held = trial.random.choice([masters, trial.lab.managers])
     planned = [threading.Event(), threading.Event()]
