@@ -65,7 +65,7 @@ class Desk(Site):
             re.sub(rf'  "(?:{"|".join(unknown)})":\n    - .*\n', "", self._whole_topology),
         )
         with suppress(_KilledError):
-            self.run(action, fails=None, fabric_allow=list(consent), **variables)
+            self.run(action, fails=None, fabric_allow=list(consent), opensm_timeout=45, **variables)
         verdict = self.output("verdict.json") if (self.folder / ".plan" / "verdict.json").exists() else None
         return Outcome(action, git, list(consent), self._status, self._output, verdict)
 

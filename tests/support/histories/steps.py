@@ -366,7 +366,7 @@ def _remove_faults(trial):
     trial.settle()
 
 
-# Out of 100 steps. Those that run playbooks come to about 43 runs.
+# They give about two playbook runs for every five steps.
 WEIGHTS = {
     move_hosts: 7,
     edit_keywords: 4,
@@ -389,12 +389,12 @@ WEIGHTS = {
     cable_a_host: 4,
     cut_off_a_leaf: 2,
     bring_the_leaf_back: 8,
-    verify: 6,
-    apply: 14,
-    apply_without_consent: 2,
+    verify: 4,
+    apply: 12,
+    apply_without_consent: 1,
     kill_the_master_before_the_write: 2,
     kill_the_standby_before_the_write: 1,
     kill_the_run: 2,
     apply_from_two_checkouts: 2,
-    mend_and_converge: 4,
+    mend_and_converge: 3,
 }
