@@ -12,7 +12,7 @@ from support.histories.tables import DEFAULT_KEY, FULL, HOSTS, LEAVES, MANAGER_H
 from support.labs import wait_until
 
 _ALL_CONSENT = ["mass_change", "restart"]
-_RESTART_OPTIONS = {"routing_engine": ["minhop", "dnup"], "transaction_retries": [3, 4]}
+_RESTART_OPTIONS = {"routing_engine": ["minhop", "dnup"], "transaction_retries": [4, 5]}
 
 
 # Edits in git
