@@ -27,6 +27,7 @@
     ] | select('in', groups) | list or '!all' }}
   gather_facts: false
   become: true
+  strategy: linear # The phases depend on it.
   tasks:
     - name: Run the action
       ansible.builtin.import_role:

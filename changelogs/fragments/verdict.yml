@@ -20,5 +20,7 @@ bugfixes:
   - fabric and opensm roles - a change after which OpenSM cannot route is taken back, and fails with OpenSM's reason. To
     move to an engine that leaves gaps between hosts, waive ``route-gaps``. ``verify`` checks the routes too.
   - fabric and opensm roles - QoS is checked after the restart that it needs, and gets a path where ``qos_policy_file`` is ``(null)``.
-  - fabric and opensm roles - OpenSM 3.3.23 gives no path records once ``keep_pkey_indexes`` is off. Turning it off gives the
-    finding ``loses-paths`` or a warning, and turning it on again needs a restart.
+  - fabric and opensm roles - OpenSM 3.3.23 gives no path records once ``keep_pkey_indexes`` is off. That gives the
+    warning ``loses-paths``, and turning it on again leaves a restart pending.
+  - fabric and opensm roles - turning ``allow_both_pkeys`` on no longer fails over index 0, and ``sm_inactive`` needs a restart.
+  - fabric role - the plan counts the ports that a start or a planned takeover changes.

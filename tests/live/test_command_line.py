@@ -99,3 +99,12 @@ def test_qos_gets_a_path_where_the_options_file_turns_the_policy_off(start_tenan
     assert planned(site)["consent_needed"] == ["restart"]
     site.run("apply", fabric_allow="restart")
     assert (path(master, 2, 3, 0x10)["sl"], site.claims()["qos"]) == (2, "proved")
+
+
+def test_restart_keeps_both_memberships_that_a_flag_allows(start_tenant_site):
+    site = start_tenant_site(TENANTS_FILE + f"both=0x1000 : {host(2)}=both;\n")
+    master = site.lab.master
+    master.restart_with("-W")
+    wait_until(lambda: master.tables(2) == ["8010 1000 7fff 9000"])
+    site.run("apply", fabric_opensm={"routing_engine": "updn"}, fabric_allow="restart")
+    assert master.tables(1, 2) == ["7fff", "8010 1000 7fff 9000"]

@@ -201,7 +201,7 @@ def test_rehearsal_fails_where_real_opensm_disagrees(start_lab, tmp_path):
     assert site.run("rehearse").result["ports_verified"] == 11
     site.topology_file.write_text(site.topology_file.read_text().replace("pkeys: 8", "pkeys: 32"))
     on_switches = [partition(key, "s", "ALL_SWITCHES", index0=False) for key in range(1, 10)]
-    site.fail("rehearse", "differ from the plan at ALL_SWITCHES", fabric_partitions=[DEFAULT, *on_switches])
+    site.fail("rehearse", "leaf0.*more keys than the table's 8 slots", fabric_partitions=[DEFAULT, *on_switches])
 
 
 @pytest.mark.parametrize("original", corpus("partitions", quick_share=1 / 4))

@@ -98,13 +98,27 @@ def test_repacking_the_tables_costs_the_paths_until_a_restart(start_tenant_site)
     site = start_tenant_site()
     master = site.lab.master
     site.variables["fabric_opensm"] = {"keep_pkey_indexes": False}
-    site.fail("apply", "loses-paths")
-    assert "Not checked: routes, since loses-paths" in site.run("apply", fabric_waive=["loses-paths"]).output
+    run = site.run("apply")
+    assert ("loses-paths (warning)" in run.plan, site.claims()["routes"]) == (True, "not_proved")
     assert not has_path(master, host(2), host(3))
     site.variables["fabric_opensm"] = {"keep_pkey_indexes": True}
-    site.fail("apply", "fabric_allow=restart")
+    assert "awaits a restart, for the path records" in site.run("apply").output
     site.run("apply", fabric_allow="restart")
     assert has_path(master, host(2), host(3))
+
+
+def test_restart_after_which_nothing_answers_is_taken_back_and_can_be_reverted(start_tenant_site):
+    site = start_tenant_site()
+    master = site.lab.master
+    site.variables.update(fabric_opensm_exclusive=True, fabric_allow="restart")
+    site.fail(
+        "apply", "does not answer.*previous files are back", fabric_opensm={"sm_inactive": True}, opensm_timeout=10
+    )
+    assert has_path(master, host(2), host(3))
+    append(master.options, "sm_inactive TRUE\n")
+    master.restart(waits=False)
+    site.run("apply")
+    assert (master.state, has_path(master, host(2), host(3))) == ("master", True)
 
 
 def test_routes_are_compared_across_a_takeover(start_tenant_site):

@@ -13,6 +13,9 @@ TENANT = f"{DEFAULT_RULE}a=0x10 : {host(1)}=full;\n"
 
 def stall_after_the_write(manager, **arguments):
     """A stopped daemon does not answer, so the run waits between its write and its signal."""
+    manager.module(
+        "internal_opensm", **manager.role_arguments(options={"sweep_interval": 0})
+    )  # No sweep is left owing.
     os.kill(manager.pid, signal.SIGSTOP)
     run = manager.start_module("internal_opensm", **manager.role_arguments(**arguments))
     wait_until(lambda: host(2) in manager.partitions.read_text())

@@ -42,7 +42,7 @@ def test_playbook_starts_the_embedded_manager_and_splits_another_switch(switch_s
 
     output = site.run("apply").output
     assert "leaf1: interface ib 1/2 module-type qsfp-split-2 force" in output
-    assert "The tables of 11 ports match git" in output
+    assert "Verified: 11 of 11 ports" in output
     assert site.lab.master.tables(2, 3, 4, 5) == APART
     assert [len(leaf0.logins), len(leaf1.logins), leaf0.has_unsaved_changes] == [1, 1, False]
     assert site.run("apply").changed == []
@@ -148,12 +148,13 @@ def test_switch_with_a_bad_variable_stops_the_run_before_any_write(start_lab, sw
     assert not site.lab.master.partitions.exists()
 
 
-def test_reading_from_before_a_switchs_change_is_called_so(start_lab, switch, tmp_path):
+def test_switch_is_read_again_after_its_change(start_lab, switch, tmp_path):
     site = Site(tmp_path / "site", start_lab())
     site.add_switch(switch, switch_split_ports=["1/1"])
     assert site.run("apply").result["summary"].splitlines() == [
         "Changed: The configuration on sw1.",
-        "Verified: The tables of 11 ports match git, as read from lab-sm1 before sw1 changed.",
+        "Verified: 1 manager (lab-sm1 is master), 1 switch. Not proved, and accepted: tables (git declares no "
+        "partitions). Not checked: routes, which did not change.",
     ]
 
 

@@ -28,7 +28,7 @@ def test_playbook_finishes_a_failed_run_and_proves_it_by_the_ports(start_site):
     site.fail("apply", "HTTP 500")
     output = site.run("apply", "-vvv", "--diff").output
     assert "ufm (master): POST 0x0010: add" in output
-    assert "The tables of 11 ports match git" in output
+    assert "Verified: 11 of 11 ports" in output
     assert ufm.token not in output
     assert site.lab.master.tables(2, 3, 4) == ["8010 7fff", "8010 7fff", "8020 7fff"]
 
@@ -52,7 +52,7 @@ def test_ports_that_do_not_follow_fail_the_run(start_site):
 def test_without_an_observer_no_port_is_claimed_and_adopting_changes_nothing(start_site):
     site, _ufm = start_site(observes=False)
     assert "No port will be read" in site.run("apply", fabric_plan_digest=site.run("plan").result["digest"]).words
-    assert site.run("verify").result["summary"].endswith("No port was read: that needs an observer.")
+    assert site.run("verify").result["summary"].endswith("no port was read: that needs an observer.")
     site.fail("apply", "hosts-only: fabric_route_around has no effect on ufm", fabric_route_around=["spine0"])
     site.run("adopt")
     site.variables = read_yaml(site.folder / "group_vars" / "ib_ufm" / "fabric.yml")

@@ -28,6 +28,7 @@ class Routes(NamedTuple):
     unreachable: Sequence[int]
     has_paths: bool  # Whether the master hands out path records, which it does only once it has routed.
     problem: str | None
+    has_lost_keys: bool = False  # It answers, but knows no key of its own port, and so finds no path at all.
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,11 @@ if [ -n "$others" ] && own=$(pid_in "$PWD"); then
     await_answer
     for _try in $(seq 100); do has_thread R "$own" && sleep 0.01 || break; done
 fi
-own=$(pid_in "$PWD")
+own=$(pid_in "$PWD") signal=${{1:-TERM}} tries=0
 while [ -n "$own" ] && has_thread '[^ZX]' "$own"; do
-    kill -s "${{1:-TERM}}" "$own" 2>/dev/null && kill -CONT "$own" 2>/dev/null
+    # An exiting OpenSM waits for the answers to its queries, which a paused or silent peer never gives.
+    [ $((tries += 1)) -lt 500 ] || signal=KILL
+    kill -s "$signal" "$own" 2>/dev/null && kill -CONT "$own" 2>/dev/null
     sleep 0.02
 done
 """

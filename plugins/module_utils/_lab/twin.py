@@ -24,7 +24,6 @@ from .._opensm.daemon.build import installed_build
 from .._opensm.files.generated import GENERATED_FILES
 from .._opensm.files.options import is_managers_own
 from .._opensm.modules.internal_opensm import run_step
-from .._opensm.reconcile.repacking import loses_paths
 from .._system.parameters import Result
 from .lab import manage_lab
 
@@ -62,8 +61,6 @@ class TwinOptions:
         why = "this machine's OpenSM lacks the engine" if "routing_engine" in unknown else None
         if files and options.pop("routing_engine", None):
             why = f"the file in {files[0]} is only on the managers"
-        if loses_paths(spell_options(options, build), build):
-            why = "this machine's OpenSM gives no paths with keep_pkey_indexes off"
         return cls(options, unknown, why)
 
 

@@ -17,6 +17,7 @@ from .mad import PORT_INFO, Access, Channel, open_channel
 from .sa_client import SaAddress, default_key_slot, open_sa_client
 
 NO_RECORDS = "the master has no path records"
+_LOST_KEYS = "the master has lost the keys of its ports"
 _SA_SECONDS = 2
 _MOST_PATHS = 8
 
@@ -30,11 +31,12 @@ def read_routes(access: Access, subnet: Subnet) -> tuple[Routes, Forwarding]:
     master = next((port for port, lids in forwarding.lids.items() if info.manager_lid in lids), None)
     if master is None or not forwarding.lids.get(local):
         return Routes(ports, ports, False, "no master has configured the local port"), forwarding
-    if problem := _why_no_paths(access, channel, subnet, forwarding, master, info):
+    problem = _why_no_paths(access, channel, subnet, forwarding, master, info)
+    if problem and problem != _LOST_KEYS:
         return Routes(ports, ports, False, problem), forwarding
 
     problems = {port: why for port in ports if (why := _why_unreachable(subnet, forwarding, master, port))}
-    return Routes(ports, list(problems), True, next(iter(problems.values()), None)), forwarding
+    return Routes(ports, list(problems), True, next(iter(problems.values()), None), bool(problem)), forwarding
 
 
 def _why_unreachable(subnet: Subnet, forwarding: Forwarding, master: int, port: int) -> str | None:
@@ -67,4 +69,6 @@ def _why_no_paths(
             return "the master does not answer queries for paths"
         if reply.records or not partners:
             return None
-    return NO_RECORDS
+    # The path from a full member to itself needs no route.
+    own = client.ask(path_request(PathQuery(info.lid, info.lid))) if is_full_default_member(local) else None
+    return _LOST_KEYS if own and not own.records else NO_RECORDS

@@ -12,7 +12,7 @@ _RELOADED = """
     overrun_errors_threshold use_mfttop sminfo_polling_timeout polling_retry_number force_heavy_sweep
     port_profile_switch_nodes sweep_on_trap connect_roots log_max_size log_flags force_log_flush accum_log_file
     no_partition_enforcement part_enforce keep_pkey_indexes sm_assigned_guid qos suppress_sl2vl_mad_status_errors
-    port_shifting scatter_ports sa_db_dump torus_config do_mesh_analysis exit_on_fatal honor_guid2lid_file sm_inactive
+    port_shifting scatter_ports sa_db_dump torus_config do_mesh_analysis exit_on_fatal honor_guid2lid_file
     babbling_port_policy drop_event_subscriptions ipoib_mcgroup_creation_validation mcgroup_join_validation
     use_original_extended_sa_rates_only use_optimized_slvl fsync_high_avail_files congestion_control cc_cct
     enable_quirks no_clients_rereg consolidate_ipv6_snm_req lash_start_vl sm_sl nue_max_num_vls log_prefix

@@ -38,6 +38,12 @@ class Table:
 
         return cls(slots[0] if is_key(slots[0]) else 0, frozenset(filter(is_key, slots)))
 
+    def fulfils(self, expected: Table) -> bool:
+        """Under allow_both_pkeys, the limited default key gets no index 0, but keeps one that it already has."""
+        if (self.index0, expected.index0) == (DEFAULT_PKEY, 0):
+            return (self.keys, self.overflow) == (expected.keys, expected.overflow)
+        return self == expected
+
     def describe(self) -> list[str]:
         return [format_pkey(key) for key in (self.index0, *sorted((self.keys | self.overflow) - {self.index0}))]
 

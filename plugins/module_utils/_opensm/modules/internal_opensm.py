@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..._contract.change import Area, Stage, items_in
+from ..._contract.host_plan import MASTER
 from ..._contract.port_tables import PortTables
 from ..._contract.request import FabricRequest
 from ..._contract.wire import to_json
@@ -55,10 +57,11 @@ def run_step(params: Parameters, check_mode: bool) -> Result:
 
 def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
     access, fabric = _access(opensm, params), FabricRequest.of(params)
-    if fabric and fabric.reads_routes:
-        settled = settled_routes(access, params["timeout"])
-        return read_port_tables(access, settled.subnet, settled.routes)
-    return read_port_tables(access, discover_subnet(access))
+    subnet = discover_subnet(access)
+    read = read_port_tables(access, subnet)
+    if fabric and fabric.reads_routes and any(manager.state == MASTER for manager in read.managers):
+        return replace(read, routes=settled_routes(access, params["timeout"], subnet=subnet).routes)
+    return read
 
 
 def _routes(opensm: Installation, params: Parameters) -> Result:

@@ -40,10 +40,11 @@ def options_given_by_flags(plan: RolePlan, wanted: Mapping[str, str]) -> set[str
     return {name for name in wanted.keys() & flags.keys() if _agree(name, flags, wanted, plan.request.build)}
 
 
-def paths_to_keep(plan: RolePlan) -> dict[str, str]:
-    """The paths of managed files that only flags give, and that a restart may lose. The options file must have them."""
+def options_to_keep(plan: RolePlan) -> dict[str, str]:
+    """What the ports' tables depend on, only flags give, and a restart may lose. The options file must have it."""
     flags, kept = flags_in_force(plan, plan.instance.configured), next_flags(plan) or {}
-    return {option: str(path) for option, path in plan.paths.items() if option in flags and option not in kept}
+    values = {**{option: str(path) for option, path in plan.paths.items()}, "allow_both_pkeys": "TRUE"}
+    return {option: value for option, value in values.items() if option in flags and option not in kept}
 
 
 def overriding_flags(plan: RolePlan) -> dict[str, str]:
@@ -67,7 +68,7 @@ def changes_at_restart(plan: RolePlan) -> Iterator[tuple[str, str]]:
     build, running, known = plan.request.build, plan.instance.running, next_flags(plan)
     if not running or not plan.can_restart:
         return
-    present, coming = running.daemon.flags, known or {}
+    present, coming, to_keep = running.daemon.flags, known or {}, options_to_keep(plan)
     for name in sorted({*present, *coming}.intersection(build.defaults).difference(_OF_THE_PROCESS)):
         if (name in present and name in coming and _agree(name, present, coming, build)) or (
             name == "sm_priority" and plan.service and plan.priority
@@ -79,8 +80,8 @@ def changes_at_restart(plan: RolePlan) -> Iterator[tuple[str, str]]:
         text = f"OpenSM runs with {spelled(name, present[name], build)}, and the restart would lose that flag"
         if known is None:
             text += " unless opensm_restart_command passes it"
-        if name in plan.paths and plan.options.after.get(name) == str(plan.paths[name]):
-            yield name, f"{text}. So the path goes into {plan.instance.config_file} as {name}."
+        if name in to_keep and plan.options.after.get(name) == to_keep[name]:
+            yield name, f"{text}. So it goes into {plan.instance.config_file} as {name}."
         elif not _agree(name, present, plan.options.after, build):
             yield name, f"{text}. To keep its effect, set the option {name}."
 

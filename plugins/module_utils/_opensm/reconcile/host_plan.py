@@ -14,7 +14,7 @@ from ..._live.discovery import collect_replies, discover_subnet
 from ..._live.mad import open_channel
 from ..._live.port_tables import read_port_tables
 from ..._model.errors import first_few
-from ..._model.findings import ERROR, WARNING, Finding
+from ..._model.findings import Finding
 from ..._model.option_facts import is_secret
 from ..._model.options import UNSET
 from ..._system.files import can_write, real_path
@@ -112,8 +112,7 @@ def _findings(plan: RolePlan) -> Iterator[Finding]:
         message = f"the flag {flag} overrides git's {name}, so apply fails at its end. Start OpenSM without it."
         yield Finding("overridden-option", message, subject=name)
     if repacking.loses_paths(plan.options.after, build):
-        severity = WARNING if repacking.loses_paths(plan.instance.configured, build) else ERROR
-        yield Finding("loses-paths", repacking.WARNING, severity=severity)
+        yield Finding("loses-paths", repacking.WARNING)
     for name, message in changes_at_restart(plan):
         yield Finding("restart-changes-flags", message, subject=name)
 

@@ -28,7 +28,7 @@ from ..files.qos_policy import (
 from ..files.service_files import plan_service_files
 from ..route_around.plan import HOP_WEIGHTS
 from . import repacking
-from .flags import options_given_by_flags, paths_to_keep
+from .flags import options_given_by_flags, options_to_keep
 from .paths import choose_paths
 from .plan import RolePlan, empty_plan
 from .request import PARTITIONS, RoleRequest
@@ -89,7 +89,7 @@ def _plan_options(opensm: Installation, plan: RolePlan, base: bytes | None, want
     plan.options = plan_with({name: value for name, value in wanted.items() if name not in in_force})
     needs_restart = plan.restart_reasons or plan.options.restart_options or _moves(instance)
     if running and needs_restart and not plan.launcher.obstacle:  # The next daemon may lack this one's flags.
-        plan.options = plan_with({**paths_to_keep(plan), **wanted})
+        plan.options = plan_with({**options_to_keep(plan), **wanted})
     plan.writes.append(replace(plan.options.change, before=instance.config_content))
     plan.warnings += plan.options.warnings
     if running:
@@ -107,7 +107,7 @@ def _plan_repacking(plan: RolePlan, present: Mapping[str, str]) -> None:
     if any(repacking.loses_paths(options, build) for options in (running.options or {}, present)):
         running.has_repacked_tables = True
     if running.has_repacked_tables and not repacking.loses_paths(plan.options.after, build):
-        _need_restart(plan, f"the path records that {repacking.OPTION} has cost", repacking.loses_paths(present, build))
+        _need_restart(plan, f"the path records that {repacking.OPTION} has cost", is_new=False)
 
 
 def _plan_service(opensm: Installation, plan: RolePlan) -> None:

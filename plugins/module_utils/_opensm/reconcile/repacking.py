@@ -18,5 +18,5 @@ WARNING = (
 
 
 def loses_paths(options: Mapping[str, str], build: Build) -> bool:
-    """Of NVIDIA's build that is not known, so its routes are proved as usual."""
+    """Of NVIDIA's build that is not known, so nothing is said of it."""
     return not build.is_nvidia and OPTION in build.defaults and not meaning(OPTION, options, build)

@@ -110,7 +110,7 @@ class Transaction:
             advice = f"But {obstacle}" if obstacle else "Set opensm_allow_restart to allow it."
             warnings.append(f"A restart of OpenSM is pending, for {', '.join(plan.restart_reasons)}. {advice}")
         if repacking.loses_paths(plan.options.after, plan.request.build):
-            warnings.append(f"Routes are not verified: {repacking.WARNING}")
+            warnings.append(f"{plan.instance.config_file}: {repacking.WARNING}")
         if self._launches:
             warnings += [message for _option, message in changes_at_restart(plan)]
         if not plan.instance.running and not self._launches:
@@ -121,10 +121,6 @@ class Transaction:
         """None where this transaction need not prove the routes."""
         running = self._plan.instance.running
         if not self._params["verify"] or not self._may_change_routes or self._restart_follows:
-            return None
-        if repacking.loses_paths(self._plan.options.after, self._plan.request.build):
-            return None
-        if running and running.has_repacked_tables and not self._launches:  # A pending restart says so.
             return None
         manager = open_channel(self._plan.instance.access).manager() if running else None
         if not (running and manager and manager.state == MASTER):
@@ -161,7 +157,11 @@ class Transaction:
             if state:
                 swept = self._sweep(state)
         except FabricError as error:
+            if self._restart_follows and error.result.get("cause") in ("mismatch", "timeout"):
+                return {}  # The restart may be the mend, and verifies all of it. Until then the journal stays.
             error.result = {**result, **error.result}
+            if self._has_lost_manager(error):
+                error.result["cause"] = UNROUTED
             if error.result.get("cause") in ("rejected", "died", UNROUTED) and (
                 plan.journal.way_back() or self._launches
             ):
@@ -173,6 +173,11 @@ class Transaction:
             ) from None
         plan.journal.close()
         return swept
+
+    def _has_lost_manager(self, error: FabricError) -> bool:
+        """Whether a restart has replaced the daemon with one that does not answer."""
+        is_restart = self._launches and self._plan.instance.running is not None
+        return is_restart and (error.result.get("cause"), error.result.get("sm_state")) == ("timeout", UNKNOWN)
 
     def _require_managed_partitions(self, state: RunningState) -> None:
         """A command of the site's own can give the new daemon another file, against which a sweep would pass."""
@@ -192,11 +197,12 @@ class Transaction:
         with_lanes = goes_beyond_partitions or not written or self._is_unfinished
         planned = plan.request.fabric.planned if plan.request.fabric else ()
         hints = [change.hints for change in planned if change.area == Area.PARTITIONS and change.hints]
+        is_hung = self._restart_follows and not open_channel(plan.instance.access).manager()
         return apply_files(
             self._opensm,
             state,
             self._params["timeout"],
-            verifies=self._params["verify"],
+            verifies=self._params["verify"] and not is_hung,
             to_the_end=goes_beyond_partitions or self._route_proof is not None,
             awaited=subnet_of_awaited(hints[0]) if hints and not self._is_unfinished else None,
             routes=self._route_proof,

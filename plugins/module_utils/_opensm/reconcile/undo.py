@@ -22,7 +22,7 @@ from ..files.journal import Journal
 from ..sweep.applying import apply_files
 from ..sweep.qos import QosExpectation
 from ..sweep.routing import RouteProof
-from .flags import paths_to_keep
+from .flags import options_to_keep
 from .plan import RolePlan
 from .request import PARTITIONS
 
@@ -34,7 +34,7 @@ def note_way_back(opensm: Installation, plan: RolePlan, writes: Sequence[FileCha
         return
     previous = next((undo.after for undo in record.way_back() if undo.path == path), plan.instance.config_content)
     if launches and running and previous is not None:  # The old daemon's options are known only while it runs.
-        as_at_start = edit_options(_as_at_start(opensm, running, previous), paths_to_keep(plan), opensm.build)
+        as_at_start = edit_options(_as_at_start(opensm, running, previous), options_to_keep(plan), opensm.build)
         record.replace_way_back(FileChange(path, plan.instance.config_content, as_at_start))
     record.record(write for write in writes if not (plan.service and write.path in plan.service.files))
 
@@ -101,7 +101,7 @@ class _Return:
         path = earlier.daemon.config_file
         content = read_file(path)
         as_at_start = edit_options(
-            _as_at_start(self._opensm, earlier, content), paths_to_keep(plan), self._opensm.build
+            _as_at_start(self._opensm, earlier, content), options_to_keep(plan), self._opensm.build
         )
         if change := FileChange(path, content, as_at_start):
             commit(change, backup=True)

@@ -17,7 +17,7 @@ _MOST_PORTS = 1000
 
 def awaited_ports(subnet: Subnet, tables: Mapping[int, Table | None], expected: Mapping[int, Table]) -> list[Any]:
     """Each port that differs, with its route. Empty where the sweep must watch them all."""
-    differing = [port for port, table in tables.items() if table != expected[port]]
+    differing = [port for port, table in tables.items() if not (table and table.fulfils(expected[port]))]
     if subnet.silent or len(differing) > _MOST_PORTS or any(tables[port] is None for port in differing):
         return []
     if all(expected[port].keys == OPEN_TABLE.keys for port in differing):  # A rejected file would give them that too.

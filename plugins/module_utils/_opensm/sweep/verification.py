@@ -48,7 +48,7 @@ class Verification:
         """Past the deadline, a port that does not answer ends the reading: each costs a timeout."""
         tables = open_channel(self.access).pkey_tables(self.subnet, ports, deadline + _GRACE_SECONDS)
         for guid, table in tables.items():
-            if table == self.expected[guid]:
+            if table and table.fulfils(self.expected[guid]):
                 self.wrong.pop(guid, None)
             else:
                 self.wrong[guid] = table

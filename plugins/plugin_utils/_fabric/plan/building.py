@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ....module_utils._contract.change import (
     LINK_DOWN,
     MASS_CHANGE,
+    RESTART,
     UNREACHABLE_MANAGER,
     Area,
     Change,
@@ -95,7 +96,7 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
     talking = talking_ports(intent)
     changed = {port for port in talking if before[port] != after[port]}
     differences = Differences()
-    if state.port_tables and state.has_master:
+    if state.port_tables and master.ports and (state.has_master or state.hosts_in(Stage.START)):
         differences = compare_tables(intent.request, state.port_tables, master, master.ports[0])
 
     _add_sweep(intent, state, differences)
@@ -116,7 +117,7 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
 def _add_sweep(intent: FabricIntent, state: FabricState, differences: Differences) -> None:
     """Tables that differ from the master's partitions need a sweep, if no write brings one."""
     master = state.master
-    if differences.ports and master.reported.can_read_ports and master.before == master.after:
+    if differences.ports and state.has_master and master.reported.can_read_ports and master.before == master.after:
         summary = f"OpenSM sweeps, to mend the tables of {intent.selectors.name(differences.ports)}."
         state.plans[master.name].changes.append(sweep(summary))
 
@@ -169,7 +170,10 @@ def _require_master(intent: FabricIntent, state: FabricState) -> None:
     refusals = state.plans[state.master.name].refusals
     staying = [manager for manager in state.managers if not state.plans[manager.name].stops_manager]
     can_lead = (MASTER, STANDBY) if any(plan.stops_manager for plan in state.plans.values()) else (MASTER,)
-    if not state.hosts_in(Stage.START) and not any(manager.state in can_lead for manager in staying):
+    may_restart = RESTART in intent.request.consent or intent.request.action != "apply"
+    stuck = [each for each in staying if each.state != STANDBY and each.name in state.hosts_in(Stage.RESTART)]
+    comes_up = state.hosts_in(Stage.START) or (may_restart and stuck)
+    if not comes_up and not any(manager.state in can_lead for manager in staying):
         states = [f"{manager.name} is {manager.state}" for manager in state.managers]
         states += [f"{name} is unreachable" for name in state.unreachable]
         refusals.append(

@@ -206,7 +206,7 @@ def _declarations(intent: FabricIntent, state: FabricState) -> Iterator[Finding]
         return
     if request.intent or intent.rules or variables.get("fabric_opensm") or request.options_exclusive:
         return
-    if request.qos is None and request.route_around is None:
+    if not (request.qos or request.route_around):
         message = (
             f"no variable asks for anything, so there is nothing to verify. Are the group_vars of "
             f"{intent.inventory.group} beside the inventory?"

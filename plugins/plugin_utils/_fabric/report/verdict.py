@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ....module_utils._model.errors import count_of, first_few
-from ..verdict.claims import BROKEN, NOT_PROVED, PROVED, Claim, Topic, Verdict
-from ..verdict.judging import NOT_CHECKED
+from ..verdict.claims import BROKEN, NOT_PROVED, PROVED, Claim, Excuse, Topic, Verdict
 from .outcome import listed
 
 FORMAT_VERSION = 1
@@ -58,8 +57,9 @@ def verdict_text(verdict: Verdict) -> str:
     skipped: dict[str, list[str]] = {}
     unproved: dict[str, list[str]] = {}
     for claim in claims:
-        for drift in dict.fromkeys(objection.drift for objection in claim.accepted):
-            (skipped if drift.kind == NOT_CHECKED else unproved).setdefault(drift.message, []).append(_name(claim))
+        for why, excuse in {each.drift.message: each.excuse for each in claim.accepted}.items():
+            by_reason = skipped if excuse == Excuse.SKIPPED else unproved
+            by_reason.setdefault(why, []).append(_name(claim))
     if unproved:
         reasons = [f"{listed(names)} ({why.rstrip('.')})" for why, names in unproved.items()]
         sentences.append(f"Not proved, and accepted: {first_few(reasons, 4)}.")

@@ -20,7 +20,7 @@ class Differences:
 
 def compare_tables(request: FabricRequest, read: PortTables, manager: ManagerState, master: int) -> Differences:
     expected = manager.after.predict(read.ports, master, manager.reported.allows_both_pkeys)
-    differing = [port for port, table in sorted(read.tables.items()) if table != expected[port]]
+    differing = [port for port, table in sorted(read.tables.items()) if not (table and table.fulfils(expected[port]))]
     owned, quarantine = request.intent.managed_pkeys if request.intent else None, set(request.quarantine)
 
     def is_ours(port: int) -> bool:

@@ -105,8 +105,6 @@ def _terms(plan: Plan, only_checks: bool) -> Terms:
     skipped, void = {}, []
     if not may_change_routes(plan):
         skipped[Topic.ROUTES] = "which did not change"
-    elif any(finding.id == "loses-paths" for finding in plan.waived):
-        skipped[Topic.ROUTES] = "since loses-paths is waived"
     if not plan.state.master.reported.verifies:
         skipped.update(dict.fromkeys(TOPICS_OF_PORTS, "since opensm_verify is off"))
         void.append(Topic.QOS)  # The master looks at it whenever it is planned.

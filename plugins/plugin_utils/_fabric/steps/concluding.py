@@ -13,7 +13,7 @@ from ..intent.inventory import Inventory
 from ..report.files import write_outputs
 from ..report.verdict import verdict_data, verdict_text
 from ..run import Run
-from ..verdict.claims import Topic, Verdict
+from ..verdict.claims import Verdict
 from .inputs import refuse_to_replace_inputs
 
 ACTIONS = ("apply", "verify", "rehearse")
@@ -26,7 +26,7 @@ def conclude(
     text = verdict_text(verdict)
     data = verdict_data(verdict, inventory.action, text)
     summary = f"{lead}\n{text}".strip()
-    result = {**result, "verdict": data, "ports_verified": verdict.count(Topic.TABLES), "summary": summary}
+    result = {**result, "verdict": data, "ports_verified": verdict.ports_verified, "summary": summary}
     if problem := _write(run, inventory, data):
         warnings = [*warnings, f"The verdict was not written: {problem}"]
     run.shown(result, warnings)

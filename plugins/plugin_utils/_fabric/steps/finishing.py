@@ -46,7 +46,7 @@ def read_again(run: Run) -> Result:
         registered = run.workspace.load_for_ansible(run.host)
         if 0 < registered.get("ports_verified", 0) < len(read.ports):  # Its sweep has left the rest to this reading.
             expected = plan.manager.after.predict(read.ports, read.local_port, plan.manager.allows_both_pkeys)
-            count = sum(table == expected[port] for port, table in read.tables.items())
+            count = sum(table.fulfils(expected[port]) for port, table in read.tables.items() if table)
             register(run, {**registered, "ports_verified": count})
     return {}
 

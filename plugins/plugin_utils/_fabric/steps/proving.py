@@ -48,15 +48,16 @@ def prove(run: Run, reads_routes: bool) -> Result:
         return not _what_is_amiss(run.intent, managers, readings[0])
 
     run.task.show(f"Waiting up to {timeout:g} s for the ports to take their keys, as seen from {run.host}.")
-    if not wait_for(is_in_line, timeout, pause=1) and (amiss := _what_is_amiss(run.intent, managers, readings[0])):
-        raise FabricError(f"The change was made, but after {timeout:g} s {amiss}.")
-    if reads_routes:
+    wait_for(is_in_line, timeout, pause=1)
+    if reads_routes:  # Also where the tables are wrong, since only this leads back.
         before = run.workspace.load("routes_before") if run.workspace.has("routes_before") else "{}"
         result = run.backend.run("prove_routes", replace(run.request, routes_before=before))
         if result.get("cause") == UNROUTED:
             return {"unrouted": str(result["msg"])}
         if result.get("failed"):
             return result
+    if amiss := _what_is_amiss(run.intent, managers, readings[0]):
+        raise FabricError(f"The change was made, but after {timeout:g} s {amiss}.")
     return {"ports_verified": len(readings[0].ports)}
 
 
@@ -76,7 +77,7 @@ def _what_is_amiss(intent: FabricIntent, managers: Sequence[ManagerState], read:
     if not master.reported.verifies:
         return None
     if wrong := compare_tables(intent.request, read, master, port).ours:
-        return f"the tables of {intent.selectors.name(wrong)} still differ from git"
+        return f"the tables of {intent.selectors.name(wrong)} still differ from git, with {master.name} as master"
     if not intent.request.quarantine and (breaches := breaches_seen(intent, master, read)):
         return f"a rule is broken. {breaches[0].rstrip('.')}"
     return f"there is no answer from {first_few(read.silent)}" if read.silent else None

@@ -26,6 +26,7 @@ class Excuse(Enum):
 
     NEVER = "never"
     CHOSEN = "chosen"  # By a waiver, by consent, or by what the inventory leaves out.
+    SKIPPED = "skipped"  # The run does not ask the ports about it.
     IN_APPLY = "in apply"  # `apply` cannot mend it, so only `verify` fails on it.
     IF_PLANNED = "if planned"  # The same, provided that the plan showed it. What arises during a run fails it.
 
@@ -76,6 +77,7 @@ class Verdict:
     claims: Sequence[Claim]
     master: str | None = None
     ports_off: int = 0
+    ports_verified: int = 0  # Those that were read and are right, be that by git or by the master's file.
 
     @property
     def passed(self) -> bool:
@@ -85,6 +87,3 @@ class Verdict:
     def drift(self) -> list[Drift]:
         """Why it has not passed."""
         return list(dict.fromkeys(objection.drift for claim in self.claims for objection in claim.failing))
-
-    def count(self, topic: Topic) -> int:
-        return sum(claim.count for claim in self.claims if claim.topic == topic)

@@ -11,7 +11,7 @@ from ....module_utils._model.errors import first_few
 from ....module_utils._model.values import format_guid
 from ..plan.building import Plan
 from ..state.managers import ManagerState, is_per_manager
-from .claims import NOT_PROVED, Excuse, Objection, Topic
+from .claims import BROKEN, NOT_PROVED, Excuse, Objection, Topic
 
 _TOPIC_OF_AREA = {
     Area.OPTIONS: Topic.OPTIONS,
@@ -23,16 +23,18 @@ _TOPIC_OF_AREA = {
     Area.PUT_BACK: Topic.ROUTES,
     Area.QUARANTINED_LINKS: Topic.TABLES,
 }
-# The kinds of a host's drift that concern more than its own files. Any other breaks the claim about the host.
-_KINDS = {
-    "restart-pending": (Topic.OPTIONS, Excuse.IF_PLANNED),
-    "overridden-option": (Topic.OPTIONS, Excuse.NEVER),
-    "signal-pending": (Topic.OPTIONS, Excuse.NEVER),
-    "unlisted-manager": (Topic.MANAGERS, Excuse.IN_APPLY),
-    "routing-engine": (Topic.OPTIONS, Excuse.IN_APPLY),
-    "routes": (Topic.ROUTES, Excuse.IF_PLANNED),
-    "qos": (Topic.QOS, Excuse.NEVER),
+# What each kind of a host's drift does to a claim. Any other kind breaks the claim about the host.
+_EFFECTS = {
+    "restart-pending": (Topic.OPTIONS, NOT_PROVED, Excuse.IF_PLANNED),
+    "signal-pending": (Topic.OPTIONS, NOT_PROVED, Excuse.NEVER),
+    "overridden-option": (Topic.OPTIONS, BROKEN, Excuse.NEVER),
+    "routing-engine": (Topic.OPTIONS, NOT_PROVED, Excuse.IN_APPLY),
+    "unlisted-manager": (Topic.MANAGERS, NOT_PROVED, Excuse.IN_APPLY),
+    "standby": (Topic.MANAGERS, NOT_PROVED, Excuse.IN_APPLY),  # Of an SM-HA group, which copies in its own time.
+    "routes": (Topic.ROUTES, NOT_PROVED, Excuse.IF_PLANNED),
+    "qos": (Topic.QOS, BROKEN, Excuse.NEVER),
 }
+NO_MASTER = Drift("no-master", "no manager of the inventory is master.")
 
 
 def host_objections(plan: Plan) -> Iterator[Objection]:
@@ -60,7 +62,7 @@ def _masters(plan: Plan) -> Iterator[Objection]:
     state = plan.state
     masters = [manager.name for manager in state.managers if manager.state == MASTER]
     if not masters:
-        yield Objection(Topic.MANAGERS, Drift("no-master", "no manager of the inventory is master."))
+        yield Objection(Topic.MANAGERS, NO_MASTER)
     if read := state.port_tables:  # A manager that could not be asked may be master all the same.
         masters += [name for name in state.unreachable if read.state_on(plan.intent.possible_ports(name)) == MASTER]
     elif masters:
@@ -111,7 +113,9 @@ def _changes_still_owed(plan: Plan) -> Iterator[Objection]:
             if not change.drift and (change.area in (Area.SWEEP, Area.CONSEQUENCE) or change.stage in explained):
                 continue
             drift = change.drift or Drift("change", f"{name} still needs a change: {change.summary}")
-            topic = _TOPIC_OF_AREA.get(change.area) or _KINDS.get(drift.kind, (None,))[0]
+            topic = _TOPIC_OF_AREA.get(change.area)
+            if not topic and (effect := _EFFECTS.get(drift.kind)):
+                topic = effect[0]
             for each in [topic] if topic else _topics_of(plan, name):
                 if plan.is_made(change):
                     yield Objection(each, drift, _subjects(each, name))
@@ -122,16 +126,13 @@ def _changes_still_owed(plan: Plan) -> Iterator[Objection]:
 def _own_drift(plan: Plan) -> Iterator[Objection]:
     for name, host in plan.state.plans.items():
         for drift in host.drift:
-            if drift.kind not in _KINDS:
-                yield from (Objection(topic, drift, [name]) for topic in _topics_of(plan, name))
-                continue
-            topic, excuse = _KINDS[drift.kind]
-            if is_waived(plan, drift.kind, drift.subject):
-                excuse = Excuse.CHOSEN
-            if excuse == Excuse.NEVER and drift.kind != "signal-pending":
-                yield Objection(topic, drift, _subjects(topic, name))
+            if effect := _EFFECTS.get(drift.kind):
+                topic, status, excuse = effect
+                if is_waived(plan, drift.kind, drift.subject):
+                    status, excuse = NOT_PROVED, Excuse.CHOSEN
+                yield Objection(topic, drift, _subjects(topic, name), status, excuse)
             else:
-                yield Objection(topic, drift, _subjects(topic, name), NOT_PROVED, excuse)
+                yield from (Objection(topic, drift, [name]) for topic in _topics_of(plan, name))
 
 
 def _standby(plan: Plan, standby: ManagerState) -> Iterator[Objection]:

@@ -9,11 +9,10 @@ from ....module_utils._contract.change import Drift
 from ..plan.building import Plan
 from ..state.sight import Sight, sight_of
 from .claims import NOT_PROVED, Claim, Evidence, Excuse, Objection, Topic, Verdict
-from .hosts import host_objections
+from .hosts import NO_MASTER, host_objections
 from .ports import TOPICS_OF_PORTS, broken_rules, port_objections
 
 Standing = tuple[Topic, str, frozenset[Hashable]]
-NOT_CHECKED = "not-checked"
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Terms:
             return _identity(objection) in (self.standing or ())
         if objection.excuse == Excuse.IN_APPLY:
             return self.standing is not None
-        return objection.excuse == Excuse.CHOSEN
+        return objection.excuse in (Excuse.CHOSEN, Excuse.SKIPPED)
 
 
 def standing_objections(plan: Plan) -> set[Standing]:
@@ -47,8 +46,9 @@ def judge(plan: Plan, terms: Terms) -> Verdict:
     elif not plan.intent.inventory.has_reader:
         skipped = {**dict.fromkeys(TOPICS_OF_PORTS, "since no port was read: that needs an observer"), **skipped}
     else:
-        why = "no observer or manager could be asked" if state.has_master else "there is no master"
-        drift = Drift("tables", f"no port was read, since {why}.")
+        drift = NO_MASTER
+        if state.has_master:
+            drift = Drift("tables", "no port was read, since no observer or manager could be asked.")
         objections += [Objection(topic, drift, None, NOT_PROVED) for topic in TOPICS_OF_PORTS if topic not in skipped]
 
     claims, evidence = [], _evidence(plan, sight)
@@ -59,11 +59,12 @@ def judge(plan: Plan, terms: Terms) -> Verdict:
         ):
             continue
         if topic in skipped:
-            own.append(Objection(topic, Drift(NOT_CHECKED, skipped[topic]), None, NOT_PROVED, Excuse.CHOSEN))
+            own.append(Objection(topic, Drift("not-checked", skipped[topic]), None, NOT_PROVED, Excuse.SKIPPED))
         accepted = [objection for objection in own if terms.accepts(objection)]
         failing = [objection for objection in own if not terms.accepts(objection)]
         claims.append(Claim.of(topic, evidence.get(topic, Evidence((), ())), failing, accepted))
-    return Verdict(claims, state.master.name if state.has_master else None, len(sight.off))
+    verified = len(read.ports) - len(plan.differences.ours) if read and Topic.TABLES not in skipped else 0
+    return Verdict(claims, state.master.name if state.has_master else None, len(sight.off), verified)
 
 
 def _evidence(plan: Plan, sight: Sight) -> dict[Topic, Evidence]:

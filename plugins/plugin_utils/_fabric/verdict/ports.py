@@ -32,14 +32,19 @@ def port_objections(plan: Plan, read: PortTables, sight: Sight) -> Iterator[Obje
     name = plan.intent.selectors.name
     if wrong := [port for port in plan.differences.ours if read.tables[port]]:
         yield Objection(Topic.TABLES, Drift("tables", f"the P_Key tables of {name(wrong)} differ from git."), wrong)
-    if not plan.intent.request.intent:
-        drift = Drift("no-partitions", "git declares no partitions.")
-        yield Objection(Topic.TABLES, drift, None, NOT_PROVED, Excuse.CHOSEN)
+    if plan.intent.request.partitions is None:
+        drift, others = Drift("no-partitions", "git declares no partitions."), set(read.tables)
+        yield Objection(
+            Topic.TABLES, drift, others.difference(plan.intent.request.quarantine), NOT_PROVED, Excuse.CHOSEN
+        )
     for unread in _unread_ports(plan, read, sight):
         yield unread
         yield from _what_rests_on(plan, read, unread)
     yield from _rules(plan, read)
     yield from _enforcement(plan, read)
+    if read.routes and read.routes.has_lost_keys:
+        drift = Drift("loses-paths", "the master gives no path records, as it has run with keep_pkey_indexes off.")
+        yield Objection(Topic.ROUTES, drift, None, NOT_PROVED, Excuse.CHOSEN)
     if read.routes and read.routes.problem:
         who = name(read.routes.unreachable) if read.routes.has_paths else "the fabric"
         drift = Drift("routes", f"there is no route to {who}: {read.routes.problem}.")
