@@ -57,6 +57,10 @@ class Node:
     enforced_pkey_capacity: int = UNKNOWN_CAPACITY  # Of each of a switch's outer ports.
 
     @property
+    def is_switch(self) -> bool:
+        return self.kind == SWITCH
+
+    @property
     def is_aggregation_node(self) -> bool:
         """Whether it is one of SHARP's engines, which sit inside switches but present themselves as adapters."""
         return self.kind == ADAPTER and self.description.endswith("Aggregation Node")

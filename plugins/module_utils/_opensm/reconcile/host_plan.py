@@ -19,7 +19,7 @@ from ..._model.option_facts import is_secret
 from ..._model.options import UNSET
 from ..._system.files import can_write, real_path
 from ..daemon.installation import Installation
-from ..daemon.routing_engine import fall_back
+from ..daemon.routing_engine import fall_back, routing_failure
 from ..daemon.running_state import RunningState
 from ..files.options import inexpressible_lines, is_key, is_managers_own, non_default_options
 from ..files.qos_policy import has_qos, options_in_force
@@ -165,6 +165,8 @@ def _walk_and_check_qos(plan: RolePlan, running: RunningState, host: HostPlan) -
     """The subnet. QoS that is not as planned adds a sweep to the host's changes, unless its policy changes anyway."""
     access, options = plan.instance.access, options_in_force(running, plan.options.after)
     if not plan.policy or plan.policy.change or not has_qos(options):
+        return discover_subnet(access)
+    if plan.can_restart and routing_failure(running):  # Each path would cost a timeout, and the restart checks them.
         return discover_subnet(access)
     check = QosCheck(access, collect_replies(access), options, _QOS_SECONDS)
     check.paths(plan.policy.after, plan.partitions.after)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ....module_utils._contract.port_tables import PortTables
-from ....module_utils._model.topology import SWITCH, Topology
+from ....module_utils._model.topology import Topology
 
 
 @dataclass
@@ -25,7 +25,7 @@ def sight_of(topology: Topology, read: PortTables) -> Sight:
     absent = {port: node for node in nodes.values() for port in node.port_guids.values() if port not in read.tables}
     if not absent:
         return sight
-    sight.missing_switches = {node.guid: set() for node in absent.values() if node.kind == SWITCH}
+    sight.missing_switches = {node.guid: set() for node in absent.values() if node.is_switch}
     cables = topology.port_cables()
     for port, node in absent.items():
         far = cables[port].b if port in cables else None

@@ -80,7 +80,7 @@ def _evidence(plan: Plan, sight: Sight) -> dict[Topic, Evidence]:
         Topic.ROUTES: Evidence({*routed, *sight.silent, *sight.out_of_sight}, routed),
     }
     with_options = [manager for manager in state.managers if manager.reported.options]
-    if intent.request.options_exclusive or any(manager.options.declared for manager in with_options):
+    if any(intent.request.options_exclusive or manager.options.declared for manager in with_options):
         evidence[Topic.OPTIONS] = Evidence([manager.name for manager in with_options], complete)
     if intent.rules:
         evidence[Topic.RULES] = Evidence(range(len(intent.rules)), range(len(plan.proofs)) if answered else ())
