@@ -35,12 +35,20 @@ def verdict_data(verdict: Verdict, action: str, summary: str) -> dict[str, Any]:
                 "status": claim.status,
                 "count": claim.count,
                 "total": claim.total,
-                "problems": list(dict.fromkeys(each.drift.message for each in (*claim.failing, *claim.accepted))),
+                "problems": _problems(claim),
                 "accepted": claim.status == NOT_PROVED and not claim.failing,
             }
             for claim in verdict.claims
         ],
     }
+
+
+def _problems(claim: Claim) -> list[str]:
+    problems = []
+    for each in (*claim.failing, *claim.accepted):
+        text = each.drift.message
+        problems.append(f"Not checked: {_name(claim)}, {text}." if each.excuse == Excuse.SKIPPED else text)
+    return list(dict.fromkeys(problems))
 
 
 def verdict_text(verdict: Verdict) -> str:

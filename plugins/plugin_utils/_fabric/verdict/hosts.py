@@ -93,7 +93,7 @@ def _absent_hosts(plan: Plan) -> Iterator[Objection]:
         name, read = manager.name, state.port_tables
         if manager.state not in (MASTER, STANDBY) and manager.reported.is_wanted:
             yield absent(Topic.MANAGERS, name, "manager-down", f"{name} is {manager.state}.")
-        elif manager.state == STANDBY and read and not read.state_on(manager.ports):
+        elif manager.state == STANDBY and read and read.tables.keys().isdisjoint(manager.ports):
             yield absent(Topic.MANAGERS, name, "manager-down", f"{name} runs, but {state.reader} does not see it.")
     for name in state.unreachable:
         yield absent(Topic.MANAGERS, name, "manager-down", f"{name} is unreachable.")
