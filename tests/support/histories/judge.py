@@ -14,15 +14,18 @@ def against_sweep(reading):
     ]
 
 
-def against_fabric(git, reading):
-    """Where the fabric is not as git wants it, now or after any manager has taken over."""
+def against_fabric(git, reading, killed=None):
+    """Where the fabric is not as git wants it, now or after any manager has taken over.
+
+    The manager that the judge has `killed` is left out: without its flags, it seems to have another file.
+    """
     states = [daemon.state for daemon in reading.daemons]
     if sorted(map(str, states)) not in (["master", "standby"], ["master", "stopped"]):
         return [f"the managers are {states}"]
     found = git.wrong_tables(reading.tables, reading.masters[0].host) + git.breaches(reading.tables)
     if _unseen_hosts(git, reading) and not git.waives_missing_switch:
         found.append(f"the master cannot see the switch of {_unseen_hosts(git, reading)}")
-    for daemon in reading.daemons:
+    for daemon in [each for each in reading.daemons if each.host != killed]:
         tables = {port: table for port, table in daemon.tables.items() if port in git.known or port in reading.tables}
         faults = git.wrong_tables(tables, daemon.host) + git.breaches(tables)
         found += [f"by {daemon.path}, {fault}" for fault in faults]

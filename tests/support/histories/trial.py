@@ -107,6 +107,6 @@ class Trial:
         self.counts["masters killed after a success"] += 1
         self.room.kill(master)
         self.settle()
-        self.require(min((judge.against_fabric(run.git, self.now) for run in passed), key=len))
+        self.require(min((judge.against_fabric(run.git, self.now, master) for run in passed), key=len))
         self.room.start(master, *flags)
         self.settle()
