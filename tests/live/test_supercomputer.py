@@ -31,7 +31,7 @@ def test_eight_tenants_on_a_supercomputer(start_lab, tmp_path):
     site.run("discover")
     site.run("plan")
     plan = site.output("plan.json")
-    assert "the tables of 5007 ports are as planned" in site.run("rehearse").output
+    assert "the tables of 5,007 ports are as planned" in site.run("rehearse").output
     site.run("apply", fabric_allow="mass_change", fabric_plan_digest=plan["digest"])
     assert "No drift" in site.run("verify").output
 
