@@ -83,7 +83,7 @@ def test_ethernet_device_that_comes_first_is_passed_over(manager):
     script = """
 import os, pathlib, shutil
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import local_ports
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.access import choose_port
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.port_choice import choose_port
 local_ports()
 devices = pathlib.Path(f"sys-{os.getpid()}/sys/class/infiniband")
 port = shutil.copytree(devices / "ibsim0", devices / "a_roce0") / "ports/1"

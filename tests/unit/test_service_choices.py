@@ -4,7 +4,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_set
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import LocalPort
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import access, installation, instance
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.access import choose_port
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.port_choice import choose_port
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.process import Daemon
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.running_state import RunningState
 from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process

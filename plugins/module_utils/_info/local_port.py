@@ -10,8 +10,9 @@ from .._formats.opensm_conf import read_options
 from .._live.local_ports import LocalPort, local_ports
 from .._live.mad import Access
 from .._model.errors import FabricError, first_few
-from .._opensm.daemon.access import access_through, bound_port, choose_port, current_option, given_key
+from .._opensm.daemon.access import access_through, current_option, given_key
 from .._opensm.daemon.installation import Installation
+from .._opensm.daemon.port_choice import bound_port, choose_port
 from .._system.files import read_file
 from .._system.parameters import Parameters, optional_guid, optional_path
 

@@ -13,8 +13,8 @@ from ..._model.members import ALL_VCAS
 from ..._model.options import UNSET, Build
 from ..._model.values import format_guid
 from ..._system.files import read_file, real_path
-from .access import bound_port
 from .build import find_executable, installed_build, packaged_folder
+from .port_choice import bound_port
 from .process import running_daemons
 from .running_state import RunningState
 

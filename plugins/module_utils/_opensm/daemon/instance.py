@@ -13,8 +13,9 @@ from ..._live.local_ports import LocalPort, local_ports
 from ..._live.mad import Access
 from ..._model.errors import FabricError, first_few
 from ..._system.files import read_file, real_path
-from .access import access_through, bound_port, choose_port
+from .access import access_through
 from .installation import Installation
+from .port_choice import bound_port, choose_port
 from .running_state import RunningState
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from ..._model.errors import FabricError, first_few
 from ..._model.values import format_guid
 from ..._system.waiting import wait_for
-from .access import bound_port
 from .installation import Installation
 from .instance import Instance
+from .port_choice import bound_port
 from .running_state import RunningState
 from .service import Service, unit_mates
 

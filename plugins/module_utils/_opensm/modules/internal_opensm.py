@@ -18,9 +18,10 @@ from ..._live.port_tables import read_port_tables
 from ..._model.values import parse_guid
 from ..._system.files import locked, make_folders, read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
-from ..daemon.access import access_through, choose_port, given_key
+from ..daemon.access import access_through, given_key
 from ..daemon.installation import Installation
 from ..daemon.packages import has_libraries, unconfirmed_packages, uses_apt
+from ..daemon.port_choice import choose_port
 from ..reconcile.changes import changes_of
 from ..reconcile.drains import apply_drains
 from ..reconcile.host_plan import host_plan

@@ -13,9 +13,10 @@ from ..._formats.partitions.reading import read
 from ..._model.errors import FabricError
 from ..._system.files import FileChange, commit, read_file
 from ..._system.parameters import Result
-from ..daemon.access import access_of_daemon, bound_port
+from ..daemon.access import access_of_daemon
 from ..daemon.installation import Installation
 from ..daemon.launcher import launch, run_commands
+from ..daemon.port_choice import bound_port
 from ..daemon.routing_engine import routing_failure
 from ..daemon.running_state import RunningState
 from ..files.journal import Journal
