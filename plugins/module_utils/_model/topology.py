@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -38,6 +39,12 @@ class Link(NamedTuple):
         return int(lanes) * _LANE_GBPS[generation] if lanes.isdigit() and generation in _LANE_GBPS else None
 
 
+def total_gbps(cables: Iterable[Link]) -> float | None:
+    """The rate of a port, which is the sum over its planes. None where a cable's is unknown."""
+    rates = [cable.gbps or 0 for cable in cables]
+    return sum(rates) if rates and all(rates) else None
+
+
 class PortName(NamedTuple):
     host: str
     device: str
@@ -55,6 +62,22 @@ class Node:
     port_guids: dict[int, int] = field(default_factory=dict)  # By port number. A switch has only port 0.
     pkey_capacity: int = UNKNOWN_CAPACITY
     enforced_pkey_capacity: int = UNKNOWN_CAPACITY  # Of each of a switch's outer ports.
+    # An XDR port has a cable and a number for each plane. `port_guids` has its lowest number, and this the others.
+    planes: dict[int, int] = field(default_factory=dict)
+    port_mtus: dict[int, int] = field(default_factory=dict)  # MtuCap in bytes, by port GUID. Dumps do not say.
+
+    def guid_at(self, number: int) -> int | None:
+        """The GUID of the port that has this number, for any of its planes."""
+        return self.port_guids.get(number) or self.planes.get(number)
+
+    def add_port(self, number: int, guid: int) -> None:
+        """Adds a port, or a further plane of one that the node has."""
+        first = next((own for own, known in self.port_guids.items() if known == guid), number)
+        if first != number:
+            del self.port_guids[first]
+            self.planes[max(first, number)] = guid
+        self.port_guids[min(first, number)] = guid
+        self.port_count = max(self.port_count, number)
 
     @property
     def is_switch(self) -> bool:
@@ -83,7 +106,7 @@ class Topology:
         self.names = {guid: PortName(host, device) for guid, host, device in names}
 
     def sockets(self) -> dict[int, Socket]:
-        """Where each port GUID is."""
+        """Where each port GUID is. A port with planes is at the first of them."""
         return {guid: Socket(node.guid, n) for node in self.nodes.values() for n, guid in node.port_guids.items()}
 
     def cables(self) -> dict[Socket, Link]:
@@ -91,10 +114,28 @@ class Topology:
         return {end.a: end for link in self.links for end in (link, Link(link.b, link.a, link.speed))}
 
     def port_cables(self) -> dict[int, Link]:
-        """The cable of each end port that has one, by port GUID, with the port as `a`."""
-        guids = {(node.guid, n): guid for node in self.nodes.values() for n, guid in node.port_guids.items()}
-        found = {guids[link.a]: link for link in self.links if link.a in guids}
-        return found | {guids[b]: Link(b, a, speed) for a, b, speed in self.links if b in guids}
+        """One cable of each end port that has any, by port GUID, with the port as `a`."""
+        return {guid: cables[0] for guid, cables in self.all_port_cables().items()}
+
+    def all_port_cables(self) -> dict[int, list[Link]]:
+        """The cables of each end port that has any, one for each plane, by port GUID and with the port as `a`."""
+        nodes = self.nodes.values()
+        guids = {(node.guid, n): guid for node in nodes for n, guid in node.port_guids.items()}
+        planes = {(node.guid, n): guid for node in nodes if node.planes for n, guid in node.planes.items()}
+        guids.update(planes)
+        found: dict[int, list[Link]] = {}
+        for link in self.links:
+            if link.a in guids:
+                found.setdefault(guids[link.a], []).append(link)
+            if link.b in guids:
+                found.setdefault(guids[link.b], []).append(Link(link.b, link.a, link.speed))
+        for guid in found.keys() & planes.values():
+            found[guid].sort()
+        return found
+
+    def port_mtus(self) -> dict[int, int]:
+        """The MtuCap in bytes of each port for which it is known."""
+        return {guid: mtu for node in self.nodes.values() for guid, mtu in node.port_mtus.items()}
 
     def end_ports(self) -> list[EndPort]:
         return [
