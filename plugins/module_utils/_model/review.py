@@ -10,6 +10,7 @@ from .findings import ERROR, Finding
 from .members import ALL, ALL_CAS, Member
 from .partition import Partition
 from .reach import Tables, classes_of, masks_by_key
+from .security_profile import KEYS, LEVEL, key_protects
 from .topology import ADAPTER, SWITCH, Link, Topology
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, RATE_GBPS, format_guid, format_pkey
 
@@ -149,7 +150,22 @@ def option_findings(options: Mapping[str, str], has_isolation_rules: bool) -> It
     if options.get("no_partition_enforcement") == "TRUE" or options.get("part_enforce") == "off":
         message = "switches do not enforce partitions, so isolation rests on every host's good will."
         yield Finding("enforcement-off", message)
-    for key in ("m_key", "sm_key", "sa_key"):
+    yield from _key_findings(options)
+
+
+def _key_findings(options: Mapping[str, str]) -> Iterator[Finding]:
+    """They share one id, so that a site that has waived the keys is not asked about their level."""
+    for key in KEYS:
         if key not in options:
             message = f"{key} has its default, so root on any host can use management traffic to escape isolation."
+            if key == "m_key":
+                message += f" It also needs {LEVEL} 2, which fabric_security_profile: tenants sets."
             yield Finding("default-management-key", message, subject=key)
+    if "m_key" in options and not key_protects(options):
+        level = options.get(LEVEL, "0")
+        exposure = "every port's tables and links" if level == "1" else "m_key from any port, and so escape isolation"
+        message = (
+            f"{LEVEL} is {level}, so root on any host can read {exposure}. Make it 2, as "
+            "fabric_security_profile: tenants does."
+        )
+        yield Finding("default-management-key", message, subject=LEVEL)

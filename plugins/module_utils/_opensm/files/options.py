@@ -14,6 +14,8 @@ from ..._model.options import Build, spell_options
 from ..._system.files import FileChange
 from ..daemon.running_state import RunningState
 
+READABLE_KEYS = "it holds keys, and every user can read it. Change its mode to 0600."
+
 
 @dataclass
 class OptionsPlan:
@@ -57,7 +59,7 @@ def plan_options_file(
         warnings.append("no_partition_enforcement overrides part_enforce, so enforcement is off. Set it to false.")
     holds_secrets = any(map(is_secret, after))
     if edited != content and any(map(is_secret, wanted)) and path.exists() and path.stat().st_mode & 0o004:
-        warnings.append("it holds keys, and every user can read it. Change its mode to 0600.")
+        warnings.append(READABLE_KEYS)
     return OptionsPlan(
         FileChange(path, content, edited, holds_secrets),
         after,

@@ -35,6 +35,7 @@ class RolePlan:
     restart_reasons: list[str] = field(default_factory=list)
     new_restart_reasons: list[str] = field(default_factory=list)  # Those that were not pending before this plan.
     unmanaged_options: list[str] = field(default_factory=list)  # Set in the file, and not named in git.
+    open_key_files: list[Path] = field(default_factory=list)  # Those that the security profile closes.
     warnings: list[str] = field(default_factory=list)
     policy: PolicyPlan | None = None  # None while QoS is not managed.
     partitions: PartitionsPlan = field(init=False)
