@@ -24,6 +24,8 @@ options:
   group: {description: The managers' inventory group., type: str, default: ib_subnet_managers}
   options: {description: OpenSM's first options., type: dict}
   partitions: {description: The text of the first partitions.conf., type: str}
+  strict: {description: Whether a relay makes the simulator behave as hardware does., type: bool, default: false}
+  agent_latency: {description: The milliseconds that a device takes for a packet., type: int, default: 0}
   timeout: {description: Seconds to wait for each process., type: int, default: 600}
 """
 
@@ -56,6 +58,8 @@ def main() -> None:
             "options": {"type": "dict"},
             **SECRETS_OPTION,
             "partitions": {"type": "str"},
+            "strict": {"type": "bool", "default": False},
+            "agent_latency": {"type": "int", "default": 0},
             "timeout": {"type": "int", "default": 600},
         },
         supports_check_mode=True,

@@ -75,13 +75,20 @@ class Manager:
         return subprocess.run([self.folder / "run", *command], capture_output=True, text=True, check=True).stdout
 
     @property
+    def key_option(self):
+        """What infiniband-diags need to send the M_Key of this manager's options."""
+        keys = re.findall(r"(?m)^m_key\s+(0x[0-9a-fA-F]+|\d+)", self.options.read_text(errors="replace"))
+        return ["-y", keys[-1]] if keys else []
+
+    @property
     def has_swept(self):
         return (self.folder / "opensm-subnet.lst").exists()
 
     @property
     def state(self):
         """What the daemon says of itself, or None while it does not answer."""
-        answer = subprocess.run([self.folder / "run", "sminfo", "-D", "0"], capture_output=True, text=True, check=False)
+        command = [self.folder / "run", "sminfo", *self.key_option, "-D", "0"]
+        answer = subprocess.run(command, capture_output=True, text=True, check=False)
         state = re.search(r"SMINFO_(\w+)", answer.stdout)
         return state and state[1].lower()
 
@@ -108,11 +115,11 @@ class Manager:
         wait_until(lambda: self.state in ("master", "standby"))
 
     def lids(self):
-        rows = re.findall(r"(?m)^\w\w\s+(\d+)\s+\d+ (0x\w{16})", self.tool("ibnetdiscover", "-p"))
+        rows = re.findall(r"(?m)^\w\w\s+(\d+)\s+\d+ (0x\w{16})", self.tool("ibnetdiscover", *self.key_option, "-p"))
         return {guid: lid for lid, guid in rows}
 
     def slots(self, *address):
-        return re.findall(r"0x(\w{4})", self.tool("smpquery", "pkeys", *address))
+        return re.findall(r"0x(\w{4})", self.tool("smpquery", *self.key_option, "pkeys", *address))
 
     def wait_for_signals(self):
         wait_until(lambda: Process.with_id(self.pid).catches(signal.SIGHUP))
@@ -125,11 +132,13 @@ class Manager:
 
 
 class Lab:
-    def __init__(self, folder, **parameters):
+    def __init__(self, folder, packet_timeout=None, **parameters):
+        """On a strict lab, a lost packet costs `packet_timeout` milliseconds for each try, not the program's own."""
         self.folder, self._console_lock = folder, threading.Lock()
         defaults = {"name": "lab", "topology": None, "hosts": 6, "managers": 1, "options": None, "partitions": None}
         self.parameters = {**defaults, "dir": str(folder), "group": "ib_subnet_managers", "timeout": 60}
-        self.parameters.update({"start_managers": True, **parameters})
+        self.parameters.update({"start_managers": True, "strict": False, "agent_latency": 0, **parameters})
+        self._started = []
         self.result = manage_lab({**self.parameters, "state": "present"}, False)
         self.managers = [
             Manager(Path(variables["opensm_config_file"]).parent, variables)
@@ -137,23 +146,84 @@ class Lab:
         ]
         self.master = self.managers[0]
         self.ports = json.loads((folder / "ports.json").read_text())
+        if packet_timeout and self.parameters["strict"]:
+            self.order(f"Timeout {packet_timeout}")
+
+    def node_id(self, node):
+        """The simulator's name for a host's number, or for the GUID of any end port, as text."""
+        guid = host(node) if isinstance(node, int) else node
+        return next(port["node_id"] for port in self.ports if port["guid"] == guid)
 
     def link_of(self, number):
         """A host's port, as the simulator names it."""
-        return '"{node_id}"[1]'.format(**next(port for port in self.ports if port["guid"] == host(number)))
+        return f'"{self.node_id(number)}"[1]'
 
     def console(self, command, number, *arguments):
         """Give the simulator a command about a host's port."""
         self.command(" ".join([command, self.link_of(number), *map(str, arguments)]))
 
-    def command(self, line):
+    def command(self, line, prompts=1):
         """Returns what the simulator printed meanwhile."""
         with self._console_lock, (self.folder / "ibsim.log").open(errors="replace") as log:
             log.seek(0, os.SEEK_END)
             (self.folder / "console").write_text(line + "\n")
             printed = []
-            wait_until(lambda: printed.append(log.read()) or "sim> " in "".join(printed))
+            wait_until(lambda: printed.append(log.read()) or "".join(printed).count("sim> ") >= prompts)
         return "".join(printed)
+
+    def order(self, line, prompts=1):
+        """Give one of the strict lab's own commands."""
+        assert self.parameters["strict"]
+        printed = self.command(line, prompts)
+        assert "# done" in printed, printed
+
+    def hang(self, node):
+        """The node keeps its links and answers nothing."""
+        self.order(f'Hang "{self.node_id(node)}"')
+
+    def wake(self, node):
+        self.order(f'Wake "{self.node_id(node)}"')
+
+    def power_cycle(self, node):
+        """The node loses its M_Key and its tables, and comes back with its links."""
+        self.order(f'PowerCycle "{self.node_id(node)}"', prompts=3)
+
+    def falsify(self, node, attribute, offset, value, **limits):
+        """Put these bytes into the node's replies. Limits are `program` (a name's start), `modifier` and `times`."""
+        words = [f"{name}={limit}" for name, limit in limits.items()]
+        self.order(" ".join([f'Falsify "{self.node_id(node)}" {attribute} {offset} {value.hex()}', *words]))
+
+    def wrong_keys(self):
+        """For each packet so far: program, sender, target, method, attribute, had_key and is_violation."""
+        return [json.loads(line) for line in (self.folder / "wrong-keys.log").read_text().split("\n")[:-1]]
+
+    def tool_on(self, node, *command):
+        """The finished process of a program on that host. It may have failed."""
+        return subprocess.run(self._on(node, command), capture_output=True, text=True, check=False)
+
+    def start_on(self, node, *command):
+        """The running process of a program on that host, which ends with the lab. Its files go to `home_of(node)`."""
+        with (self.home_of(node) / "output").open("ab") as output:
+            self._started.append(subprocess.Popen(self._on(node, command), stdout=output, stderr=output))
+        return self._started[-1]
+
+    def start_opensm_on(self, node, **options):
+        """A tenant's own OpenSM. Its log is opensm.log in `home_of(node)`."""
+        home = self.home_of(node)
+        own = {"log_file": home / "opensm.log", "dump_files_dir": home, "partition_config_file": home / "partitions"}
+        lines = [f"{name} {value}\n" for name, value in {**own, "force_log_flush": "TRUE", **options}.items()]
+        (home / "opensm.conf").write_text("".join(lines))
+        return self.start_on(node, "opensm", "--config", home / "opensm.conf")
+
+    def home_of(self, node):
+        home = self.folder.with_name(f"{self.folder.name}-{self.node_id(node)}")
+        home.mkdir(exist_ok=True)
+        return home
+
+    def _on(self, node, command):
+        home = self.home_of(node)
+        moved = [f"--chdir={home}", f"SIM_HOST={self.node_id(node)}", f"OSM_CACHE_DIR={home}", f"OSM_TMP_DIR={home}"]
+        return [self.master.folder / "run", "env", *moved, *map(str, command)]
 
     def free_dead_clients(self):
         """The simulator has ten places for programs, and a killed one keeps its place."""
@@ -162,4 +232,7 @@ class Lab:
                 self.command(f"X {place}")
 
     def stop(self):
+        for process in self._started:
+            process.kill()
+            process.wait()
         manage_lab({**self.parameters, "state": "absent"}, False)

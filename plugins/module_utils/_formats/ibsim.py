@@ -18,19 +18,21 @@ class NetFile:
     text: str
     node_ids: dict[int, str]  # The simulator's name for the node of each port GUID.
     size_options: list[str]
+    nodes: list[Node]  # As they are simulated.
+    cables: list[tuple[Socket, Socket]]
 
 
 def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFile:
     """The net file, which keeps every port GUID. Programs can attach at the `client_ports`."""
     nodes, moved = _simulated_nodes(topology, client_ports)
     cables: dict[int, dict[int, str]] = {guid: {} for guid in nodes}
-    for link in topology.links:
-        a, b = moved.get(link.a, link.a), moved.get(link.b, link.b)
+    ends = [(moved.get(link.a, link.a), moved.get(link.b, link.b)) for link in topology.links]
+    for link, (a, b) in zip(topology.links, ends):
         # ibsim reads a speed only after a LID, and turns one that it does not know into SDR.
         speed = "lid 0 " + re.sub("[NX]DR", "HDR", link.speed) if link.speed else ""
         for near, far in ((a, b), (b, a)):
             cables[near.node][near.number] = (
-                f'[{near.number}]\t"{_node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'
+                f'[{near.number}]\t"{node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'
             )
 
     records = []
@@ -39,19 +41,21 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
         description = "".join(char if char.isprintable() and char != '"' else "'" for char in node.description[:63])
         port0 = " enhanced port 0" if node.kind == SWITCH else ""
         records.append(
-            f'{guid_word}={node.guid:#x}\n{node_word}\t{node.port_count} "{_node_id(node)}"\t# "{description}"{port0}\n'
+            f'{guid_word}={node.guid:#x}\n{node_word}\t{node.port_count} "{node_id(node)}"\t# "{description}"{port0}\n'
             + "".join(line for _number, line in sorted(cables[node.guid].items()))
         )
     switches = sum(node.kind == SWITCH for node in nodes.values())
     ports = sum(node.port_count + 1 for node in nodes.values())
     return NetFile(
         "\n".join(records),
-        {guid: _node_id(node) for node in nodes.values() for guid in node.port_guids.values()},
+        {guid: node_id(node) for node in nodes.values() for guid in node.port_guids.values()},
         ["-N", str(len(nodes) + 1), "-S", str(switches + 1), "-P", str(ports + 1)],
+        list(nodes.values()),
+        ends,
     )
 
 
-def _node_id(node: Node) -> str:
+def node_id(node: Node) -> str:
     return f"{_WORDS[node.kind][2]}-{node.guid:016x}"
 
 

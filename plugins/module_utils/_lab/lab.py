@@ -21,10 +21,22 @@ from .._opensm.daemon.build import installed_build
 from .._system.files import checksum, read_file, real_path
 from .._system.topology_files import load_topology
 from .layout import Manager, render_inventory, simulator_library
-from .simulator import manager_process, simulator_process, start_manager, start_simulator, stop
+from .simulator import (
+    manager_process,
+    relay_process,
+    simulator_process,
+    start_manager,
+    start_relay,
+    start_simulator,
+    stop,
+)
+from .strict import relay
+from .strict.devices import describe_devices
 
 _RECORD = "lab.json"
 _OWN_FILES = ("fabric.net", "console", "ibsim.log", "ibsim.pid", "inventory.yml", "ports.json", _RECORD)
+_RELAYS_FILES = ("relay.log", "relay.pid", relay.SETTINGS, relay.WRONG_KEYS, relay.SIMULATORS_CONSOLE)
+_MOST_LATENCY = 10_000
 _MOST_MANAGERS = 4  # ibsim takes ten clients, and modules and tools need some.
 
 
@@ -40,15 +52,19 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         r"\w[\w-]*", params["name"], re.ASCII
     ):
         raise FabricError(f"a lab's name and folder ({folder}) may have only letters, digits and . _ - in them.")
+    is_strict, latency = params["strict"], params["agent_latency"]
+    _check_latency(latency, is_strict)
     topology = _topology(params, folder)
     ports = _manager_ports(topology, params["managers"])
     managers = [Manager(f"{params['name']}-sm{n}", folder / f"sm{n}", port) for n, port in enumerate(ports, 1)]
     net = render_net_file(topology, ports)
     inventory = render_inventory(params["group"], managers)
     options = params["options"] or {}
-    digest = checksum(repr((net.text, inventory, sorted(options.items()), params["partitions"])).encode())
+    hardware = (latency, describe_devices(net)) if is_strict else ()
+    digest = checksum(repr((net.text, inventory, sorted(options.items()), params["partitions"], *hardware)).encode())
 
-    is_current = record.get("digest") == digest and simulator_process(folder) is not None
+    is_running = simulator_process(folder) is not None and (not is_strict or relay_process(folder) is not None)
+    is_current = record.get("digest") == digest and is_running
     to_run = managers if params["start_managers"] else []
     stopped = [manager for manager in to_run if not (is_current and manager_process(manager))]
     if not check_mode:
@@ -59,7 +75,7 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
                 _write_files(folder, digest, managers, net, params)
                 (folder / "inventory.yml").write_text(inventory)
                 (folder / "ports.json").write_text(json.dumps(_describe_ports(topology, net, ports), indent=1))
-                start_simulator(folder, net, params["timeout"])
+                _start_fabric(folder, net, params)
             for manager in stopped:
                 start_manager(manager, params["timeout"])
         except FabricError:
@@ -81,13 +97,21 @@ def remove_lab(folder: Path) -> None:
     managers = [Manager(name, folder / name, 0) for name in names]
     for manager in reversed(managers):  # Standbys first, or they would take over.
         stop(manager_process(manager))
+    stop(relay_process(folder))
     stop(simulator_process(folder))
     for manager in managers:
         shutil.rmtree(manager.folder, ignore_errors=True)
-    for name in _OWN_FILES:
+    for name in _OWN_FILES + _RELAYS_FILES:
         (folder / name).unlink(missing_ok=True)
     if not any(folder.iterdir()):
         folder.rmdir()
+
+
+def _check_latency(latency: int, is_strict: bool) -> None:
+    if not 0 <= latency <= _MOST_LATENCY:
+        raise FabricError(f"lab_agent_latency: {latency} is not between 0 and {_MOST_LATENCY} milliseconds.")
+    if latency and not is_strict:
+        raise FabricError("lab_agent_latency: only the agents of a strict lab take time. Set lab_strict: true.")
 
 
 def _manager_ports(topology: Topology, managers: object) -> list[int]:
@@ -122,7 +146,7 @@ def _refuse_own_file(topology: Path, folder: Path) -> None:
 
 def _is_own(name: str) -> bool:
     """Whether a lab makes a file or folder of this name."""
-    return name in _OWN_FILES or re.fullmatch(r"sm\d", name) is not None
+    return name in _OWN_FILES + _RELAYS_FILES or re.fullmatch(r"sm\d", name) is not None
 
 
 def _make_room(folder: Path, has_lab: bool) -> None:
@@ -143,13 +167,19 @@ def _write_files(folder: Path, digest: str, managers: list[Manager], net: NetFil
     build = installed_build()
     for rank, manager in enumerate(managers):
         manager.folder.mkdir()
-        manager.write_scripts(net.node_ids[manager.port_guid], sys.executable)
+        manager.write_scripts(net.node_ids[manager.port_guid], sys.executable, params["strict"])
         priority = len(managers) - 1 - rank
         options = spell_options({"sm_priority": priority, **(params["options"] or {}), **manager.own_options()}, build)
         manager.config_file.touch(0o600)
         manager.config_file.write_bytes(edit_options(None, options, build) or b"")
         if params["partitions"] is not None:
             (manager.folder / "partitions.conf").write_text(params["partitions"], encoding="utf-8")
+
+
+def _start_fabric(folder: Path, net: NetFile, params: Mapping[str, Any]) -> None:
+    start_simulator(folder, net, params["strict"], params["timeout"])
+    if params["strict"]:
+        start_relay(folder, net, params["agent_latency"], params["timeout"])
 
 
 def _describe_ports(topology: Topology, net: NetFile, manager_ports: list[int]) -> list[dict[str, Any]]:

@@ -26,7 +26,7 @@ _PYTHON = """#!/bin/sh
 exec {run} {python} "$@"
 """
 # OpenSM drops queries while it exits, and until it has discovered its own port. ibsim never times those out, so the
-# manager that asked would wait for ever. The others therefore pause while one comes or goes.
+# manager that asked would wait for ever. Unless the lab is strict, the others therefore pause while one comes or goes.
 _END_DAEMON = """
 cd {folder} || exit
 exec 9<.. && flock 9
@@ -42,7 +42,7 @@ await_answer() {{
     done
 }}
 
-others=$(for folder in "${{PWD%/*}}"/sm?; do [ "$folder" = "$PWD" ] || pid_in "$folder"; done)
+others=$(for folder in {paused}; do [ "$folder" = "$PWD" ] || pid_in "$folder"; done)
 trap '[ -z "$others" ] || kill -CONT $others' EXIT
 trap 'exit 1' HUP INT TERM
 for other in $others; do
@@ -118,7 +118,7 @@ class Manager:
             "lab_ports_file": str(self.folder.parent / "ports.json"),
         }
 
-    def write_scripts(self, node_id: str, python: str) -> None:
+    def write_scripts(self, node_id: str, python: str, is_strict: bool) -> None:
         values = {
             "socket": socket_name(self.folder.parent),
             "node": node_id,
@@ -129,6 +129,7 @@ class Manager:
             "python": python,
         }
         quoted = {name: shlex.quote(str(value)) for name, value in values.items()}
+        quoted["paused"] = "" if is_strict else '"${PWD%/*}"/sm?'
         for name, template in (("run", _RUN), ("python", _PYTHON), ("stop", _STOP), ("restart", _RESTART)):
             (self.folder / name).write_text(template.format(**quoted))
             (self.folder / name).chmod(0o755)

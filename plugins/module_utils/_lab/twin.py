@@ -26,6 +26,7 @@ from .._opensm.files.options import is_managers_own
 from .._opensm.modules.internal_opensm import run_step
 from .._system.parameters import Result
 from .lab import manage_lab
+from .simulator import python_environment
 
 _TIMEOUT = 600
 # Tables depend on their history, so the twin has these from its start.
@@ -74,7 +75,7 @@ class Twin:
         process = subprocess.run(
             [self.python, "-c", f"import {__name__} as twin; twin.serve()"],
             input=json.dumps({**self.params, "step": step, "fabric": to_json(request)}),
-            env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[6])},
+            env={**os.environ, **python_environment()},
             capture_output=True,
             text=True,
             check=False,
@@ -108,6 +109,8 @@ def running_twin(
             },
             "partitions": None if partitions is None else partitions.decode("utf-8", "replace"),
             "timeout": _TIMEOUT,
+            "strict": False,
+            "agent_latency": 0,
         }
         try:
             host = manage_lab({**lab, "state": "present"}, check_mode=False)["managers"]["twin-sm1"]

@@ -5,6 +5,8 @@ lab_name: lab
 lab_dir: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') or '~/.cache/ibfabric' }}/{{ lab_name }}"
 lab_topology: null
 lab_hosts: 8
+lab_strict: false
+lab_agent_latency: 0
 lab_managers: 1
 lab_start_managers: true
 lab_group: ib_subnet_managers

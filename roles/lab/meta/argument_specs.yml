@@ -28,6 +28,16 @@ argument_specs:
         description: Without O(lab_topology), the number of hosts in a generated fat tree, up to 44,000.
         type: int
         default: 8
+      lab_strict:
+        description:
+          - Check M_Keys, time packets out, and give devices the table sizes and enforcement bits of real ones.
+          - Turn it on in new scenarios. It is off by default because a playbook that passes without it may fail with it.
+        type: bool
+        default: false
+      lab_agent_latency:
+        description: With O(lab_strict), the milliseconds that a device takes for each management packet.
+        type: int
+        default: 0
       lab_managers:
         description: How many subnet managers to start, up to four, or a list of their port GUIDs. The first is the master.
         type: raw

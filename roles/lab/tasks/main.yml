@@ -6,6 +6,8 @@
     dir: "{{ lab_dir }}"
     topology: "{{ lab_topology | default(omit, true) }}"
     hosts: "{{ lab_hosts }}"
+    strict: "{{ lab_strict }}"
+    agent_latency: "{{ lab_agent_latency }}"
     managers: "{{ lab_managers }}"
     start_managers: "{{ lab_start_managers }}"
     group: "{{ lab_group }}"
