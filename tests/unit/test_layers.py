@@ -19,6 +19,7 @@ MAY_IMPORT = {
     "_opensm": {*BASE, "_live"},
     "_ufm": {*BASE, "_opensm"},
     "_info": {*BASE, "_live", "_opensm"},
+    "_survey": {*BASE, "_live", "_opensm", "_info"},
     "_lab": {*BASE, "_live", "_opensm"},
 }
 # The controller's layers, from the bottom. Each may import those before it.

@@ -1,0 +1,18 @@
+"""The task of internal_survey: one host's share of a playbook that only reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .._contract.request import FabricRequest
+from .._contract.wire import to_json
+from .._system.parameters import Parameters, Result
+from . import selfcheck
+from .host import Host
+
+SURVEYS: dict[str, Callable[[Host], object]] = {"selfcheck": selfcheck.survey}  # By playbook.
+
+
+def survey(params: Parameters, _check_mode: bool) -> Result:
+    request = FabricRequest.of(params) or FabricRequest()
+    return {"changed": False, "survey": to_json(SURVEYS[request.action](Host(params, request)))}

@@ -1,0 +1,83 @@
+"""What the playbooks that only read share: each host looks around, and one step then reports what they saw."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from datetime import datetime, timezone
+from typing import Any, NamedTuple
+
+from ....module_utils._contract.request import FabricRequest
+from ....module_utils._model.errors import FabricError
+from ....module_utils._system.parameters import Result
+from ..report.files import write_outputs
+from ..run import Run, stats
+from .inputs import refuse_to_replace_inputs
+from .loading import checked_inventory
+
+NO_READER = "no host of the inventory can read the ports. Add a Linux host on the fabric to the group ib_observers."
+
+
+class Surveys(NamedTuple):
+    """Each host that can read ports is in one of the two."""
+
+    answers: dict[str, Any]
+    failures: dict[str, str]
+
+
+def list_hosts(run: Run) -> Result:
+    """Takes the place of `resolve`: a survey needs no topology, and no partitions that fit one."""
+    inventory = checked_inventory(run, run.task.arguments["action"])
+    run.workspace.save("inventory", inventory)
+    run.workspace.save("request", FabricRequest(action=inventory.action))
+    for kind in ("new_ports", "surveys", "failures", "plans"):
+        run.workspace.forget(kind)
+    return {}
+
+
+def survey(run: Run) -> Result:
+    """A host that cannot look does not fail here, so that the report is written and names it."""
+    if not run.backend.can_read_ports:
+        return {}
+    try:
+        result = run.backend.survey(run.request)
+    except FabricError as error:
+        result = {"failed": True, "msg": str(error)}
+    if result.get("failed"):
+        run.workspace.save("failures", str(result.get("msg")), run.host)
+    else:
+        run.workspace.save("surveys", json.loads(result["survey"]), run.host)
+    return {name: result[name] for name in ("ansible_facts", "warnings") if name in result}
+
+
+def surveys_of(run: Run) -> Surveys:
+    answers, failures = run.saved_by_hosts("surveys"), run.saved_by_hosts("failures")
+    readers = [name for name, host in run.inventory.hosts.items() if host.backend.can_read_ports]
+    return Surveys(answers, {name: failures.get(name, "it is unreachable.") for name in readers if name not in answers})
+
+
+def publish(
+    run: Run, report: Mapping[str, Any], problem: str | None, more: Mapping[str, object] | None = None
+) -> Result:
+    """The report, once it is printed and written as ACTION.json, with `more` files by name. A problem fails the run."""
+    inventory = run.inventory
+    time = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    data = {"format": 1, "time": time, "passed": not problem, **report}
+    folder, name = inventory.path("fabric_output_dir"), f"{inventory.action}.json"
+    files = {
+        folder / file: (json.dumps(content, indent=1) + "\n").encode()
+        for file, content in {name: data, **(more or {})}.items()
+    }
+    run.task.show(data["summary"])
+    refuse_to_replace_inputs(run, inventory, "fabric_output_dir", files)
+    try:
+        write_outputs(files, run.task.check_mode)
+    except FabricError as error:  # A checkout may be read-only, and that says nothing about the fabric.
+        run.task.warn([f"The report was not written: {error}"])
+    else:
+        if not run.task.check_mode:
+            run.task.show(f"The report is in {folder / name}.")
+    passed = stats(**{f"fabric_{inventory.action}_passed": not problem})
+    if problem:  # Ansible prints a failed task's whole result.
+        raise FabricError(problem, passed=False, summary=data["summary"], **passed)
+    return {**data, **passed}
