@@ -11,6 +11,7 @@ from typing import Any
 from .._model.edits import owned_state
 from .._model.errors import FabricError, located
 from .._model.requests import Intent, parse_intent
+from .._model.security_profile import NO_PROFILE
 from .change import CHANGED_SINCE_PLAN, Area, Change, Stage, digest
 from .partition_rules import PartitionRules
 
@@ -26,6 +27,8 @@ class FabricRequest:
     qos: dict[str, Any] | None = None
     route_around: list[dict[str, Any]] | None = None  # Resolved targets.
     options_exclusive: bool = False
+    security_profile: str = NO_PROFILE
+    manager_ports: Sequence[int] = ()  # For the profile: those of all managers, or none if one's are not known.
     allows_route_gaps: bool = False
     consent: Sequence[str] = ()
     action: str = "plan"  # The playbook. Some readings serve only one.
