@@ -23,7 +23,7 @@ options:
   step:
     description: V(apply) plans again under the lock, writes, signals and verifies. V(go_back) takes that back.
     type: str
-    choices: [plan, apply, go_back, read_ports, note_routes, prove_routes, discover]
+    choices: [plan, apply, go_back, read_ports, note_routes, prove_routes, try_dnf, run_dnf, discover]
     required: true
   fabric: {description: What the fabric role asks for., type: json}
   salt: {description: Salt for comparing keys between managers., type: str}
@@ -37,7 +37,11 @@ options:
   preloaded_routes: {description: Forwarding tables., type: list, elements: dict}
   manage_service: {description: Whether the role starts the daemon., type: bool, default: false}
   packages: {description: The packages to look for., type: list, elements: str, default: []}
-  packaging: {description: The packaging., type: str, choices: [auto, debian, redhat, nvidia, own_unit], default: auto}
+  packaging:
+    description: The packaging.
+    type: str
+    choices: [auto, debian, redhat, suse, nvidia, own_unit]
+    default: auto
   allow_restart: {description: Whether a restart is allowed., type: bool, default: false}
   restart_command: {description: The command that restarts the daemon., type: list, elements: str}
   verify: {description: Whether to read the ports., type: bool, default: true}
@@ -67,7 +71,17 @@ def main() -> None:
             **SECRETS_OPTION,
             "step": {
                 "type": "str",
-                "choices": ["plan", "apply", "go_back", "read_ports", "note_routes", "prove_routes", "discover"],
+                "choices": [
+                    "plan",
+                    "apply",
+                    "go_back",
+                    "read_ports",
+                    "note_routes",
+                    "prove_routes",
+                    "try_dnf",
+                    "run_dnf",
+                    "discover",
+                ],
                 "required": True,
             },
             "fabric": {"type": "json"},
@@ -84,7 +98,7 @@ def main() -> None:
             "packages": {"type": "list", "elements": "str", "default": []},
             "packaging": {
                 "type": "str",
-                "choices": ["auto", "debian", "redhat", "nvidia", "own_unit"],
+                "choices": ["auto", "debian", "redhat", "suse", "nvidia", "own_unit"],
                 "default": "auto",
             },
             "allow_restart": {"type": "bool", "default": False},

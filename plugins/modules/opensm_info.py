@@ -32,17 +32,20 @@ EXAMPLES = r"""
 
 RETURN = r"""
 local_ports:
-  description: The RDMA ports. The state is V(down), V(init), V(armed) or V(active).
+  description:
+    - The RDMA ports. The state is V(down), V(init), V(armed) or V(active).
+    - One with C(is_sm_disabled) cannot send subnet management packets. On XDR, several share one GUID.
   returned: success
   type: list
   elements: dict
   sample:
-    - {device: mlx5_0, number: 1, guid: "0x0e42a1fffe280050", link_layer: Ethernet, state: active}
-    - {device: mlx5_1, number: 1, guid: "0x0c42a10300280051", link_layer: InfiniBand, state: active}
+    - {device: mlx5_0, number: 1, guid: "0x0e42a1fffe280050", link_layer: Ethernet, state: active, is_sm_disabled: true}
+    - {device: smi1, number: 1, guid: "0x0c42a10300280051", link_layer: InfiniBand, state: init, is_sm_disabled: false}
 daemons:
   description:
     - The running daemons, or only those that use O(config_file).
-    - The port is null for one that was given none, and the unit for one that systemd does not run.
+    - C(port_guid) is null for one that was given none, and the unit for one that systemd does not run.
+    - C(bound_port_guid) is the port that it uses, given or not. It is null where that cannot be told.
   returned: success
   type: list
   elements: dict
@@ -51,6 +54,7 @@ daemons:
       config_file: /etc/opensm/opensm.conf
       partitions_file: /etc/opensm/partitions.conf
       port_guid: "0x0c42a10300280051"
+      bound_port_guid: "0x0c42a10300280051"
       unit: opensm@0x0c42a10300280051.service
 """
 

@@ -3,7 +3,7 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.service_settings import with_block, with_port
 from ansible_collections.ibfabric.core.plugins.module_utils._live.local_ports import LocalPort
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import access, installation, instance
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import installation, instance, port_choice
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.port_choice import choose_port
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.process import Daemon
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.running_state import RunningState
@@ -54,7 +54,7 @@ def test_block_replaces_only_itself():
 def test_daemon_of_another_subnet_is_not_taken_over(monkeypatch, tmp_path):
     """One simulated host has one port, so the two ports here are made up."""
     theirs = RunningState(Daemon(Process(1, ""), tmp_path / "storage.conf", {"guid": "0x3"}, tmp_path, None), {})
-    for module in (access, instance):
+    for module in (port_choice, instance):
         monkeypatch.setattr(module, "local_ports", lambda: [WAITING, SECOND])
     monkeypatch.setattr(installation.Installation, "daemons", lambda *_arguments: [theirs])
     found = instance.find_instance(

@@ -7,7 +7,15 @@ from collections.abc import Iterator, Mapping
 
 from .._model import limits
 from .._model.errors import FabricError, did_you_mean, first_few
-from .._model.option_facts import CHOICES, ROUTING_ENGINES, SECRET_NAME, is_per_service_level, is_secret, range_of
+from .._model.option_facts import (
+    CHOICES,
+    NVIDIAS_DEFAULTS,
+    ROUTING_ENGINES,
+    SECRET_NAME,
+    is_per_service_level,
+    is_secret,
+    range_of,
+)
 from .._model.options import UNSET, Build
 from .c_numbers import whole_number
 
@@ -82,9 +90,11 @@ def misread_lines(content: bytes | None, build: Build) -> list[str]:
         if name not in build.defaults:
             if name != "dimn_ports_file":  # An old name, which is read but not listed.
                 unknown.append((line, re.split("[=:]|0x|[0-9]{4}", name)[0][:60]))
+        elif value == build.defaults[name]:
+            continue
         elif build.is_boolean(name) and value != "TRUE" and value.upper() not in ("FALSE", "0", "NO", "OFF"):
             warnings.append(f"line {line}: OpenSM reads {name} {value!r} as FALSE. Only TRUE, in capitals, is true.")
-        elif build.is_number(name) and name != "guid" and not _is_in_range(name, value):
+        elif build.is_number(name) and name != "guid" and not _is_in_range(name, value, build):
             shown = MASK if is_secret(name) else repr(value)
             warnings.append(f"line {line}: {shown} is not a number that {name} can have.")
         elif name in ("routing_engine", "part_enforce") and value != UNSET:
@@ -151,6 +161,8 @@ def _number(value: str) -> int | None:
     return whole_number(value)
 
 
-def _is_in_range(name: str, value: str) -> bool:
+def _is_in_range(name: str, value: str, build: Build) -> bool:
     number, bounds = _number(value), range_of(name)
+    if build.is_nvidia and name in NVIDIAS_DEFAULTS and number == NVIDIAS_DEFAULTS[name]:
+        return True
     return number is not None and (bounds is None or bounds[0] <= number <= bounds[1])

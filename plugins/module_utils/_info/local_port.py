@@ -38,7 +38,7 @@ def find_port_and_keys(params: Parameters) -> PortAndKeys:
     }
     port, warnings = port_to_use(ports, asked, list(daemons))
 
-    daemon = daemons.get(port)
+    daemon = next((state for bound, state in daemons.items() if bound.guid == port.guid), None)
     content = None if daemon else read_file(config_file or opensm.packaged_config_file)
     if config_file and not daemon and content is None:
         raise FabricError(f"config_file: {config_file} does not exist, and no OpenSM on {port} uses it.")

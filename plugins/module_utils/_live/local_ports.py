@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .._formats.port_info import PHYSICAL_STATES, STATES
@@ -14,6 +18,9 @@ from .libraries import library
 _NAME = ctypes.c_char * 20
 _GUID = ctypes.c_uint8 * 8
 _MOST_DEVICES = 128
+_IS_SM_DISABLED = 0x400
+_SYSFS = Path("/sys/class")
+_NVSWITCH_MARK = b"SMDL=SW_MNG"  # In the product data. NVIDIA's Fabric Manager finds its devices by it.
 
 
 class _Port(ctypes.Structure):
@@ -23,7 +30,7 @@ class _Port(ctypes.Structure):
         ("device", _NAME),
         ("number", ctypes.c_int),
         *((name, ctypes.c_uint) for name in ("lid", "lmc", "sm_lid", "sm_sl", "state", "physical_state", "rate")),
-        ("capabilities", ctypes.c_uint32),
+        ("capabilities", ctypes.c_uint32.__ctype_be__),
         ("gid_prefix", ctypes.c_uint64),
         ("guid", _GUID),
         ("pkey_count", ctypes.c_uint),
@@ -56,13 +63,15 @@ class LocalPort:
     guid: int
     link_layer: str
     state: str
+    is_sm_disabled: bool = False  # It then sends no subnet management packets.
 
     @property
     def is_infiniband(self) -> bool:
         return self.link_layer == "InfiniBand"
 
     def __str__(self) -> str:
-        return f"{format_guid(self.guid)} ({self.device} port {self.number}, {self.link_layer}, {self.state})"
+        state = f"{self.state}, IsSMDisabled" if self.is_sm_disabled else self.state
+        return f"{format_guid(self.guid)} ({self.device} port {self.number}, {self.link_layer}, {state})"
 
 
 def local_ports() -> list[LocalPort]:
@@ -88,6 +97,47 @@ def describe_adapters() -> list[dict[str, Any]]:
 def first_connected(ports: list[LocalPort]) -> LocalPort | None:
     """The port that OpenSM takes when it is given none."""
     return min(ports, key=lambda port: port.state == "down", default=None)
+
+
+def general_services_port(port: LocalPort, ports: Iterable[LocalPort]) -> LocalPort:
+    """The port for SA and performance queries. Of XDR's two devices for one port, that is the one with IsSMDisabled."""
+    return next((other for other in ports if other.guid == port.guid and other.is_sm_disabled), port)
+
+
+def is_virtual_function(port: LocalPort) -> bool:
+    return (_pci_function(port) / "physfn").exists()
+
+
+def leads_to_nvswitch(port: LocalPort) -> bool:
+    """Whether the port is on the bridge to an HGX board's NVSwitches. Only some of its PCI functions have the mark."""
+    function = _pci_function(port).resolve()
+    for product_data in function.parent.glob(f"{function.stem}.[0-7]/vpd"):
+        with suppress(OSError):
+            if _NVSWITCH_MARK in product_data.read_bytes():
+                return True
+    return False
+
+
+def ports_open_in(process: Path, ports: Iterable[LocalPort]) -> list[LocalPort]:
+    """The ports whose management devices a process has open. `process` is its folder in /proc."""
+    places = set()
+    for descriptor in _descriptors(process):
+        with suppress(OSError):
+            if name := re.fullmatch(r"/dev/infiniband/((?:umad|issm)\d+)", os.readlink(descriptor)):
+                folder = _SYSFS / "infiniband_mad" / name[1]
+                places.add(((folder / "ibdev").read_text().strip(), int((folder / "port").read_text())))
+    return [port for port in ports if (port.device, port.number) in places]
+
+
+def _descriptors(process: Path) -> list[Path]:
+    try:
+        return list((process / "fd").iterdir())
+    except OSError:
+        return []  # It has ended, or is not ours to look at.
+
+
+def _pci_function(port: LocalPort) -> Path:
+    return _SYSFS / "infiniband" / port.device / "device"
 
 
 def _devices() -> Iterator[_Device]:
@@ -129,4 +179,5 @@ def _local_port(port: _Port) -> LocalPort:
         _number(port.guid),
         "InfiniBand" if link_layer == "IB" else link_layer,  # IB stands in where the kernel names none.
         STATES.get(port.state, "down"),
+        bool(port.capabilities & _IS_SM_DISABLED),
     )

@@ -13,7 +13,7 @@ from .._formats.sa_records import PACKET_SIZE, SA_CLASS, SA_VERSION, Reply, Requ
 from .._model.errors import FabricError
 from .._model.values import DEFAULT_PKEY
 from .libraries import library
-from .local_ports import LocalPort
+from .local_ports import LocalPort, general_services_port, local_ports
 from .mad import KEYS_PER_BLOCK, PKEY_TABLE, Channel
 from .pipeline import transactions
 
@@ -77,17 +77,17 @@ def default_key_slot(channel: Channel, pkey_capacity: int) -> int:
 
 
 def open_sa_client(port: LocalPort, where: SaAddress, timeout: float) -> SaClient:
-    return SaClient(*_register(port.device, port.number), where, timeout)
+    return SaClient(*_register(port), where, timeout)
 
 
 @cache
-def _register(device: str, number: int) -> tuple[int, int]:
+def _register(management_port: LocalPort) -> tuple[int, int]:
     """The handle and the agent. Like a channel's, they last until the process ends."""
-    umad = library("libibumad.so.3")
-    handle = umad.umad_open_port(device.encode(), number)
+    umad, port = library("libibumad.so.3"), general_services_port(management_port, local_ports())
+    handle = umad.umad_open_port(port.device.encode(), port.number)
     agent = umad.umad_register(handle, SA_CLASS, SA_VERSION, _RMPP_VERSION, None) if handle >= 0 else -1
     if agent < 0:
         raise FabricError(
-            f"cannot open {device} port {number} for the subnet administrator. That needs root and ib_umad."
+            f"cannot open {port.device} port {port.number} for the subnet administrator. That needs root and ib_umad."
         )
     return handle, agent

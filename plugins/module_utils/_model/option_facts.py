@@ -25,7 +25,8 @@ _RANGES = (
     (0, 3, "m_key_protection_level"),
     (0, 7, "lmc vl_stall_count leaf_vl_stall_count"),
     (1, 5, "max_op_vls"),
-    (0, 15, "sm_priority sm_sl lash_start_vl nue_max_num_vls force_link_speed .+_errors_threshold qos_(.+_)?max_vls"),
+    (0, 15, "(master_)?sm_priority sm_sl lash_start_vl nue_max_num_vls force_link_speed .+_errors_threshold"),
+    (0, 15, "qos_(.+_)?max_vls"),
     (0, 31, "subnet_timeout packet_life_time (leaf_)?head_of_queue_lifetime force_link_speed_ext"),
     (-1, 255, "qos_(.+_)?high_limit"),
     (0, 255, "force_link_width log_flags sm_assigned_guid cc_sw_cong_setting_(.*threshold|packet_size)"),
@@ -38,6 +39,13 @@ _RANGES = (
     (0, 0xFFFFFFFF, "cc_max_outstanding_mads cc_sw_cong_setting_control_map perfmgr_xmit_wait_threshold"),
 )
 
+_ONLY_NVIDIAS = """
+    virt_.+ ar_.+ adv_routing_engine shield_mode pfrn_.+ hbf_.+ sharp_enabled m_key_per_port key_mgr_seed
+    (vs|n2n)_key_.+ sa_enhanced_trust_model sa_etm_.+ hm_.+ master_sm_(priority|lid) allowed_sm_guids mlnx_.+
+"""
+
+# NVIDIA's defaults that are outside upstream's range. Upstream takes its own default in their place.
+NVIDIAS_DEFAULTS = {"fdr10": 255}
 SECRET_NAME = r"\w*key|key_mgr_seed|event_plugin_options"
 CHOICES = {"part_enforce": ("both", "in", "out", "off")}
 ROUTING_ENGINES = frozenset(
@@ -52,6 +60,11 @@ def is_reloaded(name: str) -> bool:
 
 def is_secret(name: str) -> bool:
     return _is_among(name, SECRET_NAME)
+
+
+def is_only_nvidias(name: str) -> bool:
+    """Whether the option is among the common ones that only NVIDIA's build has."""
+    return _is_among(name, _ONLY_NVIDIAS)
 
 
 def is_per_service_level(name: str) -> bool:

@@ -7,7 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .errors import FabricError, did_you_mean, located
-from .option_facts import CHOICES, ROUTING_ENGINES, is_per_service_level, is_secret, range_of, reserved_values
+from .option_facts import (
+    CHOICES,
+    NVIDIAS_DEFAULTS,
+    ROUTING_ENGINES,
+    is_per_service_level,
+    is_secret,
+    range_of,
+    reserved_values,
+)
 from .values import as_list, format_guid, items_of, parse_guid, parse_number, truth_of
 
 UNSET = "(null)"
@@ -48,7 +56,9 @@ def spell_options(options: Mapping[str, object], build: Build) -> dict[str, str]
                 + (did_you_mean(shown, build.defaults) or " `opensm -c FILE` lists the options of a build.")
             )
         with located(f"option {name}" if is_secret(name) else f"option {name}: {value!r}"):
-            spelled[name] = build.defaults[name] if value is None else _spell(name, value, build)
+            spelled[name] = (
+                build.defaults[name] if value in (None, build.defaults[name]) else _spell(name, value, build)
+            )
     return spelled
 
 
@@ -79,6 +89,8 @@ def _spell_guids(value: object, build: Build) -> str:
 
 def _spell_number(name: str, value: object, build: Build) -> str:
     default = build.defaults[name]
+    if str(value) in (default, str(NVIDIAS_DEFAULTS.get(name, default))):
+        return str(value)
     if re.fullmatch("[0-9]{16}", str(value)):
         raise FabricError("sixteen digits could be decimal or hex. Write hex with 0x, in quotes.")
     lowest, highest = range_of(name) or (-(1 << 31) if default.startswith("-") else 0, (1 << 64) - 1)

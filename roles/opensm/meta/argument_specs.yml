@@ -35,7 +35,7 @@ argument_specs:
         type: dict
       opensm_root_guids:
         description:
-          - The GUIDs of the root switches, for the updn and ftree engines. The role replaces that file.
+          - The GUIDs of the root switches, for updn, ftree and their adaptive forms. The role replaces that file.
           - An empty list turns it off.
         type: list
         elements: raw
@@ -88,7 +88,7 @@ argument_specs:
       opensm_packaging:
         description: How the service is set up. With V(own_unit) the role writes a unit.
         type: str
-        choices: [auto, debian, redhat, nvidia, own_unit]
+        choices: [auto, debian, redhat, suse, nvidia, own_unit]
         default: auto
       opensm_packages:
         description: The packages to install. For NVIDIA's build, add its repository first.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -52,7 +52,12 @@ class Instance:
 
 
 def find_instance(
-    opensm: Installation, config_file: Path | None, port_guid: int | None, packaged_file: Path, may_move: bool
+    opensm: Installation,
+    config_file: Path | None,
+    port_guid: int | None,
+    packaged_file: Path,
+    may_move: bool,
+    known_ports: Collection[int] = (),
 ) -> Instance:
     """The daemon that is meant, or the one to start. With `may_move`, a daemon on the port counts whatever its file."""
     ports = local_ports()
@@ -77,6 +82,6 @@ def find_instance(
     configured = whole_number(options.get("guid", "").split(",")[0])
     taken = {bound_port(other).guid for other in others}
     present = bound_port(running).guid if running else configured
-    port, warnings = choose_port(ports, port_guid, present, "opensm_port_guid", taken)
+    port, warnings = choose_port(ports, port_guid, present, "opensm_port_guid", taken, known_ports)
     is_packaged = real_path(config_file) == real_path(opensm.packaged_config_file)
     return Instance(config_file, port, running, others, warnings, is_packaged, content, options)

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..._model.errors import FabricError, first_few
 from ..._model.values import format_guid
 from ..._system.waiting import wait_for
+from .boot import enabling, stopping_for_good
 from .installation import Installation
 from .instance import Instance
 from .port_choice import bound_port
@@ -49,10 +50,8 @@ def launcher_for(
 
     if old is None or old == new:
         return Launcher(start(new), start(new) if old else [["systemctl", "stop", new]])
-    enable_again = [] if "@" in old else [["systemctl", "enable", old]]
-    return Launcher(
-        [["systemctl", "disable", "--now", old], *start(new)], [["systemctl", "stop", new], *enable_again, *start(old)]
-    )
+    enable_again = [] if "@" in old else enabling(old)
+    return Launcher([*stopping_for_good(old), *start(new)], [["systemctl", "stop", new], *enable_again, *start(old)])
 
 
 def run_commands(commands: Sequence[Sequence[str]], timeout: float) -> None:

@@ -12,7 +12,10 @@ from pathlib import Path
 from ..._formats.command_line import CONFIG_FILE, EXITS_AT_ONCE, read_command_line
 from ..._system.files import real_path
 from ..._system.processes import Process
-from .build import packaged_folder
+from .build import find_executable, installed_build, packaged_folder
+
+# NVIDIA's build forks a helper, which writes osm_crashd over argv[0]. That may have room only for "opensm".
+_CRASH_HELPER = "osm_cr"
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Daemon:
     flags: Mapping[str, str] = field(repr=False)  # The options that its command line sets.
     folder: Path  # The base of its relative paths.
     unit: str | None
+    executable: str | None = None  # As the task names it.
+
+    def default_of(self, name: str) -> str | None:
+        """The installed build's default for an option. None if it lacks the option, or is not found."""
+        return installed_build(self.executable).defaults.get(name) if find_executable(self.executable) else None
 
     @property
     def is_ready(self) -> bool:
@@ -54,11 +62,11 @@ def _daemon_at(proc: Path, executable: str | None) -> Daemon | None:
     process = Process.with_id(int(proc.name))
     program, *arguments = os.fsdecode((proc / "cmdline").read_bytes()).split("\0")
     flags = read_command_line(arguments)
-    if not process or not program or EXITS_AT_ONCE in flags:
+    if not process or not program or program.startswith(_CRASH_HELPER) or EXITS_AT_ONCE in flags:
         return None
     folder = (proc / "cwd").readlink()
     config_file = folder / (flags.pop(CONFIG_FILE, None) or packaged_folder(executable) / "opensm.conf")
     if not (proc / "root").samefile("/") and not config_file.parent.samefile(f"{proc}/root{config_file.parent}"):
         return None  # It runs in a container, with files of its own.
     unit = re.search(r"/(opensm[^/\n]*\.service)$", (proc / "cgroup").read_text(), re.MULTILINE)
-    return Daemon(process, config_file, flags, folder, unit[1] if unit else None)
+    return Daemon(process, config_file, flags, folder, unit[1] if unit else None, executable)

@@ -29,7 +29,7 @@ def engines_to_try(option: str | None) -> list[str]:
 
 def fall_back(state: RunningState) -> tuple[str, str] | None:
     """The engine that was asked for and the one that routed, where the log shows that they differ."""
-    engines = engines_to_try(state.at_start("routing_engine"))
+    engines = engines_to_try(state.at_start_or_default("routing_engine"))
     if engines[0] == _FALLBACK:  # It routes any fabric.
         return None
     log = Log.whole(state)
@@ -42,7 +42,7 @@ def fall_back(state: RunningState) -> tuple[str, str] | None:
 def routing_failure(state: RunningState) -> str | None:
     """What OpenSM has logged, if no engine could route at its last try."""
     log = Log.whole(state)
-    if _last_engine(log, engines_to_try(state.at_start("routing_engine"))) != "none":
+    if _last_engine(log, engines_to_try(state.at_start_or_default("routing_engine"))) != "none":
         return None
     errors = [" ".join(match[1].split()).rstrip(".") for match in log.matches(_ERRORS)]
     return "; ".join(errors[-_ERRORS_OF_A_FAILURE:]) or "no engine could route"

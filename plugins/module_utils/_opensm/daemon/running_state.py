@@ -142,6 +142,11 @@ class RunningState:
         value = {**(self.options or {}), **self.daemon.flags}.get(name)
         return None if value == UNSET else value
 
+    def at_start_or_default(self, name: str) -> str | None:
+        """The value that it started with, for options whose default differs between builds."""
+        given = {**(self.options or {}), **self.daemon.flags}
+        return given[name] if name in given else self.daemon.default_of(name)
+
     def now(self, name: str) -> str | None:
         """The value of an option that SIGHUP applies, after the next one."""
         from_file = {} if self.options is None else read_options(read_file(self.daemon.config_file))

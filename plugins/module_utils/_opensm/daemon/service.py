@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..._formats.command_line import CONFIG_FILE
 from ..._model.errors import FabricError, first_few
 from ..._model.values import format_guid
-from ..._system.files import real_path
-from ..._system.processes import output_of
+from ..._system.files import read_file, real_path
+from .boot import INIT_SCRIPTS, starts_at_boot
 from .installation import Installation
 from .instance import Instance
 
-DEBIAN, REDHAT, NVIDIA, OWN_UNIT = "debian", "redhat", "nvidia", "own_unit"
+DEBIAN, REDHAT, SUSE, NVIDIA, OWN_UNIT = "debian", "redhat", "suse", "nvidia", "own_unit"
 _UNITS = Path("/etc/systemd/system")
 DEBIAN_PORTS = Path("/etc/default/opensm")
 _SYSCONFIG = Path("/etc/sysconfig/opensm")
-_PACKAGED_UNITS = {REDHAT: "opensm.service", NVIDIA: "opensmd.service"}
+_PACKAGED_UNITS = {REDHAT: "opensm.service", SUSE: "opensm.service", NVIDIA: "opensmd.service"}
 _UNIT_FOLDERS = (_UNITS, Path("/lib/systemd/system"), Path("/usr/lib/systemd/system"))
+_LAUNCHERS = (Path("/usr/libexec/opensm-launch"), Path("/usr/lib/opensm-launch"))  # The second is SLES 15's.
+_OS_RELEASE = Path("/etc/os-release")
+_REDHAT_FOLDER = Path("/etc/rdma")
 _FLAGS_OF_OUR_UNITS = {CONFIG_FILE, "guid", "log_file", "sm_priority"}
 
 
@@ -40,13 +44,13 @@ class Service:
 
     @property
     def starts_at_boot(self) -> bool:
-        return output_of(["systemctl", "is-enabled", self.boot_unit]) not in (None, "enabled-runtime\n")
+        return starts_at_boot(self.boot_unit)
 
     def next_flags(self, instance: Instance, priority: str | None) -> dict[str, str]:
         """The options on the command line of the next start."""
         running = instance.running
         flags = dict(running.daemon.flags) if running and running.daemon.unit == self.unit else {}
-        if self.kind == REDHAT:
+        if self.kind in (REDHAT, SUSE):
             flags.pop("subnet_prefix", None)
         flags.pop("guid", None)
         return {**flags, "sm_priority": priority} if priority else flags
@@ -56,15 +60,19 @@ def detect_packaging() -> str:
     def has_unit(name: str) -> bool:
         return any((folder / name).exists() for folder in _UNIT_FOLDERS)
 
-    if has_unit(_PACKAGED_UNITS[NVIDIA]) or Path("/etc/init.d/opensmd").exists():
+    if has_unit(_PACKAGED_UNITS[NVIDIA]) or (INIT_SCRIPTS / "opensmd").exists():
         return NVIDIA
     if has_unit("opensm@.service"):
         return DEBIAN
-    return REDHAT if Path("/usr/libexec/opensm-launch").exists() else OWN_UNIT
+    launcher = next((text for text in map(read_file, _LAUNCHERS) if text is not None), None)
+    if launcher is None:
+        return OWN_UNIT
+    is_suse = re.search(rb"(?m)^ID(_LIKE)?=.*suse", read_file(_OS_RELEASE) or b"")
+    return SUSE if is_suse or bytes(_REDHAT_FOLDER) not in launcher else REDHAT
 
 
 def packaged_config_file(opensm: Installation, packaging: str) -> Path:
-    return Path("/etc/rdma/opensm.conf") if packaging == REDHAT else opensm.packaged_config_file
+    return _REDHAT_FOLDER / "opensm.conf" if packaging == REDHAT else opensm.packaged_config_file
 
 
 def service_for(opensm: Installation, packaging: str, instance: Instance, sets_priority: bool) -> Service | None:
@@ -76,9 +84,11 @@ def service_for(opensm: Installation, packaging: str, instance: Instance, sets_p
         has_own_flags = service.sets_port and not ours.issuperset(running.daemon.flags)
         if running.daemon.unit != service.unit or has_own_flags or unit_mates(instance):
             return None
-    if service.kind == REDHAT and (strays := sorted(map(str, Path("/etc/rdma").glob("opensm.conf.[0-9]*")))):
+    folders = {_REDHAT_FOLDER, packaged_config_file(opensm, packaging).parent}
+    strays = sorted(str(file) for folder in folders for file in folder.glob("opensm.conf.[0-9]*"))
+    if strays and service.kind in (REDHAT, SUSE):
         raise FabricError(
-            f"RHEL's launcher starts OpenSM on {first_few(strays)} instead of {instance.config_file}. Move such "
+            f"opensm-launch starts OpenSM on {first_few(strays)} instead of {instance.config_file}. Move such "
             "files away if they are backups, or else name one of them in opensm_config_file."
         )
     return service

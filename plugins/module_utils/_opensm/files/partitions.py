@@ -15,6 +15,7 @@ from ..._model.findings import Finding
 from ..._model.multicast import GroupsByKey, keys_with_stale_groups
 from ..._model.requests import Intent
 from ..._system.files import FileChange
+from ..daemon.port_choice import certain_port_guid
 from ..daemon.running_state import RunningState
 from .ufm_guard import refuse_ufm_generated
 
@@ -33,15 +34,21 @@ class PartitionsPlan:
 
 
 def plan_partitions_file(
-    path: Path, content: bytes | None, intent: Intent | None, dialect: Dialect, readers: Sequence[RunningState]
+    path: Path,
+    content: bytes | None,
+    intent: Intent | None,
+    dialect: Dialect,
+    readers: Sequence[RunningState],
+    coming_port: int | None = None,
 ) -> PartitionsPlan:
-    """The plan for the file. Without an intent the file stays as it is, and is only looked at."""
+    """The plan for the file. Without an intent the file stays as it is. The next daemon starts on `coming_port`."""
+    ports = manager_ports(readers, coming_port)
     with located(str(path)):
         if intent is None:
             edit = Edit.none(content, read(content, dialect))
         else:
             refuse_ufm_generated(path)
-            edit = edit_partitions(content, intent, dialect, manager_ports(readers))
+            edit = edit_partitions(content, intent, dialect, ports)
     for state in readers:
         state.note_groups(edit.groups_before)
     configured = edit.after.multicast_groups() if edit.content != content else edit.groups_before
@@ -50,13 +57,14 @@ def plan_partitions_file(
     def stale(configured: GroupsByKey) -> list[int]:
         return sorted({pkey for groups in live for pkey in keys_with_stale_groups(groups, configured)})
 
+    findings = findings_for(edit.after, readers, coming_port)
     return PartitionsPlan(
         FileChange(path, content, edit.content),
         PartitionRules.of_edit(content, edit),
         edit.after,
         stale(configured),
         stale(edit.groups_before),
-        [f"{path}: {warning}" for warning in (*edit.warnings, *summarised(findings_for(edit.after, readers)))],
+        [f"{path}: {warning}" for warning in (*edit.warnings, *summarised(findings))],
         edit.discards_content,
     )
 
@@ -74,16 +82,20 @@ def refuse_rejected(path: Path, content: bytes | None, conf: PartitionsConf) -> 
     return conf
 
 
-def manager_ports(readers: Sequence[RunningState]) -> list[int]:
+def manager_ports(readers: Sequence[RunningState], coming_port: int | None = None) -> list[int]:
     """The daemons' ports, if all of them are known."""
-    ports = [state.port_guid for state in readers if state.port_guid]
-    return ports if len(ports) == len(readers) else []
+    ports = [port for port in map(certain_port_guid, readers) if port]
+    if len(ports) < len(readers):
+        return []
+    return [*ports, coming_port] if coming_port else ports
 
 
-def findings_for(conf: PartitionsConf, readers: Sequence[RunningState]) -> list[Finding]:
+def findings_for(
+    conf: PartitionsConf, readers: Sequence[RunningState], coming_port: int | None = None
+) -> list[Finding]:
     allow_both_pkeys = all(state.at_start("allow_both_pkeys") == "TRUE" for state in readers)
-    qos = all(state.now("qos") == "TRUE" for state in readers)
-    return misreadings(conf, manager_ports(readers), allow_both_pkeys, qos)
+    qos = all((state.now("qos") or state.daemon.default_of("qos")) == "TRUE" for state in readers)
+    return misreadings(conf, manager_ports(readers, coming_port), allow_both_pkeys, qos)
 
 
 def summarised(findings: Sequence[Finding]) -> list[str]:

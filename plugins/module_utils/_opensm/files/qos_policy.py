@@ -21,6 +21,7 @@ from ..daemon.running_state import RunningState
 from .partitions import PartitionsPlan
 
 POLICY = "qos_policy_file"
+_DIFFER_BETWEEN_BUILDS = ("qos", "routing_engine")
 
 
 @dataclass
@@ -83,12 +84,14 @@ def guard_policy(path: Path, partitions: PartitionsPlan, may_drop: bool = False)
 
 def options_in_force(state: RunningState, configured: Mapping[str, str] | None = None) -> dict[str, str]:
     """The daemon's options after its next sweep, with the options file as it is or as `configured`."""
+    defaults = {name: value for name in _DIFFER_BETWEEN_BUILDS if (value := state.daemon.default_of(name))}
     if state.options is None:
-        return dict(state.daemon.flags)
+        return {**defaults, **state.daemon.flags}
     if configured is None:
         configured = read_options(read_file(state.daemon.config_file))
     fixed = {name: value for name, value in state.options.items() if not is_reloaded(name)}
-    return {**{name: value for name, value in configured.items() if is_reloaded(name)}, **fixed, **state.daemon.flags}
+    reloaded = {name: value for name, value in configured.items() if is_reloaded(name)}
+    return {**defaults, **reloaded, **fixed, **state.daemon.flags}
 
 
 def policy_path(opensm: Installation, options: Mapping[str, str], state: RunningState | None = None) -> Path:

@@ -20,7 +20,7 @@ from ..._system.files import locked, make_folders, read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
 from ..daemon.access import access_through, given_key
 from ..daemon.installation import Installation
-from ..daemon.packages import has_libraries, unconfirmed_packages, uses_apt
+from ..daemon.packages import has_libraries, install_with_dnf, needs_dnf_command, unconfirmed_packages, uses_apt
 from ..daemon.port_choice import choose_port
 from ..reconcile.changes import changes_of
 from ..reconcile.drains import apply_drains
@@ -40,6 +40,8 @@ def run_step(params: Parameters, check_mode: bool) -> Result:
         return {"changed": False, "port_tables": to_json(_port_tables(opensm, params))}
     if params["step"] in ("note_routes", "prove_routes"):
         return _routes(opensm, params)
+    if params["step"] in ("try_dnf", "run_dnf"):
+        return {"changed": install_with_dnf(params["packages"], check_mode or params["step"] == "try_dnf")}
     if params["step"] == "go_back":
         return _go_back(opensm, params)
     if params["step"] == "discover":
@@ -92,6 +94,7 @@ def _packages(opensm: Installation, params: Parameters) -> Result | None:
     return {
         "unconfirmed": names,
         "uses_apt": uses_apt(),
+        "needs_dnf_command": needs_dnf_command(),
         "is_installed": opensm.is_installed,
         # A new host may have no lists of packages yet, and only outside check mode does apt's module get its library.
         "can_check": opensm.is_installed and not (uses_apt() and unconfirmed_packages(["python3-apt"])),

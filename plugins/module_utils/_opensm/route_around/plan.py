@@ -82,12 +82,11 @@ class DrainPlan:
     @property
     def engine(self) -> str:
         """The first engine. If it does not suit the fabric, OpenSM falls back to the next, and in the end to minhop."""
-        option = self.state.at_start("routing_engine") or self.opensm.build.defaults.get("routing_engine")
-        return engines_to_try(option)[0]
+        return engines_to_try(self.state.at_start_or_default("routing_engine"))[0]
 
     @property
     def why_weights_fail(self) -> str | None:
-        return why_weights_fail(self.engine, self.state.at_start("use_ucast_cache"))
+        return why_weights_fail(self.engine, self.state.at_start_or_default("use_ucast_cache"))
 
     def refuse_harm(self) -> None:
         if self.sm_state not in ("master", "standby", "inactive"):
