@@ -155,7 +155,7 @@ def test_findings(site, partitions, variables, expected):
 
 @pytest.mark.parametrize(
     ("keys", "expected"),
-    [(2, set()), (3, {"too-many-keys-for-switch"}), (4, {"too-many-keys", "too-many-keys-for-switch"})],
+    [(1, set()), (2, {"too-many-keys-for-switch"}), (4, {"too-many-keys", "too-many-keys-for-switch"})],
 )
 def test_table_sizes(tmp_path, keys, expected):
     topology = topology_of(8)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._model.findings import Finding
+from .._model.members import Member
 from .change import Change, Drift
 from .partition_rules import PartitionRules
 from .port_tables import PortTables
@@ -27,6 +28,14 @@ class ManagerOptions:
 
 
 @dataclass(frozen=True)
+class VirtualPorts:
+    """What a manager that gives virtual ports their own tables knows of them."""
+
+    places: Sequence[tuple[int, int]] = ()  # Pairs of a virtual port and its physical port.
+    problem: str = ""  # Why it knows of none, where it should.
+
+
+@dataclass(frozen=True)
 class SubnetManager:
     state: str
     ports: Sequence[int]  # The port that is SELF, or all that may be. Empty where the host cannot tell.
@@ -42,6 +51,14 @@ class SubnetManager:
     is_wanted: bool = True  # False where git says that it is not to run.
     ha_group: str | None = None  # Such a group takes changes only through its master.
     is_ha_standby: bool = False
+    virtual_ports: VirtualPorts | None = VirtualPorts()  # None only where it is known to give them no table.
+    keeps_managers_full: bool = False  # It may make the other managers full default members, beyond its rules.
+
+    def with_full_default(self, members: Sequence[Member]) -> SubnetManager:
+        """The manager as if it added these full members to the default partition, before and after."""
+        before = self.before.with_full_default(members)
+        after = before if self.after == self.before else self.after.with_full_default(members)
+        return replace(self, before=before, after=after)
 
     def to_data(self) -> dict[str, Any]:
         return {**vars(self), "after": None if self.after == self.before else self.after}
@@ -51,7 +68,8 @@ class SubnetManager:
         before = PartitionRules.from_data(data["before"])
         after = PartitionRules.from_data(data["after"]) if data["after"] else before
         options = ManagerOptions(**data["options"]) if data["options"] else None
-        return cls(**{**data, "before": before, "after": after, "options": options})
+        virtual = VirtualPorts(**data["virtual_ports"]) if data["virtual_ports"] else None
+        return cls(**{**data, "before": before, "after": after, "options": options, "virtual_ports": virtual})
 
 
 @dataclass

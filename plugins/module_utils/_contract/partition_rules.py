@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._formats.partitions.editing import Edit
-from .._model.members import Grant, widest_first
+from .._model.members import ALL, FULL, Grant, Member, widest_first
 from .._model.multicast import GroupSettings
 from .._model.partition import Partition
 from .._model.tables import Rule, Table, predict_tables
 from .._model.topology import EndPort
-from .._model.values import format_pkey
+from .._model.values import DEFAULT_PKEY, format_pkey
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,13 @@ class PartitionRules:
             grants = partition.grants()
             rules.append(Rule(pkey, [(member, grants[member]) for member in widest_first(grants)]))
         return cls(partitions, rules)
+
+    def with_full_default(self, members: Iterable[Member]) -> PartitionRules:
+        """The rules of a manager that adds these full members to the default partition, unless that names them."""
+        default = self.partitions[DEFAULT_PKEY]
+        grant = Grant(FULL, ALL in default.index0_members)
+        mentions = [(member, grant) for member in members if member not in default.members]
+        return replace(self, rules=[*self.rules, Rule(DEFAULT_PKEY, mentions)])
 
     def predict(self, ports: Iterable[EndPort], master: int, allow_both_pkeys: bool) -> dict[int, Table]:
         return predict_tables(self.rules, ports, master, allow_both_pkeys, self.is_open)

@@ -73,13 +73,19 @@ def as_statements(classes: Sequence[Sequence[int]], masks: Sequence[int]) -> Ite
         said |= sum(1 << index for index in group)
 
 
-def pair_that_meets(sets: Sequence[Collection[int]], tables: Tables) -> Pair | None:
-    """Two ports from different sets that can talk, if there are any."""
-    holders: dict[int, dict[int, int]] = {}  # By key and then by set, one of its holders.
+def holders_by_key(sets: Sequence[Collection[int]], tables: Tables) -> dict[int, dict[int, int]]:
+    """By key and then by set, one of its holders."""
+    holders: dict[int, dict[int, int]] = {}
     for index, ports in enumerate(sets):
         for alike in classes_of(ports, tables):
             for key in tables[alike[0]].keys:
                 holders.setdefault(key, {}).setdefault(index, alike[0])
+    return holders
+
+
+def pair_that_meets(sets: Sequence[Collection[int]], tables: Tables) -> Pair | None:
+    """Two ports from different sets that can talk, if there are any."""
+    holders = holders_by_key(sets, tables)
     for key in sorted(key for key in holders if key & FULL_MEMBER_BIT):
         partners = [*holders[key].items(), *holders.get(key & DEFAULT_PKEY, {}).items()]
         for index, port in holders[key].items():
@@ -97,3 +103,32 @@ def pair_that_cannot_talk(sources: Collection[int], targets: Collection[int], ta
             if pairs := [Pair(a, b) for a in these[:2] for b in to_classes[index][:2] if a != b]:
                 return pairs[0]
     return None
+
+
+def keys_beyond_index0(
+    sources: Collection[int], targets: Collection[int], tables: Tables
+) -> dict[int, tuple[set[int], set[int]]]:
+    """The sources and targets that can talk, but not with index 0 at both ends, by the partition that they must use."""
+    first = {table: Table(table.index0, frozenset({table.index0} - {0})) for table in set(tables.values())}
+    firsts = {port: first[tables[port]] for port in (*sources, *targets)}
+    from_classes, to_classes = classes_of(sources, tables, firsts), classes_of(targets, tables, firsts)
+    classes = [*to_classes, *from_classes]
+    by_key, by_index0 = masks_by_key(classes, tables), masks_by_key(classes, firsts)
+    alone = {ports[0]: 1 << index for index, ports in enumerate(to_classes) if len(ports) == 1}
+
+    needing: dict[int, set[int]] = {}
+    needed: dict[int, int] = {}
+    for ports in from_classes:
+        table = tables[ports[0]]
+        left = (1 << len(to_classes)) - 1 & ~by_index0.get(table.index0, 0)
+        if len(ports) == 1:  # No port needs to reach itself.
+            left &= ~alone.get(ports[0], 0)
+        for key in [table.index0, *sorted(table.keys, key=lambda key: key & DEFAULT_PKEY)]:
+            if mask := left & by_key.get(key, 0):
+                needing.setdefault(key & DEFAULT_PKEY, set()).update(ports)
+                needed[key & DEFAULT_PKEY] = needed.get(key & DEFAULT_PKEY, 0) | mask
+                left &= ~mask
+    return {
+        pkey: (ports, {port for index in indexes_in(needed[pkey]) for port in to_classes[index]})
+        for pkey, ports in needing.items()
+    }

@@ -37,7 +37,7 @@ def through_api(client: Client, intent: Intent, precondition: Precondition, only
         warnings.append(_DEFAULT_UNKNOWN)
     if intent.quarantine:
         warnings.append(_EXTENSION_UNSEEN)
-    outcome = Outcome(inventory.partitions, target, list(map(str, writes)), warnings)
+    outcome = Outcome(inventory.partitions, target, list(map(str, writes)), warnings, keeps_managers_full=True)
     precondition(outcome)
     if writes and not only_reads:
         with located(where):

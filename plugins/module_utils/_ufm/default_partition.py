@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._model.errors import FabricError
-from .._model.members import Member, wider_keywords
+from .._model.members import ALL, ALL_ROUTERS, ALL_SWITCHES, FULL, LIMITED, Member, wider_keywords
 from .._model.partition import Partition
 from .._model.requests import Intent, PartitionRequest
 from .._model.values import DEFAULT_PKEY
@@ -13,6 +13,16 @@ from .._model.values import DEFAULT_PKEY
 
 def default_request(intent: Intent) -> PartitionRequest | None:
     return next((request for request in intent.requests if request.pkey == DEFAULT_PKEY), None)
+
+
+def as_ufm_keeps(default: Partition) -> Partition:
+    """The partition with switches and routers as full members, unless it names them. `SELF` always is one."""
+    if default.members.get(ALL) != LIMITED:
+        return default
+    added = [keyword for keyword in (ALL_SWITCHES, ALL_ROUTERS) if keyword not in default.members]
+    first = default.index0_members
+    kept = replace(default, members={**default.members, **dict.fromkeys(added, FULL)})
+    return kept.with_index0(first.union(added) if ALL in first else first)
 
 
 def memberships(default: Partition) -> dict[Member, str]:

@@ -12,7 +12,7 @@ from .._model.multicast import GroupSettings
 from .._model.partition import Partition
 from .._model.requests import Intent
 from .._model.values import DEFAULT_PKEY, MTU_BYTES, RATE_GBPS, format_pkey
-from .default_partition import default_request, memberships, require_settings_as_asked
+from .default_partition import as_ufm_keeps, default_request, memberships, require_settings_as_asked
 from .replies import Inventory
 
 _MTUS = (2048, 4096)
@@ -70,7 +70,7 @@ def _require_default_as_asked(inventory: Inventory, planned: Partition, intent: 
             "out of the partitions and of managed_pkeys."
         )
     held, asked = memberships(present), memberships(planned)
-    if held != asked:
+    if held != memberships(as_ufm_keeps(planned)):
         by_setting = f"Set default_membership = {asked[ALL]} in UFM's gv.cfg and restart UFM, or use"
         raise FabricError(
             f"UFM's API cannot change the default partition, which has {_spelled(held)} and should have "

@@ -15,7 +15,7 @@ from .._model.errors import FabricError, first_few
 from .._model.partition import Partition
 from .._model.requests import Intent, PartitionRequest
 from .._model.values import DEFAULT_PKEY, format_pkey
-from .default_partition import memberships, require_settings_as_asked
+from .default_partition import as_ufm_keeps, memberships, require_settings_as_asked
 
 WHOLE = NVIDIA_DIALECT  # UFM runs NVIDIA's OpenSM.
 FRAGMENT = replace(WHOLE, fragment=True)
@@ -63,8 +63,9 @@ def plan_merge(fragment: bytes | None, generated: bytes, intent: Intent, unsettl
     require_settings_as_asked(present[DEFAULT_PKEY], planned[DEFAULT_PKEY], intent)
 
     requests = [request for request in intent.requests if request.pkey not in {*ufms, DEFAULT_PKEY}]
-    if memberships(planned[DEFAULT_PKEY]) != memberships(present[DEFAULT_PKEY]):
-        requests.append(_default_rule(present[DEFAULT_PKEY], planned[DEFAULT_PKEY], part))
+    kept = as_ufm_keeps(planned[DEFAULT_PKEY])
+    if memberships(present[DEFAULT_PKEY]) not in (memberships(kept), memberships(planned[DEFAULT_PKEY])):
+        requests.append(_default_rule(present[DEFAULT_PKEY], kept, part))
     managed = None if intent.managed_pkeys is None else intent.managed_pkeys - ufms
     edit = edit_partitions(fragment, replace(intent, requests=requests, managed_pkeys=managed), FRAGMENT)
     keys = ours | (edit.after.partitions.keys() - ufms - {DEFAULT_PKEY})

@@ -19,6 +19,7 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # Further keys of the result.
+    keeps_managers_full: bool = False  # The API does not tell which ports UFM counts as managers.
 
     @property
     def stale_groups(self) -> list[int]:

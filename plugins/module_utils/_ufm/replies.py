@@ -14,6 +14,7 @@ from .._model.members import ALL, FULL, LIMITED, SELF, Grant, Member
 from .._model.multicast import GroupSettings
 from .._model.partition import Partition
 from .._model.values import DEFAULT_PKEY, format_pkey, parse_mtu, parse_number, parse_pkey, parse_rate
+from .default_partition import as_ufm_keeps
 
 _FIRST_TO_CREATE_EMPTY = (6, 15)
 _Value = TypeVar("_Value")
@@ -66,7 +67,8 @@ def read_partition(pkey: int, entry: Any) -> Partition:
         )
         members = {member: grant.membership for member, grant in grants.items()}
         partition = Partition(pkey, str(entry["partition"]), members, False, _flag(entry, "ip_over_ib"), settings)
-    return partition.with_index0(frozenset(member for member, grant in grants.items() if grant.index0))
+    partition = partition.with_index0(frozenset(member for member, grant in grants.items() if grant.index0))
+    return as_ufm_keeps(partition) if pkey == DEFAULT_PKEY else partition
 
 
 def _unambiguous(pairs: Iterable[tuple[int, _Value]]) -> dict[int, _Value]:

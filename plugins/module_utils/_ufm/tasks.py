@@ -77,7 +77,10 @@ def _rules(outcome: Outcome) -> tuple[PartitionRules, PartitionRules]:
 def _host_plan(fabric: FabricRequest, outcome: Outcome) -> HostPlan:
     rules, commands = _rules(outcome), outcome.commands
     stale_groups = [f"the groups of {format_pkey(pkey)}" for pkey in outcome.stale_groups]
-    plan = HostPlan(manager=SubnetManager(MASTER, [], *rules, restart_reasons=stale_groups))
+    manager = SubnetManager(
+        MASTER, [], *rules, restart_reasons=stale_groups, keeps_managers_full=outcome.keeps_managers_full
+    )
+    plan = HostPlan(manager=manager)
     if outcome.before != outcome.after:
         plan.changes.append(
             fabric.partitions_change("the partition list", "The partitions change.", Stage.WRITE, *rules)

@@ -52,6 +52,11 @@ class Backend:
         return None
 
     @classmethod
+    def with_own_members(cls, manager: SubnetManager) -> SubnetManager:
+        """The presumed manager, with the memberships that its kind gives without being asked."""
+        return manager
+
+    @classmethod
     def require_supported(cls, request: FabricRequest) -> None:
         """Refuses what a manager of this kind can never be given, as far as that is known without asking it."""
 

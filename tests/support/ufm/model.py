@@ -34,6 +34,7 @@ class Model:
     default_membership: str = "limited"
     missing_is_404: bool = False  # Else 200 with {}. It also keeps a POST of members from creating a partition.
     makes_everyone_full: bool = False  # Worse than any known release.
+    other_managers: tuple = ()  # The port GUIDs on which another subnet manager runs.
     pkeys: dict = field(default_factory=dict)
 
     def answer(self, method, target, body):
@@ -122,7 +123,8 @@ class Model:
 
     def rules(self):
         """UFM's own part of partitions.conf. The layout of the real one is not published."""
-        lines = [f"management=0x7fff, ipoib, mtu=4, rate=2, sl=0 : ALL={self.default_membership}, SELF=full;"]
+        full = "".join(f", {member}=full" for member in ("ALL_SWITCHES", "ALL_ROUTERS", *self.other_managers, "SELF"))
+        lines = [f"management=0x7fff, ipoib, mtu=4, rate=2, sl=0 : ALL={self.default_membership}{full};"]
         for key, pkey in self.pkeys.items():
             qos = pkey.qos
             flags = (

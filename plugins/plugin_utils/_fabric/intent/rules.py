@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ....module_utils._model.errors import located
-from ....module_utils._model.members import SELF
+from ....module_utils._model.errors import FabricError, located
+from ....module_utils._model.members import ALL_VCAS, SELF
 from .selectors import Selectors
 
 
@@ -25,5 +25,8 @@ def resolve_rule(entry: Mapping[str, Any], place: int, selectors: Selectors) -> 
     with located(f"fabric_rules[{place}]"):
         with selectors.noting_missing_hosts() as missing:
             sets = [selectors.ports(side) for side in sides]
-        has_self = [SELF in selectors.members(side) for side in sides]
+        members = [selectors.members(side) for side in sides]
+        if any(ALL_VCAS in side for side in members):
+            raise FabricError(f"a rule cannot name {ALL_VCAS}. Name the hosts: their virtual ports count with them.")
+    has_self = [SELF in side for side in members]
     return FabricRule(entry.get("name", f"rule {place + 1}"), "isolate" in entry, sets, has_self, sorted(missing))

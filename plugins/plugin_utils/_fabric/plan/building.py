@@ -30,6 +30,7 @@ from ..state.fabric import FabricState
 from ..state.managers import ManagerState
 from ..state.ports import Differences, compare_tables
 from .access import talking_ports
+from .enforcement import mended_by_a_sweep
 from .findings import all_findings, waived_among
 from .proofs import Proof, prove_rules
 
@@ -109,17 +110,21 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
     if state.is_live:
         _require_master(intent, state)
     findings = all_findings(intent, state, after)
-    proofs = prove_rules(intent, state.managers)
+    proofs = prove_rules(intent, state)
     changed |= moved | talking.intersection(differences.ports)  # Any sweep mends the latter, so they need no consent.
     return Plan(intent, state, before, after, changed, differences, proofs, findings, waived_among(findings, intent))
 
 
 def _add_sweep(intent: FabricIntent, state: FabricState, differences: Differences) -> None:
-    """Tables that differ from the master's partitions need a sweep, if no write brings one."""
-    master = state.master
-    if differences.ports and state.has_master and master.reported.can_read_ports and master.before == master.after:
-        summary = f"OpenSM sweeps, to mend the tables of {intent.selectors.name(differences.ports)}."
-        state.plans[master.name].changes.append(sweep(summary))
+    """Wrong tables, and switch ports that have stopped enforcing, need a sweep if no write brings one."""
+    master, name = state.master, intent.selectors.name
+    if not (state.has_master and master.reported.can_read_ports and master.before == master.after):
+        return
+    changes = state.plans[master.name].changes
+    if differences.ports:
+        changes.append(sweep(f"OpenSM sweeps, to mend the tables of {name(differences.ports)}."))
+    elif master.options.before == master.options.after and (lax := mended_by_a_sweep(intent, state)):
+        changes.append(sweep(f"OpenSM sweeps, to turn enforcement on at the switch ports of {name(lax)}."))
 
 
 def _add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:

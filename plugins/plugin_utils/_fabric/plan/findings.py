@@ -16,7 +16,7 @@ from ..intent.resolving import FabricIntent
 from ..intent.schema import schema
 from ..intent.selectors import fold_hosts
 from ..state.fabric import FabricState
-from . import manager_findings, port_findings, variable_findings
+from . import enforcement, index0, manager_findings, port_findings, variable_findings, virtual_ports
 
 
 def all_findings(intent: FabricIntent, state: FabricState, tables: Tables) -> list[Finding]:
@@ -70,4 +70,8 @@ _CHECKS = (
     port_findings.ports,
     variable_findings.declarations,
     variable_findings.qos,
+    enforcement.findings,
+    index0.findings,
+    virtual_ports.assumptions,
+    virtual_ports.left_by_quarantine,
 )

@@ -13,6 +13,7 @@ from ..intent.resolving import FabricIntent
 from ..intent.selectors import is_one
 from ..state.fabric import FabricState
 from ..state.sight import sight_of
+from .virtual_ports import of_master
 
 
 def names(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
@@ -48,7 +49,8 @@ def ports(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     if not state.port_tables or not state.has_master:
         return
     sight, fold = sight_of(intent.topology, state.port_tables), intent.selectors.fold
-    for guid in map(format_guid, sorted(set(intent.request.quarantine) - intent.selectors.keyword_ports[ALL])):
+    known = intent.selectors.keyword_ports[ALL].union(*of_master(intent, state).placed.values())
+    for guid in map(format_guid, sorted(set(intent.request.quarantine) - known)):
         message = f"the quarantined {guid} is neither in the topology nor on the fabric."
         yield Finding("unknown-guid", message, severity=ERROR, subject=guid)
     for switch, hidden in sorted(sight.missing_switches.items()):

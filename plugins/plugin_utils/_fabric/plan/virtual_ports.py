@@ -1,0 +1,183 @@
+"""Virtual ports in `isolate` rules. Their tables are never read, only predicted."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ....module_utils._contract.host_plan import MASTER, VirtualPorts
+from ....module_utils._model.errors import first_few
+from ....module_utils._model.findings import Finding
+from ....module_utils._model.members import ALL, ALL_CAS, ALL_VCAS, Member, format_member
+from ....module_utils._model.reach import Pair, Tables, pair_that_meets
+from ....module_utils._model.tables import Table
+from ....module_utils._model.values import DEFAULT_PKEY, format_guid
+from ....module_utils._model.virtual_ports import ANY_KEYWORD, ONLY_ALL_VCAS, port_that_bridges, predict_virtual_tables
+from ..intent.resolving import FabricIntent
+from ..state.fabric import FabricState
+from ..state.managers import ManagerState
+from .naming import partition_label, port_label
+
+FINDING = "virtual-port"
+_UNNAMED = -1  # Stands for a virtual port that no rule names, which root can make on any host at any time.
+
+
+@dataclass(frozen=True)
+class Virtual:
+    """The virtual ports with `manager` as the master. Only the present `master` knows where they are."""
+
+    intent: FabricIntent
+    manager: ManagerState
+    master: ManagerState
+
+    @cached_property
+    def _seen(self) -> VirtualPorts:
+        return (self.master.reported.virtual_ports if self.master.state == MASTER else None) or VirtualPorts()
+
+    @cached_property
+    def placed(self) -> dict[int, list[int]]:
+        """By physical port, its virtual ones. One that is moving is on two."""
+        physical, placed = self.intent.selectors.keyword_ports[ALL], dict[int, list[int]]()
+        for virtual, port in self._seen.places if self.manager.reported.virtual_ports else ():
+            if port in physical and virtual not in physical:
+                placed.setdefault(port, []).append(virtual)
+        return placed
+
+    @cached_property
+    def unplaced(self) -> set[Member]:
+        """ALL_VCAS, and the members that are neither physical nor placed. Node GUIDs have a finding of their own."""
+        if not self.manager.reported.virtual_ports:
+            return set()
+        members = set[Member]().union(*(each.members for each in self.manager.after.partitions.values()))
+        members.difference_update(self.intent.selectors.keyword_ports[ALL], self.intent.topology.nodes)
+        members.difference_update(*self.placed.values())
+        return {member for member in members if isinstance(member, int) or member == ALL_VCAS}
+
+    @cached_property
+    def tables(self) -> dict[int, Table]:
+        ports = {member for member in self.unplaced if isinstance(member, int)}.union(*self.placed.values())
+        return self._predict(ports, ANY_KEYWORD) if ports else {}
+
+    def violation(self, sets: Sequence[set[int]], physical: Tables) -> str | None:
+        """How virtual ports join sets whose physical ports are apart."""
+        if not self.placed and not self.unplaced:
+            return None
+        waivers = self.intent.inventory.variables.get("fabric_waive", ())
+        counted = {member for member in self.unplaced if f"{FINDING}:{format_member(member)}" not in waivers}
+        tables = {**physical, **self.tables}
+        wider = [ports.union(*(self.placed[port] for port in ports & self.placed.keys())) for ports in sets]
+        if ALL_VCAS in counted:
+            self._add_unnamed(wider, tables, ONLY_ALL_VCAS)
+        if pair := pair_that_meets(wider, tables):
+            return self._meeting(pair, sets)
+        if bridge := port_that_bridges(wider, [member for member in counted if isinstance(member, int)], tables):
+            guid = format_guid(bridge.one.a)
+            one, other = (f"{self._name(pair.b, sets)} through {self._partition(pair)}" for pair in bridge)
+            return (
+                f"{guid} can reach {one}, and {other}. It is no port of the topology, so it may be a virtual port of "
+                f"either.{self.why_unplaced} Take it out, or waive {FINDING}:{guid} if it is no tenant's"
+            )
+        return None
+
+    def doubt(self, sets: Sequence[set[int]], physical: Tables) -> str | None:
+        """How a new virtual port would join the sets, if ALL or ALL_CAS includes it."""
+        if not self.manager.reported.virtual_ports or self._predict([_UNNAMED], ANY_KEYWORD) == self._predict(
+            [_UNNAMED], ONLY_ALL_VCAS
+        ):
+            return None
+        wider, tables = [set(ports) for ports in sets], dict(physical)
+        self._add_unnamed(wider, tables, ANY_KEYWORD)
+        pair = pair_that_meets(wider, tables)
+        return self._meeting(pair, sets) if pair and not pair_that_meets(sets, physical) else None
+
+    @property
+    def why_unplaced(self) -> str:
+        return f" On {self.master.name}, {self._seen.problem}" if self._seen.problem else ""
+
+    def _predict(self, ports: Collection[int], readings: Sequence[Collection[str]]) -> dict[int, Table]:
+        return predict_virtual_tables(self.manager.after.rules, ports, self.manager.after.is_open, readings)
+
+    def _add_unnamed(self, sets: list[set[int]], tables: dict[int, Table], readings: Sequence[Collection[str]]) -> None:
+        """Gives each set that has an adapter one such port, numbered down from _UNNAMED."""
+        table = self._predict([_UNNAMED], readings)[_UNNAMED]
+        for index, ports in enumerate(sets):
+            if not ports.isdisjoint(self.intent.selectors.keyword_ports[ALL_CAS]):
+                ports.add(_UNNAMED - index)
+                tables[_UNNAMED - index] = table
+
+    def _meeting(self, pair: Pair, sets: Sequence[set[int]]) -> str:
+        physical = self.intent.selectors.keyword_ports[ALL]
+        a, b = (pair.b, pair.a) if pair.a in physical else (pair.a, pair.b)
+        partition = self.manager.after.partitions.get(pair.pkey or 0)
+        members: Mapping[Member, str] = partition.members if partition else {}
+        text = f"{self._name(a, sets)} can reach {self._name(b, sets)} through {self._partition(pair)}"
+        if member := next((each for each in (a, ALL_VCAS, ALL_CAS, ALL) if each in members), None):
+            text += f", which has {format_member(member)} as a {members[member]} member"
+        return text
+
+    def _partition(self, pair: Pair) -> str:
+        return partition_label(self.manager, pair.pkey or 0)
+
+    def _name(self, port: int, sets: Sequence[set[int]]) -> str:
+        name = self.intent.selectors.name
+        if port <= _UNNAMED:
+            return f"any virtual port of {name(sets[_UNNAMED - port])}"
+        if hosts := [host for host, ports in self.placed.items() if port in ports]:
+            return f"the virtual port {format_guid(port)} of {name(hosts)}"
+        return port_label(self.intent, port)
+
+
+def of_master(intent: FabricIntent, state: FabricState) -> Virtual:
+    return Virtual(intent, state.master, state.master)
+
+
+def assumptions(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
+    """What the proofs of `isolate` rules take on trust."""
+    rules, virtual = [rule for rule in intent.rules if rule.isolates], of_master(intent, state)
+    if not rules:
+        return
+    waivers = intent.inventory.variables.get("fabric_waive", ())
+    members = sorted(map(format_member, virtual.unplaced))
+    for member in members:
+        if f"{FINDING}:{member}" in waivers:
+            yield Finding(FINDING, f"the rules are proved without {member}.", subject=member)
+    if guids := [member for member in members if member != ALL_VCAS and f"{FINDING}:{member}" not in waivers]:
+        message = (
+            f"nothing tells whose ports {first_few(guids)} are. The rules are proved as if each belonged to those "
+            f"whom it can reach.{virtual.why_unplaced}"
+        )
+        yield Finding(FINDING, message)
+    for rule in rules:
+        if doubt := virtual.doubt(rule.sets, state.master.tables(intent.topology)):
+            message = (
+                f"{rule.name}: if NVIDIA's OpenSM counts virtual ports in ALL or ALL_CAS, {doubt}. Make the keyword "
+                "limited, and list the full members."
+            )
+            yield Finding(FINDING, message)
+
+
+def left_by_quarantine(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
+    """A quarantine names physical ports, and the keys of their virtual ports stay as long as the link is up."""
+    virtual, name = of_master(intent, state), intent.selectors.name
+    hosts = set(intent.request.quarantine) & intent.selectors.keyword_ports[ALL] - intent.links_down
+    if not hosts:
+        return
+
+    def labels(keys: Iterable[int]) -> str:
+        pkeys = sorted({key & DEFAULT_PKEY for key in keys if key != DEFAULT_PKEY})
+        return first_few(partition_label(state.master, pkey) for pkey in pkeys)
+
+    for host in sorted(hosts & virtual.placed.keys()):
+        if ports := [port for port in virtual.placed[host] if labels(virtual.tables[port].keys)]:
+            message = (
+                f"the virtual ports of {name([host])} stay in "
+                f"{labels(key for port in ports for key in virtual.tables[port].keys)}. Take its link down with "
+                f"link_down, or quarantine {first_few(map(format_guid, ports))} too."
+            )
+            yield Finding("virtual-port-not-quarantined", message, subject=name([host]))
+    if ALL_VCAS in virtual.unplaced:
+        after = state.master.after
+        if kept := labels(predict_virtual_tables(after.rules, [_UNNAMED], after.is_open, ONLY_ALL_VCAS)[_UNNAMED].keys):
+            message = f"{ALL_VCAS} keeps any virtual port of {name(hosts)} in {kept}. Only link_down cuts those off."
+            yield Finding("virtual-port-not-quarantined", message, subject=ALL_VCAS)
