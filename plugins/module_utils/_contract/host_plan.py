@@ -51,6 +51,7 @@ class SubnetManager:
     is_wanted: bool = True  # False where git says that it is not to run.
     ha_group: str | None = None  # Such a group takes changes only through its master.
     is_ha_standby: bool = False
+    unproved_ports: Sequence[int] = ()  # Their tables have changed since it last read them. UNNAMED may be one.
     virtual_ports: VirtualPorts | None = VirtualPorts()  # None only where it is known to give them no table.
     keeps_managers_full: bool = False  # It may make the other managers full default members, beyond its rules.
 

@@ -21,6 +21,8 @@ from ...module_utils._model.errors import FabricError
 from ...module_utils._system.parameters import Result
 from .._task import Task, plain
 
+_SURVEY_ARGUMENTS = ("config_file", "executable", "manage_service", "options", "packaging", "port_guid", "secrets")
+
 
 class Backend:
     role: ClassVar[str]  # Its variables start with this name, and internal_ROLE is the module that takes them.
@@ -65,6 +67,11 @@ class Backend:
         if request:
             arguments["fabric"] = to_json(request)
         return self.task.run(f"ibfabric.core.internal_{self.role}", arguments)
+
+    def survey(self, request: FabricRequest) -> Result:
+        """What a host that can read ports sees for the request's playbook, which only reads."""
+        arguments = {name: value for name, value in self.arguments(request).items() if name in _SURVEY_ARGUMENTS}
+        return self.task.run("ibfabric.core.internal_survey", {**arguments, "fabric": to_json(request)})
 
     def arguments(self, request: FabricRequest | None) -> dict[str, Any]:
         """The module's arguments, which are the same for planning and applying."""
