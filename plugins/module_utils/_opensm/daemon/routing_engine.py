@@ -11,7 +11,8 @@ from .running_state import RunningState
 
 _FALLBACK = "minhop"
 _FLUSH_SECONDS = 2
-_ERRORS = r" 0x01 -> (?!setup_routing_engines|sa_mad_ctrl)\w+: (.*)"
+# These are quoted, and OpenSM's errors about M_Keys and SM_Keys hold their values.
+_ERRORS = r" 0x01 -> (?!setup_routing_engines|sa_mad_ctrl|.*(?i:key))\w+: (.*)"
 _ERRORS_OF_A_FAILURE = 3  # The engine's reason, that it gave up, and that no engine is left.
 _EVENTS = (
     r" 0x\w\w -> (?:.*: )?(?:(?P<start>OpenSM \d.*)|(?P<used>[\w-]+) tables configured on all switches"
