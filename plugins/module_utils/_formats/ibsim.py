@@ -31,9 +31,7 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
         # ibsim reads a speed only after a LID, and turns one that it does not know into SDR.
         speed = "lid 0 " + re.sub("[NX]DR", "HDR", link.speed) if link.speed else ""
         for near, far in ((a, b), (b, a)):
-            cables[near.node][near.number] = (
-                f'[{near.number}]\t"{node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'
-            )
+            cables[near.node][near.number] = f'[{near.number}]\t"{node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'
 
     records = []
     for node in nodes.values():
