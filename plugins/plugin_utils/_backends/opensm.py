@@ -14,6 +14,7 @@ from ...module_utils._model.findings import Finding
 from ...module_utils._model.option_facts import is_secret
 from ...module_utils._model.options import Build, spell_options
 from ...module_utils._model.qos.request import parse_qos
+from ...module_utils._model.security_profile import LEVEL, NO_PROFILE, PER_PORT, profile_options
 from ...module_utils._model.values import parse_guid
 from ...module_utils._opensm.files.generated import GENERATED_FILES
 from ...module_utils._opensm.files.options import non_default_options
@@ -26,11 +27,12 @@ from .backend import Backend, presume_manager
 # The options that plans depend on. The others are checked on the managers, against their own builds.
 _PLANNING_BUILD = Build(
     {
-        **dict.fromkeys(("allow_both_pkeys", "qos", "no_partition_enforcement"), "FALSE"),
+        **dict.fromkeys(("allow_both_pkeys", "qos", "no_partition_enforcement", PER_PORT), "FALSE"),
         "part_enforce": "both",
         "sminfo_polling_timeout": "10000",
         "polling_retry_number": "4",
         "m_key": "0",
+        LEVEL: "0",
         "sm_key": "1",
         "sa_key": "1",
         "sm_priority": "0",
@@ -88,7 +90,10 @@ class OpenSm(Backend):
         if request.qos is not None:
             options = {**parse_qos(request.qos).options, **options}
         planned = {name: value for name, value in options.items() if name in _PLANNING_BUILD.defaults}
-        differing = non_default_options(spell_options(planned, _PLANNING_BUILD), _PLANNING_BUILD)
+        spelled = spell_options(planned, _PLANNING_BUILD)
+        if request.security_profile != NO_PROFILE:
+            spelled = {**profile_options(_PLANNING_BUILD, spelled, request.manager_ports), **spelled}
+        differing = non_default_options(spelled, _PLANNING_BUILD)
         return ManagerOptions(differing, differing)
 
     def arguments(self, request: FabricRequest | None) -> dict[str, Any]:
@@ -127,7 +132,8 @@ class OpenSm(Backend):
         )
 
         wanted = {name: MASK if is_secret(name) else value for name, value in options.items()}
-        after = digest([arguments, wanted, request.qos, request.route_around, request.options_exclusive])
+        asked = [request.qos, request.route_around, request.options_exclusive, request.security_profile]
+        after = digest([arguments, wanted, *asked, request.manager_ports])
         summary = "OpenSM gets its options, files and service from git, and starts unless it runs."
         changes = [Change(Area.SERVICE, "opensm", summary, Stage.START, after=after)]
         if manager.before != manager.after:

@@ -12,6 +12,7 @@ from ..._model.errors import FabricError, located
 from ..._model.options import Build, spell_options
 from ..._model.qos.request import QosRequest, parse_qos
 from ..._model.requests import Intent
+from ..._model.security_profile import NO_PROFILE, profile_options
 from ..._system.parameters import Parameters
 from ..files.generated import GENERATED_FILES, GeneratedFile
 
@@ -42,6 +43,10 @@ class RoleRequest:
         return {file: file.text(value) for file, value in values.items() if value is not None}
 
     @property
+    def has_profile(self) -> bool:
+        return self.fabric is not None and self.fabric.security_profile != NO_PROFILE
+
+    @property
     def may_restart(self) -> bool:
         return self.fabric.stage == Stage.RESTART if self.fabric else bool(self.params["allow_restart"])
 
@@ -69,4 +74,6 @@ class RoleRequest:
         for name in sorted(for_qos.keys() & spelled.keys()):
             if meaning(name, for_qos, self.build) != meaning(name, spelled, self.build):
                 raise FabricError(f"{self.qos_variable} and the option {name} disagree. Keep one of them.")
+        if self.fabric and self.has_profile:
+            spelled = {**profile_options(self.build, spelled, self.fabric.manager_ports), **spelled}
         return {**spelled, **for_qos}

@@ -29,6 +29,7 @@ _INTENT = (
     "fabric_also_quarantine",
     "fabric_opensm",
     "fabric_opensm_exclusive",
+    "fabric_security_profile",
     "fabric_baseline",
     "fabric_qos",
     "fabric_route_around",

@@ -11,6 +11,7 @@ from ....module_utils._lab.twin import Twin, TwinOptions, running_twin
 from ....module_utils._model.errors import FabricError, count_of, first_few, located
 from ....module_utils._model.findings import ERROR
 from ....module_utils._model.qos.checks import validate_qos
+from ....module_utils._model.security_profile import NO_PROFILE
 from ....module_utils._system.parameters import Result
 from ..plan.building import Plan, make_plan
 from ..run import Run
@@ -53,6 +54,7 @@ def _what_to_rehearse(plan: Plan, options: TwinOptions, port: int) -> tuple[Fabr
     """The twin's request, and the claims that a twin cannot prove."""
     master, skipped = plan.state.master, {}
     request = replace(plan.intent.request, host=master.name, options_exclusive=False, run_id="twin")
+    request = replace(request, security_profile=NO_PROFILE)  # No key leaves Vault for a twin.
     if not master.reported.options:
         request = replace(request, qos=None, route_around=None)
     if request.qos and any(each.severity == ERROR for each in validate_qos(request.qos, master.after.partitions, None)):
