@@ -11,6 +11,7 @@ description:
   - Makes a host of each name in the topology file that the C(discover) playbook writes. It does not touch the fabric.
   - Each host gets C(ib_port_guids), a list, and C(ib_ports), which has each port's C(device), C(port), C(guid),
     C(node_guid), C(speed), C(leaf), C(switch_guid), C(switch_description) and C(switch_port).
+  - An XDR port is listed once, with its first plane's cable. It also has C(planes), with each cable, and their C(rate_gbps).
   - Each host joins the group of every switch that it is cabled to.
   - Text from the fabric is never taken as a template.
   - The inventory source is a YAML file of any name.
@@ -40,6 +41,13 @@ options:
   domain:
     description: Added to host names that have no dot, so that they match those of your other inventory sources.
     type: str
+  match_hosts:
+    description:
+      - Where an earlier inventory source has a host of the same name with or without a domain, add to that host.
+      - A name that fits several of them is an error.
+    type: bool
+    default: false
+    version_added: 0.3.0
 """
 
 EXAMPLES = r"""
@@ -65,7 +73,7 @@ from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._model.errors import FabricError, did_you_mean
 from ..module_utils._system.topology_files import load_topology
-from ..plugin_utils._inventory import InventoryHost, hosts_of
+from ..plugin_utils._inventory import InventoryHost, hosts_of, inventory_names
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable):
@@ -85,14 +93,15 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         for option in ("group", "leaf_group_prefix"):
             if not re.fullmatch(r"[A-Za-z_]\w*", plugin.get_option(option) or "", re.ASCII):
                 raise AnsibleParserError(f"{option} must start with a letter, and have only letters, digits and _.")
+        domain = (plugin.get_option("domain") or "").strip(". ")
         try:
             hosts = hosts_of(load_topology(Path(path).parent / Path(plugin.get_option("topology") or "").expanduser()))
+            names = inventory_names(hosts, domain, set(inventory.hosts) if plugin.get_option("match_hosts") else ())
         except FabricError as error:
             raise AnsibleParserError(str(error)) from None
         inventory.add_group(plugin.get_option("group"))
-        domain = (plugin.get_option("domain") or "").strip(". ")
         for name, host in hosts.items():
-            _add(plugin, inventory, f"{name}.{domain}" if domain and "." not in name else name, host)
+            _add(plugin, inventory, names[name], host)
 
 
 def _add(plugin: Any, inventory: Any, name: str, host: InventoryHost) -> None:

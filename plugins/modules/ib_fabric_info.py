@@ -53,7 +53,7 @@ options:
     description:
       - A topology file, or the saved output of C(ibnetdiscover), on the host that the task runs on.
       - A link that it has is degraded when it is slower than it says. Any other link is degraded when it is slower than
-        the best that both of its ends support, up to 4x.
+        the best that both of its ends support, up to 4x. One lane at XDR is a whole plane, and not degraded.
     type: path
   topology_data:
     description: Private. Where the host has no PyYAML, the task's action reads O(topology) for it.
@@ -168,6 +168,8 @@ ports:
       V(training), V(link_up), V(recovery), V(test) or V(unknown).
     - Width, speed, MTU and the number of VLs are null for a port that is down.
     - A switch's outer ports have no GUID, and show the addresses of its port 0.
+    - An XDR port is listed once, with the values of its first plane. C(planes) has the C(port), C(state),
+      C(physical_state), C(width) and C(speed) of each, and C(rate_gbps) is their sum.
   returned: when asked for
   type: list
   elements: dict
@@ -185,6 +187,9 @@ ports:
       sm_sl: 0
       gid_prefix: "0xfe80000000000000"
       capability_mask: "0x2651e848"
+      capability_mask2: "0x0032"
+      rate_gbps: 200
+      planes: []
       width: 4x
       widths_enabled: [1x, 2x, 4x]
       widths_supported: [1x, 2x, 4x]
@@ -207,7 +212,7 @@ ports:
       p_key_violations: 0
       q_key_violations: 0
 links:
-  description: Each cable once. O(topology) says when one counts as degraded.
+  description: Each cable once, and each plane of an XDR port. O(topology) says when one counts as degraded.
   returned: when asked for
   type: list
   elements: dict

@@ -107,8 +107,9 @@ def _check_folding(selectors, ports):
 
 
 def check_node_name_map(text):
-    names = parse_node_name_map(text)
-    assert parse_node_name_map("".join(f'{guid:#x} "{name}"\n' for guid, name in names.items())) == names
+    names = [(line.guids[0], line.label) for line in parse_node_name_map(text) if line.label]
+    again = parse_node_name_map("".join(f'{guid:#x} "{name}"\n' for guid, name in names))
+    assert [(line.guids[0], line.label) for line in again] == names
 
 
 def check_selectors(text):

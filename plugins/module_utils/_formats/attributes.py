@@ -48,19 +48,23 @@ def subnet_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
     for socket, port in ports.items():
         node, far = subnet.topology.nodes[socket.node], port.far_end
         if node.kind != SWITCH and (far or port.guid == local_port):
-            node.port_guids[socket.number] = port.guid
-            # The route to an adapter may end at another of its ports, so go by the cable.
-            subnet.routes[port.guid] = (*nodes[far.node].route, far.number) if far and port.guid != local_port else ()
+            _add_port(node, socket.number, port)
+            # The route to an adapter may end at another of its ports, so go by the cable, of the first plane.
+            route = (*nodes[far.node].route, far.number) if far and port.guid != local_port else ()
+            subnet.routes[port.guid] = route if socket.number in node.port_guids else subnet.routes[port.guid]
             if far and far in ports and (missing := _unenforced(nodes[far.node], ports[far])):
-                subnet.unenforced[port.guid] = missing
+                subnet.unenforced.setdefault(port.guid, set()).update(missing)
         if far and socket < far:
-            subnet.topology.links.append(Link(socket, far, port_info(ports, socket).link_speed))
+            # The walk asks a switch's end for extended speeds, and an adapter's only where there is no switch.
+            end = far if node.kind != SWITCH and far in ports else socket
+            subnet.topology.links.append(Link(socket, far, port_info(ports, end).link_speed))
         elif socket.number and not far and physical_state(port.port_info) == LINK_UP:
             subnet.silent_sockets.append(socket)
             subnet.silent.append(
                 f"whatever is cabled to port {socket.number} of {guid_and_description(node.guid, node.description)}"
             )
-        if (node.kind != SWITCH or not socket.number) and port_info(ports, socket).is_manager:
+        is_end_port = node.kind != SWITCH or not socket.number
+        if is_end_port and port_info(ports, socket).is_manager and port.guid not in subnet.manager_ports:
             subnet.manager_ports.append(port.guid)
 
     for node in subnet.topology.nodes.values():
@@ -100,6 +104,12 @@ def _node(guid: int, replies: NodeReplies) -> Node:
         node.port_guids[0] = port_guid
         (node.enforced_pkey_capacity,) = struct.unpack_from(">H", replies.switch_info, 14)
     return node
+
+
+def _add_port(node: Node, number: int, port: PortReplies) -> None:
+    node.add_port(number, port.guid)
+    if mtu := PortInfo(port.port_info, port.port_info).mtu_cap:
+        node.port_mtus[port.guid] = min(mtu, node.port_mtus.get(port.guid, mtu))
 
 
 def _unenforced(switch: NodeReplies, port: PortReplies) -> set[str]:

@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.topology import ADAPTER, MOST_PORTS, ROUTER, SWITCH, Link, Node, Socket, Topology
 from .._model.values import format_guid
+from .terminal_log import screen_lines
 
 _KINDS = {"S": SWITCH, "H": ADAPTER, "R": ROUTER, "SW": SWITCH, "CA": ADAPTER, "RT": ROUTER}
 
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\n]*\x07")
 _ID = r'"(?P<kind>[SHR])-(?P<guid>[0-9a-fA-F]{1,16})"'
 _DESCRIPTION = r'(?:[^"]*"(?P<description>.*)")?'
-_NODE = re.compile(rf"(?:Switch|Ca|Hca|Rt)\s+(?P<ports>\d{{1,3}})\s+{_ID}{_DESCRIPTION}")
+_NODE = re.compile(rf"(?:Switch|Ca|Hca|Rt)\s*(?P<ports>\d{{1,3}})\s*{_ID}{_DESCRIPTION}")
 _PORT = r"\[(?P<{0}number>\d{{1,3}})\](?:\[ext \d+\])?\s*(?:\((?P<{0}port>[0-9a-fA-F]{{1,16}})\))?"
 _CABLE = re.compile(rf"{_PORT.format('')}\s*{_ID}{_PORT.format('far_')}{_DESCRIPTION}(?P<rest>.*)")
 _SPEED = re.compile(r"\b\d{1,2}x[A-Z]DR(10)?\b")
 _END = r"(SW|CA|RT)\s+\d+\s+(\d{1,3})\s+0x([0-9a-fA-F]{16})"
 _PORT_ROW = re.compile(rf"{_END}\s+(\S+)\s+(\S+)\s+-\s+{_END}\s+\(\s*'(.*)'\s+-\s+'(.*)'\s*\)")
 _CUT_PORT_ROW = rf"""{_END}(?!\s+\S+\s+\S+\s+[\w'"])"""  # A port without a cable has a name after its speed.
-_STARTS_LIKE_DATA = re.compile(rf'(Switch|Ca|Hca|Rt)\s+\d+\s|\[\d+\](\(|\[ext|\s+")|{_CUT_PORT_ROW}')
+_STARTS_LIKE_DATA = re.compile(rf'(Switch|Ca|Hca|Rt)(\s+\d+\s|\s*\d+\s*")|\[\d+\](\(|\[ext|\s*")|{_CUT_PORT_ROW}')
+_MAY_BE_DATA = re.compile(r"\s*(\[\d+\]|(Switch|Ca|Hca|Rt|SW|CA|RT)\s*\d)")
+_WHOLE_LINE = re.compile(
+    r"""\s*(\[.*\dx[A-Z]DR(10)?|Switch.*lmc \d+|(Ca|Hca|Rt).*#\s*".*"|(SW|CA|RT).*' - '.*' \)|(SW|CA|RT)[^(]*'.*')\s*"""
+)
+_MOST_ROWS = 4  # That one line takes on a screen.
 
 
 def parse_dump(text: str) -> Topology:
@@ -29,8 +35,7 @@ def parse_dump(text: str) -> Topology:
     limits.LINES.check(text.count("\n"))
     builder = _Builder()
     node = None
-    lines = _TERMINAL_CODES.sub("", re.sub(r"\r+\n?", "\n", text)).split("\n")
-    for number, raw_line in enumerate(lines, 1):
+    for number, raw_line in _unwrapped(screen_lines(text, _MAY_BE_DATA.match)):
         line = raw_line.strip()
         try:
             if match := _NODE.match(line):
@@ -60,12 +65,29 @@ def parse_dump(text: str) -> Topology:
     return builder.finished()
 
 
+def _unwrapped(rows: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The lines that may be data, with those joined again that a pager or a terminal has broken at its edge."""
+    starts = [index for index, (_number, row) in enumerate(rows) if _MAY_BE_DATA.match(row)]
+    width = None
+    for start, following in zip(starts, [*starts[1:], len(rows)]):
+        number, line = rows[start]
+        if following > start + 1 and not _WHOLE_LINE.fullmatch(line):
+            parts = [row for _number, row in rows[start : min(following, start + _MOST_ROWS)]]
+            count = next((n for n in range(2, len(parts) + 1) if _WHOLE_LINE.fullmatch("".join(parts[:n]))), 0)
+            if count and all(parts[:count]):
+                width = width or max(len(rows[index][1].expandtabs()) for index in starts)
+                if any(len(part.expandtabs()) != width for part in parts[: count - 1]):  # It may have lost a space.
+                    raise FabricError(f"line {number} is broken in two. Save the output with ibnetdiscover > FILE.")
+                line = "".join(parts[:count])
+        yield number, line
+
+
 class _Builder:
     def __init__(self) -> None:
         self._topology = Topology()
         self.described: set[int] = set()  # Nodes with a record of their own. The -p format has none.
         self._far_ends: dict[Socket, Socket] = {}
-        self._owners: dict[int, tuple[int, int]] = {}  # By port GUID.
+        self._owners: dict[int, int] = {}  # By port GUID, its node.
 
     def node(self, kind: str, guid_digits: str, description: str | None, port_count: int = 1) -> Node:
         guid = int(guid_digits, 16)
@@ -93,10 +115,11 @@ class _Builder:
 
     def _add_port(self, node: Node, number: int, guid: int) -> None:
         """Record the port's GUID. One that is in doubt is refused, as it could admit the wrong host to a partition."""
-        if not guid or node.port_guids.setdefault(number, guid) != guid:
+        if not guid or node.guid_at(number) not in (None, guid):
             raise FabricError(f"port {number} of {node.guid:#x} has no GUID, or two. Does the file hold two dumps?")
-        if self._owners.setdefault(guid, (node.guid, number)) != (node.guid, number):
+        if self._owners.setdefault(guid, node.guid) != node.guid:
             raise FabricError(f"two ports have the GUID {format_guid(guid)}. Give one of them another.")
+        node.add_port(number, guid)
 
     def cable(self, a: Socket, b: Socket, speed: str) -> None:
         if self._far_ends.get(a) == b:  # A dump lists each cable from both ends.
@@ -118,7 +141,7 @@ class _Builder:
             )
         for socket in self._far_ends:
             node = self._topology.nodes[socket.node]
-            if node.kind != SWITCH and socket.number not in node.port_guids:
+            if node.kind != SWITCH and not node.guid_at(socket.number):
                 raise FabricError(
                     f"port {socket.number} of {node.guid:#x} has no port GUID. Use a newer ibnetdiscover."
                 )

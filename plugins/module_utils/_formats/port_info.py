@@ -12,13 +12,16 @@ PHYSICAL_STATES = {1: "sleep", 2: "polling", 3: "disabled", 4: "training", 5: "l
 NO_CHANGE, DOWN, ACTIVE = 0, 1, 4
 POLLING, DISABLED, LINK_UP = 2, 3, 5
 FIRST_MULTICAST_LID = 0xC000
+_KNOWS_EXTENDED_SPEEDS = 1 << 31  # In the attribute modifier.
 
 # By their bits, from the worst to the best.
 _WIDTHS = {1: "1x", 16: "2x", 2: "4x", 4: "8x", 8: "12x"}
 _SPEEDS = {1: "SDR", 2: "DDR", 4: "QDR"}
 _EXTENDED_SPEEDS = {1: "FDR", 2: "EDR", 4: "HDR", 8: "NDR"}
+_SECOND_EXTENDED_SPEEDS = {1: "XDR"}
 _LANE_COUNTS = {1: 1, 2: 2, 3: 4, 4: 8, 5: 15}
-_IS_MANAGER, _MAPS_LEVELS, _HAS_EXTENDED_SPEEDS = 1 << 1, 1 << 6, 1 << 14
+_IS_MANAGER, _MAPS_LEVELS, _HAS_EXTENDED_SPEEDS, _HAS_SECOND_MASK = 1 << 1, 1 << 6, 1 << 14, 1 << 15
+_HAS_SECOND_EXTENDED_SPEEDS = 1 << 11  # In CapabilityMask2.
 _ENFORCES = {"in": 0x08, "out": 0x04}
 _USUAL_WIDTHS = 1 | 16 | 2  # Ports may offer 8x and 12x, but cables have four lanes.
 
@@ -56,6 +59,18 @@ class PortInfo(NamedTuple):
         return _number(self.addressed, 20, 4)
 
     @property
+    def second_capabilities(self) -> int:
+        return _number(self.addressed, 60, 2) if self.capabilities & _HAS_SECOND_MASK else 0
+
+    def modifier(self, number: int) -> int:
+        """The attribute modifier for a port of this node. Like OpenSM's, it asks for extended speeds where offered."""
+        return number | _KNOWS_EXTENDED_SPEEDS if self.capabilities & _HAS_EXTENDED_SPEEDS else number
+
+    @property
+    def mtu_cap(self) -> int | None:
+        return MTU_BYTES.get(self.raw[41] & 0xF)
+
+    @property
     def is_manager(self) -> bool:
         return bool(self.capabilities & _IS_MANAGER)
 
@@ -86,7 +101,7 @@ class PortInfo(NamedTuple):
     @property
     def speed(self) -> str | None:
         extended = _EXTENDED_SPEEDS.get(self.raw[62] >> 4) if self.capabilities & _HAS_EXTENDED_SPEEDS else None
-        return extended or _SPEEDS.get(self.raw[35] >> 4)
+        return _SECOND_EXTENDED_SPEEDS.get(self._second_speeds >> 5 & 3) or extended or _SPEEDS.get(self.raw[35] >> 4)
 
     @property
     def link_speed(self) -> str:
@@ -98,6 +113,8 @@ class PortInfo(NamedTuple):
         """What a link can train to, from what both ends support."""
         widths = _names(_WIDTHS, self.raw[30] & far.raw[30] & _USUAL_WIDTHS)
         speeds = [speed for speed in self._supported_speeds if speed in far._supported_speeds]
+        if "XDR" in speeds and self.width == "1x":  # A plane has one lane.
+            return "1xXDR"
         return widths[-1] + speeds[-1] if widths and speeds else ""
 
     def describe(self) -> dict[str, Any]:
@@ -111,6 +128,7 @@ class PortInfo(NamedTuple):
             "sm_sl": self.manager_sl,
             "gid_prefix": format_guid(_number(self.addressed, 8, 8)),
             "capability_mask": f"0x{self.capabilities:08x}",
+            "capability_mask2": f"0x{self.second_capabilities:04x}",
             "width": self.width if is_up else None,
             "widths_enabled": _names(_WIDTHS, raw[29]),
             "widths_supported": _names(_WIDTHS, raw[30]),
@@ -118,7 +136,7 @@ class PortInfo(NamedTuple):
             "speeds_enabled": self._enabled_speeds,
             "speeds_supported": self._supported_speeds,
             "mtu": MTU_BYTES.get(raw[36] >> 4) if is_up else None,
-            "mtu_supported": MTU_BYTES.get(raw[41] & 0xF),
+            "mtu_supported": self.mtu_cap,
             "vls": self.lane_count if is_up else None,
             "vls_supported": self.most_lanes,
             "vl_high_limit": raw[38],
@@ -135,17 +153,24 @@ class PortInfo(NamedTuple):
         }
 
     @property
+    def _second_speeds(self) -> int:
+        """The byte with LinkSpeedExtActive2, LinkSpeedExtSupported2 and LinkSpeedExtEnabled2, where it is valid."""
+        return self.raw[56] if self.second_capabilities & _HAS_SECOND_EXTENDED_SPEEDS else 0
+
+    @property
     def _supported_speeds(self) -> list[str]:
-        return self._speeds(self.raw[32] >> 4, self.raw[62] & 0xF)
+        return self._speeds(self.raw[32] >> 4, self.raw[62] & 0xF, self._second_speeds >> 3 & 3)
 
     @property
     def _enabled_speeds(self) -> list[str]:
         extended = self.raw[63] & 0x1F  # 30 stands for none, and 31 for all that are supported.
-        return self._speeds(self.raw[35] & 0xF, {30: 0, 31: self.raw[62] & 0xF}.get(extended, extended))
+        extended = {30: 0, 31: self.raw[62] & 0xF}.get(extended, extended)
+        return self._speeds(self.raw[35] & 0xF, extended, self._second_speeds & 7)
 
-    def _speeds(self, basic: int, extended: int) -> list[str]:
+    def _speeds(self, basic: int, extended: int, second: int) -> list[str]:
         has_extended = self.capabilities & _HAS_EXTENDED_SPEEDS
-        return _names(_SPEEDS, basic) + _names(_EXTENDED_SPEEDS, extended if has_extended else 0)
+        names = _names(_SPEEDS, basic) + _names(_EXTENDED_SPEEDS, extended if has_extended else 0)
+        return names + _names(_SECOND_EXTENDED_SPEEDS, second)
 
 
 def logical_state(raw: bytes) -> int:
@@ -167,6 +192,7 @@ def with_states(raw: bytes, logical: int, physical: int) -> bytes:
     request[32] = request[32] & 0xF0 | logical
     request[33] = physical << 4
     request[35] &= 0xF0
+    request[56] &= 0xF8
     request[63] &= 0xE0
     return bytes(request)
 

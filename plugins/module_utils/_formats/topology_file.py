@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -12,10 +13,11 @@ from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.naming import name_in
 from .._model.topology import ADAPTER, MOST_PORTS, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
-from .._model.values import as_list, format_guid, parse_guid, parse_number
+from .._model.values import MTU_BYTES, as_list, format_guid, parse_guid, parse_number
 from .yaml_data import read_yaml
 
 FORMAT_VERSION = 1
+_UNKNOWN = "unknown"
 _HEADER = "# Written by ibfabric.core.discover. Partitions and rules get their names from this file.\n"
 
 
@@ -27,14 +29,23 @@ def is_topology_file(text: str) -> bool:
 
 def render_topology_file(topology: Topology) -> str:
     cables, sockets = topology.cables(), topology.sockets()
+    mtus = topology.port_mtus()
+    # Said once, so that a file gains few lines when it first gets MTUs.
+    counts = Counter(mtus.get(guid) for guid, socket in sockets.items() if socket.number)
+    usual_mtu = max(counts, key=lambda mtu: (counts[mtu], mtu or 0), default=None)
 
     def port_entry(guid: int) -> dict[str, Any]:
         socket = sockets[guid]
         node, cable = topology.nodes[socket.node], cables.get(socket)
         entry: dict[str, Any] = {"guid": format_guid(guid), "node": format_guid(node.guid), "port": socket.number}
-        return {**entry, "pkeys": _known(node.pkey_capacity), **(_far_end(cable) if cable else {})}
+        mtu = None if mtus.get(guid) == usual_mtu else mtus.get(guid, _UNKNOWN)
+        return {**entry, "pkeys": _known(node.pkey_capacity), "mtu": mtu, **(_far_end(cable) if cable else {})}
 
-    lines = [_HEADER + f"format_version: {FORMAT_VERSION}", "hosts:"]
+    lines = [
+        _HEADER + f"format_version: {FORMAT_VERSION}",
+        *([f"usual_mtu: {usual_mtu}"] if usual_mtu else []),
+        "hosts:",
+    ]
     host = None
     for guid, name in sorted(topology.names.items(), key=lambda item: (item[1], item[0])):
         if name.host != host:
@@ -48,6 +59,7 @@ def render_topology_file(topology: Topology) -> str:
             kind = ROUTER if node.kind == ROUTER else None
             lines.append(f"  - {_flow({**port_entry(guid), 'kind': kind, 'description': node.description})}")
 
+    lines += _plane_lines(topology, cables)
     lines.append("switches:")
     switches = {guid: node for guid, node in sorted(topology.nodes.items()) if node.kind == SWITCH}
     for guid, node in switches.items():
@@ -62,6 +74,16 @@ def render_topology_file(topology: Topology) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _plane_lines(topology: Topology, cables: Mapping[Socket, Link]) -> list[str]:
+    """The section with each XDR port's further planes. A fabric without any has none."""
+    planes = [(guid, Socket(node.guid, n)) for node in topology.nodes.values() for n, guid in node.planes.items()]
+    entries = [
+        {"guid": format_guid(guid), "port": socket.number, **(_far_end(cables[socket]) if socket in cables else {})}
+        for guid, socket in sorted(planes)
+    ]
+    return ["planes:", *(f"  - {_flow(entry)}" for entry in entries)] if entries else []
+
+
 def parse_topology_file(text: str) -> Topology:
     limits.TOPOLOGY_FILE_LINES.check(text.count("\n"))
     return topology_in(read_yaml(text))
@@ -73,7 +95,8 @@ def topology_in(document: Any) -> Topology:
         mend = "Upgrade ibfabric.core." if str(version).isdigit() else "Restore that line from git."
         raise FabricError(f"format_version is {version!r}, and this release reads {FORMAT_VERSION}. {mend}")
 
-    reader = _Reader()
+    with located("usual_mtu"):
+        reader = _Reader(_parse_mtu(document.get("usual_mtu")))
     hosts = document.get("hosts") or {}
     if not isinstance(hosts, dict):
         raise FabricError("hosts must map each name to a list of ports.")
@@ -82,6 +105,7 @@ def topology_in(document: Any) -> Topology:
         ("switch_links", document.get("switch_links"), None),
         ("unnamed_ports", document.get("unnamed_ports"), None),
         *((f"hosts.{host}", entries, str(host)) for host, entries in hosts.items()),
+        ("planes", document.get("planes"), None),
     ]
     for section, entries, host in sections:
         for position, entry in enumerate(as_list(entries or None)):
@@ -99,10 +123,11 @@ def topology_in(document: Any) -> Topology:
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self._topology = Topology()
+    def __init__(self, usual_mtu: int | None) -> None:
+        self._topology, self._usual_mtu = Topology(), usual_mtu
         self._cables: dict[Socket, Link] = {}
         self._guids: set[int] = set()
+        self._owners: dict[int, Node] = {}  # Of adapters' and routers' ports.
         # The same few values come up on line after line.
         remembered = lru_cache(maxsize=None, typed=True)
         self._node_guid, self._speed = remembered(parse_guid), remembered(_parse_speed)
@@ -112,6 +137,9 @@ class _Reader:
     def read(self, section: str, entry: Any, host: str | None) -> None:
         if section == "switch_links":
             self._cable(Socket(self._node_guid(entry["from"]), self._port(entry["port"])), entry)
+            return
+        if section == "planes":
+            self._plane(parse_guid(entry["guid"]), entry)
             return
         guid, description = parse_guid(entry["guid"]), str(entry.get("description", ""))
         if guid in self._guids:
@@ -133,11 +161,22 @@ class _Reader:
         node = self._topology.nodes.setdefault(node_guid, Node(node_guid, kind, description, number, {}, capacity))
         if node.kind != kind:
             raise FabricError(f"the node {format_guid(node_guid)} is listed as a {node.kind} too. Mend one entry.")
-        if number in node.port_guids:
-            raise FabricError(f"port {number} of {format_guid(node_guid)} is listed twice. Mend its node or port.")
-        node.port_guids[number], node.port_count = guid, max(node.port_count, number)
+        self._owners[guid] = node
+        if mtu := _parse_mtu(entry["mtu"]) if "mtu" in entry else self._usual_mtu:
+            node.port_mtus[guid] = mtu
+        self._plug(node, number, guid, entry)
+
+    def _plane(self, guid: int, entry: Mapping[str, Any]) -> None:
+        if guid not in self._owners:
+            raise FabricError(f"{format_guid(guid)} is not a listed port. Take its planes out too.")
+        self._plug(self._owners[guid], self._port(entry["port"]), guid, entry)
+
+    def _plug(self, node: Node, number: int, guid: int, entry: Mapping[str, Any]) -> None:
+        if node.guid_at(number):
+            raise FabricError(f"port {number} of {format_guid(node.guid)} is listed twice. Mend its node or port.")
+        node.add_port(number, guid)
         if "to" in entry:
-            self._cable(Socket(node_guid, number), entry)
+            self._cable(Socket(node.guid, number), entry)
 
     def _cable(self, near: Socket, entry: Mapping[str, Any]) -> None:
         far = Socket(self._node_guid(entry["to"]), self._port(entry["to_port"]))
@@ -156,7 +195,7 @@ class _Reader:
         limits.TOPOLOGY_NODES.check(len(nodes))
         for guid, number in self._cables:
             node = nodes.get(guid)
-            if not node or (number > node.port_count if node.kind == SWITCH else number not in node.port_guids):
+            if not node or (number > node.port_count if node.kind == SWITCH else not node.guid_at(number)):
                 raise FabricError(f"a cable leads to port {number} of {format_guid(guid)}, which is not listed.")
         return self._topology
 
@@ -166,6 +205,14 @@ def _parse_speed(value: object) -> str:
     if not re.fullmatch(r"(\d{1,2}x\w{3,5})?", speed):
         raise FabricError(f"{speed!r} is not a speed like 4xHDR.")
     return speed
+
+
+def _parse_mtu(value: object) -> int | None:
+    if value in (None, _UNKNOWN):
+        return None
+    if str(value) not in map(str, MTU_BYTES.values()):
+        raise FabricError(f"{value!r} is not an MTU. Use one of {', '.join(map(str, MTU_BYTES.values()))}.")
+    return int(str(value))
 
 
 def _far_end(cable: Link) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._formats.attributes import describe_product
 from .._model.members import BOTH, FULL, LIMITED
-from .._model.topology import Link, Socket, Topology
+from .._model.topology import Link, Socket, Topology, total_gbps
 from .._model.values import DEFAULT_PKEY, FULL_MEMBER_BIT, format_guid, format_pkey
 from .fabric import Fabric
 
@@ -30,7 +30,29 @@ def nodes(fabric: Fabric) -> Rows:
 
 
 def ports(fabric: Fabric) -> Rows:
-    return [{**fabric.describe_end(socket), **fabric.info_at(socket).describe()} for socket in sorted(fabric.ports)]
+    """A row for each port. That of an XDR port has the values of its first plane, and lists all planes."""
+    topology, rows = fabric.subnet.topology, []
+    cables = topology.cables()
+    for socket in sorted(fabric.ports):
+        node = topology.nodes[socket.node]
+        if socket.number in node.planes:
+            continue
+        guid = node.guid_at(socket.number)
+        ends = [socket, *(Socket(node.guid, number) for number, own in sorted(node.planes.items()) if own == guid)]
+        rows.append(
+            {
+                **fabric.describe_end(socket),
+                **fabric.info_at(socket).describe(),
+                "rate_gbps": total_gbps(cables[end] for end in ends if end in cables),
+                "planes": [_plane(fabric, end) for end in ends] if len(ends) > 1 else [],
+            }
+        )
+    return rows
+
+
+def _plane(fabric: Fabric, socket: Socket) -> dict[str, Any]:
+    described = fabric.info_at(socket).describe()
+    return {"port": socket.number, **{key: described[key] for key in ("state", "physical_state", "width", "speed")}}
 
 
 def links(fabric: Fabric, committed: Topology | None) -> Rows:
@@ -87,4 +109,4 @@ def partitions(fabric: Fabric) -> Rows:
 
 def _ends(link: Link, topology: Topology) -> frozenset[int | Socket]:
     """The link's two ends. An adapter's goes by its port GUID, as members do."""
-    return frozenset(topology.nodes[end.node].port_guids.get(end.number, end) for end in (link.a, link.b))
+    return frozenset(topology.nodes[end.node].guid_at(end.number) or end for end in (link.a, link.b))

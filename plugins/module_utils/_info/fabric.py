@@ -71,7 +71,7 @@ class Fabric:
 
     def describe_end(self, socket: Socket) -> dict[str, Any]:
         node = self.subnet.topology.nodes[socket.node]
-        guid = node.port_guids.get(socket.number)
+        guid = node.guid_at(socket.number)
         return {
             "node_guid": format_guid(node.guid),
             "description": node.description,

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from .._formats.attributes import NodeReplies, PortReplies, Route, Subnet, subnet_of
-from .._formats.port_info import LINK_UP, physical_state
+from .._formats.port_info import LINK_UP, PortInfo, physical_state
 from .._model.topology import Socket
 from .mad import NODE_DESCRIPTION, NODE_INFO, PORT_INFO, SWITCH_INFO, Access, Channel, open_channel
 from .pipeline import MOST_HOPS
@@ -65,6 +65,16 @@ class _Walk:
             if far.node in self._nodes and info[_KIND] != _SWITCH:
                 adapter_ports[far], self._port_guids[far] = route, int.from_bytes(info[_PORT_GUID], "big")
         self._read_ports(adapter_ports)
+        # An adapter's first answer tells whether it has extended speeds. They are needed where no switch tells them.
+        self._read_ports(
+            {
+                far: route
+                for near, route, far, _info in arrivals
+                if far in adapter_ports
+                and self._modifier(far) != far.number
+                and (self._asks_both_ends or not near or self._nodes[near.node].node_info[_KIND] != _SWITCH)
+            }
+        )
 
         for near, _route, far, info in arrivals:
             if near and far.node in self._nodes and (info[_KIND] == _SWITCH or far in self._port_info):
@@ -103,8 +113,13 @@ class _Walk:
         return asked
 
     def _read_ports(self, routes: Mapping[Socket, Route]) -> None:
-        answers = self._ask(PORT_INFO, [(route, socket.number) for socket, route in routes.items()])
+        answers = self._ask(PORT_INFO, [(route, self._modifier(socket)) for socket, route in routes.items()])
         self._port_info.update((socket, info) for socket, info in zip(routes, answers) if info)
+
+    def _modifier(self, socket: Socket) -> int:
+        """The modifier for the port's PortInfo, by the capabilities that it or its switch has shown so far."""
+        known = self._port_info.get(Socket(socket.node, 0)) or self._port_info.get(socket)
+        return PortInfo(known, known).modifier(socket.number) if known else socket.number
 
     def _unexplored(self, routes: Mapping[Socket, Route]) -> dict[Socket | None, Route]:
         return {

@@ -5,7 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .._formats.attributes import Route
-from .._formats.port_info import DISABLED, DOWN, LINK_UP, NO_CHANGE, POLLING, logical_state, physical_state, with_states
+from .._formats.port_info import (
+    DISABLED,
+    DOWN,
+    LINK_UP,
+    NO_CHANGE,
+    POLLING,
+    PortInfo,
+    logical_state,
+    physical_state,
+    with_states,
+)
 from .._model.errors import FabricError
 from .._system.waiting import wait_for
 from .mad import PORT_INFO, Channel
@@ -56,5 +66,10 @@ class SwitchPort:
         return (logical_state(info), physical_state(info)) if info else None
 
     def _set(self, logical: int, physical: int) -> None:
-        if info := self.channel.get(self.route, PORT_INFO, self.number):
-            self.channel.set(self.route, PORT_INFO, self.number, with_states(info, logical, physical))
+        """Writes back what was just read. A switch's M_Key is that of its port 0, which is only read."""
+        own_port = self.channel.get(self.route, PORT_INFO, 0)
+        if not own_port:
+            return
+        modifier = PortInfo(own_port, own_port).modifier(self.number)
+        if info := self.channel.get(self.route, PORT_INFO, modifier):
+            self.channel.set(self.route, PORT_INFO, modifier, with_states(info, logical, physical))

@@ -49,11 +49,16 @@ class Forwarding:
 
     def trace(self, source: int, destination: int, lid_offset: int = 0) -> Trace:
         """The hops between two port GUIDs. With an LMC, each of the destination's LIDs has its own route."""
-        here, goal, lids = self._sockets[source], self._sockets[destination], self.lids.get(destination, range(0))
+        here, goal, lids = (
+            self._start(source, destination),
+            self._sockets[destination],
+            self.lids.get(destination, range(0)),
+        )
         if lid_offset >= len(lids):
             return Trace([], f"{format_guid(destination)} has {f'only {len(lids)}' if lids else 'no'} LID")
+        nodes = self.topology.nodes
         lid, hops, passed = lids[lid_offset], list[Link](), set[int]()
-        while here != goal:
+        while nodes[here.node].guid_at(here.number) != destination:
             name = guid_and_description(here.node, self.topology.nodes[here.node].description)
             if self.topology.nodes[here.node].kind == SWITCH:
                 if here.node in passed:
@@ -74,6 +79,11 @@ class Forwarding:
             hops.append(self._cables[here])
             here = hops[-1].b
         return Trace(hops)
+
+    def _start(self, source: int, destination: int) -> Socket:
+        """The source's socket. A port with planes sets out on the destination's first plane."""
+        first, plane = self._sockets[source], self._sockets[destination].number
+        return Socket(first.node, plane) if self.topology.nodes[first.node].planes.get(plane) == source else first
 
     def usage(self) -> Usage:
         """The routes over each port. Those to one LID merge and never part, so they are followed together."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 ADAPTER, SWITCH, ROUTER = "adapter", "switch", "router"
@@ -69,6 +69,9 @@ class Node:
     def guid_at(self, number: int) -> int | None:
         """The GUID of the port that has this number, for any of its planes."""
         return self.port_guids.get(number) or self.planes.get(number)
+
+    def without_ports(self) -> Node:
+        return replace(self, port_guids={}, planes={}, port_mtus={})
 
     def add_port(self, number: int, guid: int) -> None:
         """Adds a port, or a further plane of one that the node has."""

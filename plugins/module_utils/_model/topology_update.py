@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from copy import deepcopy
+from dataclasses import dataclass, field
 
 from .acceptance import Acceptance
 from .naming import claimed_names, contested
-from .topology import ADAPTER, SWITCH, UNKNOWN_CAPACITY, PortName, Topology
+from .topology import ADAPTER, SWITCH, UNKNOWN_CAPACITY, Node, PortName, Topology
 from .values import format_guid
 
 
@@ -151,23 +152,33 @@ def _short(host: str) -> str:
 
 
 def _merged(known: Topology, seen: Topology, absent: set[int], drops_dead_cables: Callable[[int], bool]) -> Topology:
-    merged = Topology({guid: replace(node, port_guids=dict(node.port_guids)) for guid, node in seen.nodes.items()})
+    merged = Topology(deepcopy(seen.nodes))
     for guid, old in known.nodes.items():
         node = merged.nodes.get(guid)
         if node and node.pkey_capacity == UNKNOWN_CAPACITY:  # A dump does not say.
             node.pkey_capacity, node.enforced_pkey_capacity = old.pkey_capacity, old.enforced_pkey_capacity
-        for number, port in old.port_guids.items():
+        for number, port in {**old.port_guids, **old.planes}.items():
             if port in absent:
-                merged.nodes.setdefault(guid, replace(old, port_guids={})).port_guids[number] = port
+                merged.nodes.setdefault(guid, old.without_ports()).add_port(number, port)
+            elif node and _keeps_plane(node, old, number, port) and not drops_dead_cables(port):
+                node.add_port(number, port)
+        if node := merged.nodes.get(guid):
+            kept = {port: mtu for port, mtu in old.port_mtus.items() if port in node.port_guids.values()}
+            node.port_mtus = {**kept, **node.port_mtus}
 
     taken = seen.cables()
     merged.links = list(seen.links)
     for link in known.links:
         ends = [(merged.nodes.get(end.node), end) for end in (link.a, link.b)]
         is_free = all(
-            node and (node.kind == SWITCH or end.number in node.port_guids) and end not in taken for node, end in ends
+            node and (node.kind == SWITCH or node.guid_at(end.number)) and end not in taken for node, end in ends
         )
         is_dead = link.a.node in seen.nodes and link.b.node in seen.nodes and drops_dead_cables(link.a.node)
         if is_free and not is_dead:
             merged.links.append(link)
     return merged
+
+
+def _keeps_plane(node: Node, old: Node, number: int, port: int) -> bool:
+    """Whether this is a plane that is down, of a port that is still there."""
+    return port in old.planes.values() and port in node.port_guids.values() and not node.guid_at(number)

@@ -24,7 +24,7 @@ def with_new_ports(topology: Topology, new_ports: Iterable[NewPort]) -> Topology
             node = Node(port.guid if node else node_guid, port.kind, "", 0, {}, port.pkey_capacity)
         if named := [guid for guid in node.port_guids.values() if guid in names]:
             names[port.guid] = names[named[0]]
-        number = 0 if port.kind == SWITCH else max(node.port_guids, default=0) + 1
+        number = 0 if port.kind == SWITCH else max([*node.port_guids, *node.planes], default=0) + 1
         port_guids = {**node.port_guids, number: port.guid}
         nodes[node.guid] = replace(node, port_count=max(node.port_count, number), port_guids=port_guids)
     return Topology(nodes, topology.links, names)

@@ -5,12 +5,16 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from ....module_utils._contract.change import LINK_DOWN, SWITCH_RESET
 from ....module_utils._contract.request import FabricRequest
 from ....module_utils._model.errors import FabricError, located
+from ....module_utils._model.host_names import HostNames
 from ....module_utils._model.members import ALL_CAS, MEMBERSHIPS, SELF, Member, format_member, widest_first
 from ....module_utils._model.qos.request import parse_qos
+from ....module_utils._model.subnets import Subnets
 from ....module_utils._model.topology import Topology
 from ....module_utils._model.values import DEFAULT_PKEY, parse_guid
 from ....module_utils._model.wire_ports import NewPort, with_new_ports
@@ -35,6 +39,10 @@ class FabricIntent:
     @property
     def topology(self) -> Topology:
         return self.selectors.topology
+
+    @cached_property
+    def subnets(self) -> Subnets:
+        return Subnets(self.topology)
 
     def possible_ports(self, manager: str) -> list[int]:
         return _possible_ports(self.inventory, self.selectors, manager)
@@ -72,7 +80,9 @@ def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
 
     with located("fabric_quarantine"):
         quarantine = quarantined_ports(inventory, selectors.topology)
-    consent = parse_consent(variables.get("fabric_allow"))
+    consent = sorted(
+        {_for_its_switch(word, inventory, selectors) for word in parse_consent(variables.get("fabric_allow"))}
+    )
     routes = variables.get("fabric_route_around")
     if routes is not None:
         managers = [port for name in inventory.managers for port in _possible_ports(inventory, selectors, name)]
@@ -98,6 +108,19 @@ def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
     return FabricIntent(inventory, selectors, request, rules, frozenset(links_down))
 
 
+def _for_its_switch(word: str, inventory: Inventory, selectors: Selectors) -> str:
+    """The word of consent, with a switch spelled as in the inventory. A host or a drained switch of that name wins."""
+    kind, _colon, name = word.partition(":")
+    if kind == LINK_DOWN:
+        may_be_drained = "fabric_route_around" in inventory.variables and selectors.switches.ports_called(name)
+        if may_be_drained or selectors.host_names.candidates(name):
+            return word
+    elif kind != SWITCH_RESET:
+        return word
+    with located(f"fabric_allow: {kind}"):
+        return f"{kind}:{HostNames([*inventory.switches, *inventory.left_out_switches]).find(name) or name}"
+
+
 def _check_partitions(inventory: Inventory, request: FabricRequest) -> None:
     if not request.intent:
         return
@@ -117,8 +140,8 @@ def _possible_ports(inventory: Inventory, selectors: Selectors, manager: str) ->
     with located(f"opensm_port_guid of {manager}"):
         if given := inventory.hosts[manager].port_guid:
             return [parse_guid(given)]
-    if devices := selectors.hosts.get(manager) or selectors.hosts.get(short_name):
-        return sorted(guid for guids in devices.values() for guid in guids)
+    if hosts := selectors.host_names.candidates(manager):
+        return sorted(guid for host in hosts for guids in selectors.hosts[host].values() for guid in guids)
     return selectors.switches.ports_called(short_name)
 
 

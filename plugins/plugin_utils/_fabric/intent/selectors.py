@@ -10,6 +10,7 @@ from itertools import product
 
 from ....module_utils._model import limits
 from ....module_utils._model.errors import FabricError, did_you_mean, first_few, located
+from ....module_utils._model.host_names import HostNames, is_same_host
 from ....module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, SELF, Member
 from ....module_utils._model.naming import AGGREGATION_NODES
 from ....module_utils._model.route_targets import Switches
@@ -104,6 +105,8 @@ class Selectors:
         self.hosts: dict[str, dict[str, set[int]]] = {}
         for guid, name in topology.names.items():
             self.hosts.setdefault(name.host, {}).setdefault(name.device, set()).add(guid)
+        self.host_names = HostNames(self.hosts)
+        self._longer_names: dict[str, str] = {}  # By host, the name with a domain that a selector has given it.
         ports: dict[str, set[int]] = {ADAPTER: set(), SWITCH: set(), ROUTER: set()}
         for node in topology.nodes.values():
             ports[node.kind].update(node.port_guids.values())
@@ -189,11 +192,18 @@ class Selectors:
             return self.keyword_ports[AGGREGATION_NODES]
         hosts, _colon, device = selector.partition(":")
         if not hosts.startswith("@"):
-            return self._ports_of(expand_range(hosts), device, selector)
+            return self._ports_of([self._host_typed_as(name) for name in expand_range(hosts)], device, selector)
         if hosts[1:] not in self._groups:
             raise FabricError(f"the inventory has no group {hosts[1:]!r}.{did_you_mean(hosts[1:], self._groups)}")
-        names = [name if name in self.hosts else name.split(".")[0] for name in self._groups[hosts[1:]]]
+        names = [self.host_names.find(name) or name.split(".")[0] for name in self._groups[hosts[1:]]]
         return self._ports_of(names, device, selector)
+
+    def _host_typed_as(self, name: str) -> str:
+        """The topology's name for the host, if it has one. Names in two domains cannot both be its one host."""
+        host = self.host_names.find(name) or name
+        if len(name) > len(host) and not is_same_host(name, earlier := self._longer_names.setdefault(host, name)):
+            raise FabricError(f"{earlier} and {name} both fit the topology's {host}. Write {host} for the one it is.")
+        return host
 
     def _ports_of(self, hosts: Sequence[str], device: str, selector: str) -> set[int]:
         ports: set[int] = set()

@@ -10,7 +10,9 @@ from ....module_utils._formats.node_name_map import parse_node_name_map
 from ....module_utils._formats.topology_file import is_topology_file, parse_topology_file, render_topology_file
 from ....module_utils._model.acceptance import Acceptance
 from ....module_utils._model.errors import FabricError, count_of, first_few, located
+from ....module_utils._model.mapped_names import mapped_names
 from ....module_utils._model.naming import name_in
+from ....module_utils._model.subnets import Subnets
 from ....module_utils._model.topology import PortName, Topology
 from ....module_utils._model.topology_update import update_topology
 from ....module_utils._model.values import LOOKS_LIKE_GUID, as_list, parse_guid, truth_of
@@ -18,10 +20,13 @@ from ....module_utils._system.parameters import Result
 from ....module_utils._system.topology_files import load_topology, read_text
 from ..._task import plain
 from ..intent.inventory import Inventory
-from ..intent.selectors import Selectors, expand_range, selectors_in
+from ..intent.selectors import Selectors, expand_range, fold_hosts, selectors_in
 from ..report.files import write_outputs
 from ..run import Run
 from .inputs import refuse_to_replace_inputs
+
+_MOST_MAP_WARNINGS = 20
+_ONE_SUBNET_EACH = "Mend the cables, or give each subnet an inventory and a topology file of its own."
 
 
 def walk(run: Run) -> Result:
@@ -37,12 +42,13 @@ def walk(run: Run) -> Result:
 
 
 def discover(run: Run) -> Result:
-    inventory, walks = run.inventory, list(run.saved_by_hosts("walks").values())
+    inventory, walks = run.inventory, run.saved_by_hosts("walks")
+    elsewhere: list[str] = []
     refuse_to_replace_inputs(run, inventory, "fabric_topology", [inventory.path("fabric_topology")])
     if "fabric_discover_from" in inventory.variables:
         seen = load_topology(inventory.path("fabric_discover_from"))
-    elif not walks or not (seen := parse_topology_file(max(walks, key=len))).links:
-        raise FabricError("no subnet manager or observer could walk the fabric.")
+    else:
+        seen, elsewhere = _largest_walk(walks)
     group = run.task.variables(["fabric_discover_hosts"]).get("fabric_discover_hosts")
     if group and group not in inventory.groups:
         raise FabricError(f"fabric_discover_hosts: the inventory has no group {group}.")
@@ -52,7 +58,31 @@ def discover(run: Run) -> Result:
         for host in inventory.groups.get(str(group), ())
     }
     result = _update_file(inventory, replace(seen, names={}), hosts_ports, run.task.check_mode)
-    return run.shown(result, result["pending"])
+    result["notices"] = [*elsewhere, *result["notices"]]
+    return run.shown(result, [*result["pending"], *result["notices"]])
+
+
+def _largest_walk(walks: Mapping[str, str]) -> tuple[Topology, list[str]]:
+    """The topology of the host that saw most, and a notice if other hosts are in another subnet."""
+    topologies = {text: parse_topology_file(text) for text in set(walks.values())}
+    first = max(walks, key=lambda host: len(walks[host]), default=None)
+    if first is None or not (seen := topologies[walks[first]]).links:
+        raise FabricError("no subnet manager or observer could walk the fabric.")
+    ports = seen.sockets().keys()
+    apart = {text for text, topology in topologies.items() if topology.links and ports.isdisjoint(topology.sockets())}
+    if others := fold_hosts(host for host, text in walks.items() if text in apart):
+        return seen, [
+            f"{first_few(others)} and {first} see two subnets, with no port in common. Only that of {first} is taken. "
+            f"{_ONE_SUBNET_EACH}"
+        ]
+    return seen, []
+
+
+def _subnet_notices(where: str, subnets: Sequence[set[int]], names: Selectors) -> list[str]:
+    if len(subnets) < 2:
+        return []
+    parts = [f"{count_of(len(ports), 'port')} ({first_few(names.fold(ports, ()), 2)})" for ports in subnets[:4]]
+    return [f"{where} has {len(subnets)} subnets that no switch joins: {'; '.join(parts)}. {_ONE_SUBNET_EACH}"]
 
 
 def _update_file(
@@ -74,10 +104,11 @@ def _update_file(
         for port in ports
         if (name := name_in(f"{host.split('.')[0]} {port['device']}"))
     }
+    from_map, map_faults, map_notes = _read_map(inventory, seen)
     update = update_topology(
         known,
         seen,
-        _mapped_names(inventory, seen),
+        from_map,
         from_hosts,
         _accepted(inventory),
         lambda guid: bool(prunes_all) or guid in doomed,
@@ -95,11 +126,18 @@ def _update_file(
     lines = [f"{path}: {count_of(len(names.hosts), 'host')}."]
     lines += [f"{titles[kind]}: {first_few(ports)}" for kind, ports in lists.items() if ports]
     lines += [f"Taken: {text}" for text in update.accepted[:50]]
+    lines += map_notes
+    subnets = Subnets(update.topology).ports()
+    notices = _subnet_notices(str(path), subnets, names) or _subnet_notices(
+        "What was seen", Subnets(seen).ports(), names
+    )
     return {
         **write_outputs({path: render_topology_file(update.topology).encode()}, check_mode),
         **lists,
         "accepted": update.accepted,
         "pending": update.pending,
+        "subnets": len(subnets),
+        "notices": [*notices, *map_faults],
         "summary": "\n".join(lines),
     }
 
@@ -117,16 +155,26 @@ def _accepted(inventory: Inventory) -> Acceptance:
     return Acceptance(guids, words)
 
 
-def _mapped_names(inventory: Inventory, seen: Topology) -> dict[int, PortName]:
-    """The names that the map gives nodes, or else ports. Those that are no host's, as of switches, are passed over."""
+def _read_map(inventory: Inventory, seen: Topology) -> tuple[dict[int, PortName], list[str], list[str]]:
+    """The names from the node name map, warnings about its lines for adapters, and notes about its other lines."""
     if "fabric_node_name_map" not in inventory.variables:
-        return {}
+        return {}, [], []
     path = inventory.path("fabric_node_name_map")
     text = read_text(path)
     with located(str(path)):
-        labels = parse_node_name_map(text)
-    return {
-        guid: name
-        for guid, socket in seen.sockets().items()
-        if (name := name_in(labels.get(socket.node) or labels.get(guid, "")))
-    }
+        mapped = mapped_names(parse_node_name_map(text), seen)
+    faults = sorted(mapped.faults.items())
+    warnings = [f"{path}: line {number} is not used: {why}." for number, why in faults[:_MOST_MAP_WARNINGS]]
+    if rest := [number for number, _why in faults[_MOST_MAP_WARNINGS:]]:
+        warnings.append(f"{path}: for such reasons, these are not used either: {_line_numbers(rest)}.")
+    others = {"switches and routers keep their descriptions": mapped.not_adapters, "not on the fabric": mapped.not_seen}
+    return (
+        mapped.names,
+        warnings,
+        [f"Not used in {path}: {_line_numbers(own)} ({why})" for why, own in others.items() if own],
+    )
+
+
+def _line_numbers(numbers: Sequence[int]) -> str:
+    spans = fold_hosts(map(str, numbers))[0].strip("[]").split(",")
+    return f"line{'s' if len(numbers) > 1 else ''} {first_few(spans, 20)}"
