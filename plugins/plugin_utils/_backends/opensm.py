@@ -107,6 +107,9 @@ class OpenSm(Backend):
         return with_secrets_apart(arguments, ["salt"] if self.salt else [])
 
     def _install(self, packages: Mapping[str, Any], only_checks: bool = False) -> Result:
+        if packages["needs_dnf_command"]:
+            step = "try_dnf" if only_checks else "run_dnf"
+            return self.task.run("ibfabric.core.internal_opensm", {"step": step, "packages": packages["unconfirmed"]})
         arguments: dict[str, Any] = {"name": packages["unconfirmed"], "state": "present"}
         if packages["uses_apt"]:
             arguments["use"] = "apt"

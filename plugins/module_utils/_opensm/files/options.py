@@ -102,7 +102,9 @@ def inexpressible_lines(content: bytes | None, build: Build) -> list[str]:
     for name, value in non_default_options(options, build).items():
         try:
             if not is_secret(name) and name != "guid":
-                spell_options({name: options[name].split("\n") if "\n" in value else value}, build)
+                given = options[name].split("\n") if "\n" in value else value
+                is_number = build.is_number(name) and value.isdecimal()  # In decimal, a GUID can have sixteen digits.
+                spell_options({name: hex(int(value)) if is_number and len(value) == 16 else given}, build)
         except FabricError as error:
             problems.append(f"line {len(lines) - lines[::-1].index([name])}: {error}")
     return problems
