@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from .errors import first_few
 from .findings import ERROR, Finding
-from .members import ALL, ALL_CAS, Member
+from .members import ALL, ALL_CAS, ALL_VCAS, Member
 from .partition import Partition
 from .reach import Tables, classes_of, masks_by_key
 from .security_profile import KEYS, LEVEL, key_protects
-from .topology import ADAPTER, SWITCH, Link, Topology
+from .topology import ADAPTER, Link, Topology
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, RATE_GBPS, format_guid, format_pkey
 
 _SHORTEST_FAILOVER_MS = 10_000  # A quarter of OpenSM's default.
@@ -25,6 +25,7 @@ class Review:
     manager_ports: Collection[int]
     options: Mapping[str, str]  # Those that differ from the defaults.
     name: Callable[[Iterable[int]], str]
+    virtual_ports: Collection[int] = ()  # Those that the master has seen.
 
     def findings(self) -> list[Finding]:
         cables = self.topology.port_cables()
@@ -37,7 +38,7 @@ class Review:
             *self._partitions(members, cables),
             *self._index0_conflicts(),
             *self._index0_dead_ends(),
-            *self._table_sizes(cables),
+            *self._table_sizes(),
         ]
 
     def _strange_guids(self) -> Iterator[Finding]:
@@ -53,7 +54,7 @@ class Review:
                     )
                     message = f"{partition.label} lists {format_guid(guid)}, a node GUID. Use {ports}."
                     yield Finding("node-guid", message, severity=ERROR, subject=format_guid(guid))
-                else:
+                elif guid not in self.virtual_ports:
                     unknown.append(format_guid(guid))
             if unknown:
                 message = f"{partition.label} lists GUIDs that the topology does not have: {first_few(unknown)}."
@@ -64,7 +65,8 @@ class Review:
         speeds = {port: gbps[cable.speed] for port, cable in cables.items()}
         for pkey, partition in self.partitions.items():
             keys, subject = members.get(pkey, {}), format_pkey(pkey)
-            if keys and (len(keys) == 1 or not any(key & FULL_MEMBER_BIT for key in keys.values())):
+            is_silent = len(keys) == 1 or not any(key & FULL_MEMBER_BIT for key in keys.values())
+            if keys and is_silent and not self._has_virtual_ports(partition):
                 message = f"nobody can talk in {partition.label}. That takes two members, one of them full."
                 yield Finding("silent-partition", message, subject=subject)
             groups = list(partition.groups.values())
@@ -82,6 +84,9 @@ class Review:
                 message = f"the sl of {partition.label} has no effect while the option qos is off."
                 yield Finding("sl-without-qos", message, subject=subject)
 
+    def _has_virtual_ports(self, partition: Partition) -> bool:
+        return ALL_VCAS in partition.members or any(port in partition.members for port in self.virtual_ports)
+
     def _index0_conflicts(self) -> Iterator[Finding]:
         nodes = self.topology.nodes.values()
         adapters = [port for node in nodes if node.kind == ADAPTER for port in node.port_guids.values()]
@@ -94,7 +99,8 @@ class Review:
             if twice := [port for port in ports if port in claims]:
                 message = (
                     f"{self.name(twice)} would get index 0 from {claims[twice[0]].label} and from {partition.label}, "
-                    "but a port has only one. Give one of them a list in index0."
+                    "but a port has only one. Give one of them a list in index0. Programs at both ends must then ask "
+                    "for that partition's key: a connect rule for its hosts tells what to set."
                 )
                 yield Finding("two-index0-keys", message, severity=ERROR, subject=format_pkey(partition.pkey))
             claims.update(dict.fromkeys(ports, partition))
@@ -114,27 +120,15 @@ class Review:
         for pkey, ports in sorted(stuck.items()):
             message = (
                 f"index 0 of {self.name(ports)} reaches none of their partners, so programs that assume it, such as "
-                f"NCCL, hang. Set index0 on {self.partitions[pkey].label}."
+                f"NCCL, hang. Set index0 on {self.partitions[pkey].label}, for the ports at both ends. Where one "
+                "needs another key there, programs must ask for this one: a connect rule tells what to set."
             )
             yield Finding("index0-reaches-nobody", message, subject=format_pkey(pkey))
 
-    def _table_sizes(self, cables: Mapping[int, Link]) -> Iterator[Finding]:
+    def _table_sizes(self) -> Iterator[Finding]:
         if full := [port for port, table in self.tables.items() if table.overflow]:
             message = f"{self.name(full)} would have more keys than their tables hold, and OpenSM drops the rest."
             yield Finding("too-many-keys", message, severity=ERROR)
-        unguarded = [
-            port
-            for port, cable in cables.items()
-            if (switch := self.topology.nodes[cable.b.node]).kind == SWITCH
-            and 0 < switch.enforced_pkey_capacity < len(self.tables[port].keys)
-            and switch.enforced_pkey_capacity < len({key & DEFAULT_PKEY for key in self.tables[port].keys})
-        ]
-        if unguarded:
-            message = (
-                f"{self.name(unguarded)} would have more keys than their switch ports hold, and OpenSM then turns "
-                "enforcement off there."
-            )
-            yield Finding("too-many-keys-for-switch", message)
 
 
 def option_findings(options: Mapping[str, str], has_isolation_rules: bool) -> Iterator[Finding]:
