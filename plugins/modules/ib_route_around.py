@@ -160,9 +160,15 @@ routes_verified:
   description: How many host-to-host routes were followed to their destination. It is 0 on a standby.
   returned: success
   type: int
-unreachable:
-  description: The GUIDs of the host ports that some route does not arrive at.
+unreachable_ports:
+  description: The GUIDs of the host ports that some route does not arrive at. Hung hosts are not among them.
   returned: success, and after a failure that follows the write
+  type: list
+  elements: str
+  version_added: 0.3.0
+unreachable:
+  description: An empty list. Use RV(unreachable_ports), since Ansible takes this name to mean the managed host.
+  returned: when RV(unreachable_ports) is empty
   type: list
   elements: str
 cut_off:
@@ -185,7 +191,7 @@ backup_file:
 cause:
   description:
     - V(cut_off), V(no_weights_file), V(routes_left), V(unreachable) when routes were lost, which undoes a new drain,
-      or V(incomplete) when a node did not answer.
+      or V(incomplete) when a switch did not answer.
     - Or one of the causes of M(ibfabric.core.opensm_sweep).
   returned: after a failure of one of these kinds
   type: str

@@ -42,7 +42,9 @@ notes:
   - O(config_file) may also be the daemon's partitions file.
   - No signal is sent while OpenSM would reject the partitions file.
   - Ports are read with the C(m_key) of the options file. NVIDIA's C(m_key_per_port) is not supported.
-  - A port that is off is not on the fabric, and no failure. One whose link is up must answer.
+  - A port that is off is not on the fabric, and no failure.
+  - A host that has a link and does not answer is a failure only if its table has changed since it was last read, or
+    may have. Otherwise it is listed in RV(silent_ports), with a warning. It is never waited for.
 seealso:
   - module: ibfabric.core.ib_partition
   - module: ibfabric.core.opensm_config
@@ -94,6 +96,12 @@ mismatches:
       description: The same as read from the port, or null if it did not answer.
       type: list
       elements: str
+silent_ports:
+  description: The ports that have a link and did not answer, by GUID where it is known, and by their switch port.
+  returned: success, and after a timeout or mismatch
+  type: list
+  elements: str
+  version_added: 0.3.0
 paths_verified:
   description: How many path records have the SL and limits that the QoS policy gives them.
   returned: success, and after a mismatch in QoS

@@ -18,6 +18,7 @@ from ..daemon.running_state import RunningState
 from ..files.partitions import PartitionsPlan, plan_partitions_file
 from ..files.qos_policy import guard_policy, has_qos, policies_in_force, policy_path
 from ..files.writing import lock_for, write_change
+from ..sweep.unproved import note_partitions_before
 from .loading import owed_sweep
 from .readers import left_at_next_start, unread_file
 
@@ -36,6 +37,8 @@ def edit_partitions_file(params: Parameters, check_mode: bool) -> Result:
         coming, warnings = _policies_at_next_start(opensm, path, readers, optional_path(params["config_file"]))
         for policy in sorted(set(map(real_path, [*policies_in_force(opensm, readers), *coming]))):
             warnings += guard_policy(policy, plan)
+        if plan.change and not check_mode:
+            note_partitions_before(readers, content)
         written = write_change(plan.change, readers, params["backup"] or plan.needs_backup, check_mode, _evidence(plan))
         if not plan.change:
             written.update(owed_sweep(opensm, readers, [path], check_mode))

@@ -12,7 +12,7 @@ from pathlib import Path
 from ..._formats.c_numbers import whole_number
 from ..._formats.partitions.reading import read
 from ..._live.mad import ManagerInfo, open_channel
-from ..._model.errors import FabricError
+from ..._model.errors import FabricError, first_few
 from ..._system.files import read_file, real_path
 from ..._system.parameters import Result
 from ..daemon.access import access_of_daemon
@@ -20,6 +20,7 @@ from ..daemon.debts import ANY_FILE, PRIORITY, QOS, RELOAD, TABLES
 from ..daemon.installation import Installation
 from ..daemon.running_state import RunningState
 from ..sweep.qos import QosWatch
+from ..sweep.unproved import UnprovedTables
 from ..sweep.verification import Verification
 
 _READING_SECONDS = 30
@@ -117,16 +118,21 @@ class _Evidence:
             return None
         state, deadline = self._state, time.monotonic() + _READING_SECONDS
         try:
-            conf = read(read_file(self._partitions_file), self._opensm.dialect())
+            content = read_file(self._partitions_file)
+            conf = read(content, self._opensm.dialect())
             allow_both_pkeys = state.at_start("allow_both_pkeys") == "TRUE"
             tables = Verification.of_fabric(access_of_daemon(state), conf, allow_both_pkeys, deadline)
         except FabricError as error:
             self.problem = str(error)
             return None
-        if any(table is not None for table in tables.wrong.values()):
+        if tables.differing:
             return False
-        if not tables.is_clean or not tables.expected:
+        if not tables.is_clean:
             self.problem = f"no answer from {tables.wrong_ports() or 'any port'}."
+            return None
+        touched = UnprovedTables(state).touched_by(content, conf) if tables.has_silence else None
+        if touched and (places := tables.silence(state, touched, conf).owed_places):
+            self.problem = f"no answer from {first_few(places)}."
             return None
         return True
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ..._contract.silent_ports import WITHOUT_VERDICT
 from ..._model.errors import FabricError
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
 from ..daemon.debts import QOS
@@ -46,7 +47,9 @@ def _sweep(opensm: Installation, state: RunningState, params: Parameters, check_
 
 def _apply(opensm: Installation, state: RunningState, params: Parameters) -> Result:
     try:
-        return apply_files(opensm, state, params["timeout"], verifies=params["verify"], qos=QosExpectation())
+        return apply_files(
+            opensm, state, params["timeout"], verifies=params["verify"], qos=QosExpectation(), silent=WITHOUT_VERDICT
+        )
     except FabricError as error:
         if error.result.get("qos_mismatches"):  # The right tables have already settled the record.
             with suppress(FabricError):

@@ -72,7 +72,8 @@ class Rerouting:
         for _sweep in range(most_sweeps):
             with located(f"{self._plan.path} is written, but the routes are not proved"):
                 self._sweep()
-            counts = self._report.now = RouteCounts.take(self._plan.access, discover_subnet(self._plan.access))
+            subnet = discover_subnet(self._plan.access)
+            counts = self._report.now = RouteCounts.take(self._plan.access, subnet, self._plan.state)
             if is_done(counts) and not counts.silent:
                 break
         counts.require_complete()

@@ -21,7 +21,7 @@ class DrainReport:
     def __init__(self, plan: DrainPlan) -> None:
         self.plan, self.content, self.targets = plan, plan.content, plan.targets
         concerns_routes = plan.sm_state == "master" and (plan.targets or plan.put_back or plan.named_to_put_back)
-        self.before = self.now = RouteCounts.take(plan.access, plan.subnet) if concerns_routes else None
+        self.before = self.now = RouteCounts.take(plan.access, plan.subnet, plan.state) if concerns_routes else None
         self.changed = False
         self.restarted_link: str | None = None
         self.backup_file: str | None = None
@@ -70,17 +70,19 @@ class DrainReport:
     def result(self) -> dict[str, Any]:
         plan, now = self.plan, self.now
         has_moved = self.before and now and any(self.before.routes(each) != now.routes(each) for each in plan.asked)
+        hung = [f"No answer from {first_few(now.subnet.silent)}."] if now and now.subnet.silent else []
         return {
             **self._facts(),
             **({"backup_file": self.backup_file} if self.backup_file else {}),
             "changed": self.changed or bool(has_moved),
             "diff": diff_of(FileChange(plan.path, plan.content, self.content)),
             "needs_link_down": [target.name for target in now.in_use(plan.asked)] if now else [],
-            "warnings": [*self.warnings, *(self._advice(now) if now else self._standby_notice())],
+            "warnings": [*self.warnings, *hung, *(self._advice(now) if now else self._standby_notice())],
         }
 
     def _facts(self) -> dict[str, Any]:
         plan, now = self.plan, self.now
+        lost = list(map(format_guid, sorted(now.usage.unreachable))) if now else []
         return {
             "path": str(plan.path),
             "sm_state": plan.sm_state,
@@ -100,7 +102,8 @@ class DrainReport:
             "unused": [target.name for target in self.unused(now)] if now else [],
             "restarted_link": self.restarted_link,
             "routes_verified": now.usage.total - now.lost_routes if now else 0,
-            "unreachable": list(map(format_guid, sorted(now.usage.unreachable))) if now else [],
+            "unreachable_ports": lost,
+            **({} if lost else {"unreachable": []}),  # Ansible would take any other value to mean this host.
         }
 
     def _standby_notice(self) -> Iterator[str]:

@@ -13,21 +13,25 @@ from ..._model.route_targets import Switches, Target
 from ..._model.routes import Usage
 from ..._model.topology import Socket
 from ..._model.values import format_guid
+from ..daemon.running_state import RunningState
+from ..sweep.silence import answering, silent_switches
 
 
 @dataclass
 class RouteCounts:
     subnet: Subnet
     usage: Usage
-    silent: list[str]  # While there are any, the counts prove nothing.
+    silent: list[str]  # Switches. While there are any, the counts prove nothing. A hung host has no routes to count.
 
     @classmethod
-    def take(cls, access: Access, subnet: Subnet) -> RouteCounts:
+    def take(cls, access: Access, subnet: Subnet, state: RunningState) -> RouteCounts:
         channel = open_channel(access)
         forwarding = read_forwarding(channel, subnet)
         switches = Switches(subnet.topology)
         silent = [switches.name(guid) for guid in switch_routes(subnet) if guid not in forwarding.tables]
-        return cls(subnet, forwarding.usage(), [*subnet.silent, *silent])
+        usage = forwarding.usage()
+        usage.unreachable = {port: usage.unreachable[port] for port in answering(access, subnet, usage.unreachable)}
+        return cls(subnet, usage, [*silent_switches(state, subnet), *silent])
 
     @property
     def lost_routes(self) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..._contract.host_plan import MASTER
+from ..._contract.silent_ports import BEFORE_VERDICT, SilentPorts
 from ..._formats.attributes import Subnet
 from ..._model.errors import FabricError
 from ..._system.parameters import Result
@@ -28,10 +29,13 @@ def apply_files(
     routes: RouteProof | None = None,
     qos: QosExpectation | None = None,
     own_files: Mapping[str, Path] | None = None,
+    silent: SilentPorts = BEFORE_VERDICT,
 ) -> Result:
     """The sweep's result. `own_files` are those, by option, that OpenSM must not complain about."""
-    watch = QosWatch(opensm, state, timeout) if qos and verifies else None
-    sweep = Sweep(opensm, state, timeout)
+    watch = QosWatch(opensm, state, timeout, silent) if qos and verifies else None
+    sweep = Sweep(opensm, state, timeout, silent)
+    if awaited and not awaited.ports.keys().isdisjoint(silent.off):  # Its link has gone down since the plan.
+        awaited = None
     if watch and watch.is_on:
         to_the_end = True
     result = vars(sweep.run(to_the_end, None if to_the_end else awaited) if verifies else sweep.signal_only())

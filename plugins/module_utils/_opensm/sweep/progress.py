@@ -5,9 +5,11 @@ from __future__ import annotations
 import signal
 import time
 
+from ..._formats.c_numbers import whole_number
 from ..._live.mad import Access, ManagerInfo, open_channel
 from ..._model.errors import FabricError
 from ..daemon.process import Daemon
+from ..daemon.running_state import RunningState
 
 _BUSY_CPU_SHARE = 0.2
 _STRAY_PACKETS = 2  # Its answers to standbys, which poll it now and then.
@@ -57,6 +59,13 @@ class SweepWatch:
                 self._busy_at = now
             self._sampled_at, self._cpu_seconds = now, cpu_seconds
         return self.state
+
+
+def seconds_for_silent_port(state: RunningState) -> float:
+    """How long OpenSM waits, without a packet or any work, for a port that does not answer."""
+    timeout_ms = whole_number(state.now("transaction_timeout") or "200") or 0
+    retries = whole_number(state.now("transaction_retries") or "3") or 0
+    return timeout_ms * (retries + 1) / 1000
 
 
 def require_alive(daemon: Daemon) -> None:

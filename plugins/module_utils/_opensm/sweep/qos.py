@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._contract.silent_ports import BEFORE_VERDICT, SilentPorts
 from ..._formats.partitions.reading import read
 from ..._formats.qos.reading import read_policy
 from ..._live.discovery import collect_replies
@@ -31,8 +32,10 @@ class QosExpectation(NamedTuple):
 class QosWatch:
     """Make it before the signal. OpenSM sets QoS up after routing, so the sweep must then run to its end."""
 
-    def __init__(self, opensm: Installation, state: RunningState, timeout: float) -> None:
-        self._opensm, self._state, self._timeout = opensm, state, timeout
+    def __init__(
+        self, opensm: Installation, state: RunningState, timeout: float, silent: SilentPorts = BEFORE_VERDICT
+    ) -> None:
+        self._opensm, self._state, self._timeout, self._silent = opensm, state, timeout, silent
         self._options = options_in_force(state)
         self.is_on = has_qos(self._options)
         self.path = policy_path(opensm, self._options, state)
@@ -61,7 +64,7 @@ class QosWatch:
             return {**swept, **vars(result), "warnings": [*swept["warnings"], warning]}
         if result.qos_mismatches:
             # Packets get lost, and the rules of a policy that OpenSM dropped leak into the next one that it loads.
-            again = Sweep(self._opensm, self._state, self._timeout).run(to_the_end=True)
+            again = Sweep(self._opensm, self._state, self._timeout, self._silent).run(to_the_end=True)
             swept = {**swept, **vars(again), "signals_sent": swept["signals_sent"] + again.signals_sent}
             result = self.look(expectation.with_lanes)[0] if again.sm_state == "master" else QosResult()
         if result.qos_mismatches:

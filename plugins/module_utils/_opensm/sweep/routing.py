@@ -23,6 +23,7 @@ from ..._system.waiting import wait_for
 from ..daemon.routing_engine import routing_failure
 from ..daemon.running_state import RunningState
 from ..route_around.route_counts import name_ports
+from .silence import answering
 
 _PAUSE_SECONDS = 2
 _RECORDS_SECONDS = 15  # A master that is routing does not answer. One that answers without records is not busy.
@@ -95,13 +96,15 @@ class RouteProof:
         now = settled_routes(access, seconds, master)
         if not now.routes.has_paths:
             raise FabricError(f"OpenSM has not routed the fabric: {now.routes.problem}.", cause=UNROUTED)
-        if lost := self._among_earlier_ports(set(now.routes.unreachable).difference(self.unreachable)):
+        unreachable = self._among_earlier_ports(set(now.routes.unreachable).difference(self.unreachable))
+        if lost := answering(access, now.subnet, unreachable):
             raise FabricError(
                 f"the master no longer reaches {name_ports(now.subnet, lost)}: {now.routes.problem}.", cause=UNROUTED
             )
         if self.gaps is not None and set(now.routes.ports).issubset(self.ports or ()):  # A new host skews the counts.
             gaps = now.forwarding.usage().unreachable
-            if lost := {port for port, count in gaps.items() if count > self.gaps.get(port, 0)}:
+            worse = {port for port, count in gaps.items() if count > self.gaps.get(port, 0)}
+            if lost := answering(access, now.subnet, worse):
                 raise FabricError(
                     f"some hosts no longer have a route to {name_ports(now.subnet, lost)}. If that is meant, add "
                     "route-gaps to fabric_waive.",

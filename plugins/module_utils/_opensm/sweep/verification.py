@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,8 @@ from ..._live.mad import Access, open_channel
 from ..._model.errors import first_few
 from ..._model.tables import OPEN_TABLE, Table
 from ..._model.values import DEFAULT_PKEY, format_guid, guid_and_description
+from ..daemon.running_state import RunningState
+from .silence import Silence, is_blind, last_seen
 
 _MOST_MISMATCHES_LISTED = 1000
 _GRACE_SECONDS = 5
@@ -37,8 +39,25 @@ class Verification:
         return verification
 
     @property
+    def differing(self) -> list[int]:
+        return [guid for guid, table in self.wrong.items() if table]
+
+    @property
+    def mute(self) -> list[int]:
+        """The ports that were found, and gave no table."""
+        return [guid for guid, table in self.wrong.items() if not table]
+
+    @property
+    def has_silence(self) -> bool:
+        return bool(self.subnet.silent or self.mute)
+
+    @property
     def is_clean(self) -> bool:
-        return not self.wrong and not self.subnet.silent
+        """Whether all is right but for hung hosts."""
+        return bool(self.ports_verified) and not self.differing and not is_blind(self.subnet)
+
+    def silence(self, state: RunningState, touched: set[int], conf: PartitionsConf) -> Silence:
+        return Silence.of(self.subnet, self.mute, last_seen(state), touched, conf.model_rules())
 
     @property
     def ports_verified(self) -> int:
@@ -54,13 +73,12 @@ class Verification:
                 self.wrong[guid] = table
 
     def has_caught_up(self, deadline: float) -> bool:
-        """Read the wrong ports again, but only until one is still wrong, to keep out of the sweep's way."""
-        probe = next(iter(self.wrong), None)
-        if probe is not None:
-            self.read([probe], deadline)
-            if probe not in self.wrong:
-                self.read(self.wrong, deadline)
-        return not self.wrong
+        """Read the differing ports again, but only until one still differs, to keep out of the sweep's way."""
+        if differing := self.differing:
+            self.read(differing[:1], deadline)
+            if not self.wrong.get(differing[0]):
+                self.read(differing[1:], deadline)
+        return not self.differing
 
     @property
     def shows_open_fabric(self) -> bool:
@@ -79,24 +97,21 @@ class Verification:
             for guid, table in sorted(self.wrong.items())[:_MOST_MISMATCHES_LISTED]
         ]
 
-    def explain(self, conf: PartitionsConf) -> str:
-        """A sentence for each kind of difference, with its ports."""
+    def explain(self, conf: PartitionsConf, silent: Sequence[str]) -> str:
+        """A sentence for each kind of difference, with its ports, and one for the `silent` places that matter."""
         by_cause: dict[str, list[str]] = {}
         for guid, table in sorted(self.wrong.items()):
-            cause = next(self._causes(guid, table, conf))
-            by_cause.setdefault(cause, []).append(self._name(guid))
-        if self.subnet.silent:
-            by_cause.setdefault(_WHY_SILENT, []).extend(self.subnet.silent)
+            if table:
+                by_cause.setdefault(next(self._causes(guid, table, conf)), []).append(self._name(guid))
+        if silent:
+            by_cause[_WHY_SILENT] = list(silent)
         return " ".join(f"{first_few(ports)}: {cause}" for cause, ports in by_cause.items())
 
     def wrong_ports(self) -> str:
         return first_few([*map(self._name, sorted(self.wrong)), *self.subnet.silent])
 
-    def _causes(self, guid: int, table: Table | None, conf: PartitionsConf) -> Iterator[str]:
+    def _causes(self, guid: int, table: Table, conf: PartitionsConf) -> Iterator[str]:
         expected = self.expected[guid]
-        if table is None:
-            yield _WHY_SILENT
-            return
         if expected.overflow:
             slots = self.subnet.ports[guid].pkey_capacity
             yield f"more keys than the table's {slots} slots. Take these ports out of some partitions."

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ....module_utils._contract.change import LINK_DOWN, MASS_CHANGE, RESTART, SWITCH_RESET, UNREACHABLE_MANAGER
-from ....module_utils._model.errors import FabricError, did_you_mean
+from ....module_utils._contract.silent_ports import SILENT_PORT
+from ....module_utils._model.errors import FabricError, did_you_mean, located
 from ....module_utils._model.values import as_list
-from .selectors import expand_range, split_outside_brackets
+from .selectors import Selectors, expand_range, split_outside_brackets
 
-WORDS = (RESTART, MASS_CHANGE, UNREACHABLE_MANAGER, SWITCH_RESET, LINK_DOWN)
-_WITH_TARGET = (SWITCH_RESET, LINK_DOWN)
+WORDS = (RESTART, MASS_CHANGE, UNREACHABLE_MANAGER, SWITCH_RESET, LINK_DOWN, SILENT_PORT)
+_WITH_TARGET = (SWITCH_RESET, LINK_DOWN, SILENT_PORT)
+
+
+class SilentTargets(NamedTuple):
+    ports: set[int]
+    switch_ports: set[str]  # Such as leaf7/21, in lower case, for a host that the topology lacks.
 
 
 def parse_consent(value: object) -> list[str]:
@@ -28,6 +35,14 @@ def parse_consent(value: object) -> list[str]:
         else:
             words.add(word)
     return sorted(words)
+
+
+def silent_targets(consent: Iterable[str], selectors: Selectors) -> SilentTargets:
+    """What silent_port names."""
+    targets = [target.strip() for target in targets_of(consent, SILENT_PORT)]
+    with located(f"fabric_allow: {SILENT_PORT}"):
+        ports = selectors.ports([target for target in targets if "/" not in target])
+    return SilentTargets(ports, {target.lower() for target in targets if "/" in target})
 
 
 def targets_of(consent: Iterable[str], kind: str) -> list[str]:

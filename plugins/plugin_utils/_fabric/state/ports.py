@@ -14,13 +14,13 @@ from .managers import ManagerState
 
 @dataclass(frozen=True)
 class Differences:
-    ports: Sequence[int] = ()  # All that differ, or do not answer.
+    ports: Sequence[int] = ()  # All that answer and differ.
     ours: Sequence[int] = ()  # Those that differ in what git owns. Another owner may have yet to signal.
 
 
 def compare_tables(request: FabricRequest, read: PortTables, manager: ManagerState, master: int) -> Differences:
     expected = manager.after.predict(read.ports, master, manager.reported.allows_both_pkeys)
-    differing = [port for port, table in sorted(read.tables.items()) if not (table and table.fulfils(expected[port]))]
+    differing = [port for port, table in sorted(read.tables.items()) if table and not table.fulfils(expected[port])]
     owned, quarantine = request.intent.managed_pkeys if request.intent else None, set(request.quarantine)
 
     def is_ours(port: int) -> bool:

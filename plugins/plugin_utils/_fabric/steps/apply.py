@@ -108,7 +108,7 @@ def _terms(plan: Plan, only_checks: bool) -> Terms:
     if not plan.state.master.reported.verifies:
         skipped.update(dict.fromkeys(TOPICS_OF_PORTS, "since opensm_verify is off"))
         void.append(Topic.QOS)  # The master looks at it whenever it is planned.
-    return Terms(standing_objections(plan), skipped, void)
+    return Terms(standing_objections(plan), skipped, void, plan.changed_ports)
 
 
 def _as_it_will_run(plan: Plan, manager: ManagerState) -> ManagerState:

@@ -17,6 +17,7 @@ from ..plan.proofs import breaches_seen
 from ..run import Run
 from ..state.managers import ManagerState
 from ..state.ports import compare_tables
+from ..state.sight import unread_switch_ports
 from .reading import port_tables
 
 _HANDOVER_SECONDS = 15  # OpenSM hands over at its next sweep. A build that never does is not waited for longer.
@@ -80,4 +81,5 @@ def _what_is_amiss(intent: FabricIntent, managers: Sequence[ManagerState], read:
         return f"the tables of {intent.selectors.name(wrong)} still differ from git, with {master.name} as master"
     if not intent.request.quarantine and (breaches := breaches_seen(intent, master, read)):
         return f"a rule is broken. {breaches[0].rstrip('.')}"
-    return f"there is no answer from {first_few(read.silent)}" if read.silent else None
+    places = unread_switch_ports(read)  # A hung host is not waited for: the verdict judges it.
+    return f"there is no answer from {first_few(places)}" if places else None

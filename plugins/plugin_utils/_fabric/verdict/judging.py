@@ -22,6 +22,7 @@ class Terms:
     standing: Collection[Standing] | None = None  # For `apply`: the objections that its plan had already.
     skipped: Mapping[Topic, str] = field(default_factory=dict)  # Why the ports are not asked about these.
     void: Collection[Topic] = ()  # Those among them that the managers' files cannot break either.
+    changed_ports: Collection[int] = ()  # Those whose tables the run sets out to change, and so must read.
 
     def accepts(self, objection: Objection) -> bool:
         if objection.excuse == Excuse.IF_PLANNED:
@@ -42,7 +43,8 @@ def judge(plan: Plan, terms: Terms) -> Verdict:
     sight = sight_of(plan.intent.topology, read) if read else Sight()
     objections = [each for each in (*host_objections(plan), *broken_rules(plan)) if each.topic not in terms.void]
     if read:
-        objections += [each for each in port_objections(plan, read, sight) if each.topic not in skipped]
+        of_ports = port_objections(plan, read, sight, terms.changed_ports)
+        objections += [each for each in of_ports if each.topic not in skipped]
     elif not plan.intent.inventory.has_reader:
         skipped = {**dict.fromkeys(TOPICS_OF_PORTS, "since no port was read: that needs an observer"), **skipped}
     else:
@@ -63,7 +65,9 @@ def judge(plan: Plan, terms: Terms) -> Verdict:
         accepted = [objection for objection in own if terms.accepts(objection)]
         failing = [objection for objection in own if not terms.accepts(objection)]
         claims.append(Claim.of(topic, evidence.get(topic, Evidence((), ())), failing, accepted))
-    verified = len(read.ports) - len(plan.differences.ours) if read and Topic.TABLES not in skipped else 0
+    verified = 0
+    if read and Topic.TABLES not in skipped:
+        verified = len(read.ports) - len(sight.mute) - len(plan.differences.ours)
     return Verdict(claims, state.master.name if state.has_master else None, len(sight.off), verified)
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ....module_utils._contract.change import Drift
-from ....module_utils._contract.port_tables import PortTables
+from ....module_utils._contract.port_tables import PortTables, Routes
 from ....module_utils._model.errors import first_few
 from ..plan.building import Plan
 from ..plan.proofs import prove_rules_on_ports
 from ..state.sight import Sight
 from .claims import NOT_PROVED, Excuse, Objection, Topic
-from .hosts import is_waived
+from .silence import hung_hosts, unread_switches
 
 TOPICS_OF_PORTS = (Topic.TABLES, Topic.RULES, Topic.ROUTES, Topic.QOS)
 _DIRECTIONS = {"both": {"in", "out"}, "in": {"in"}, "out": {"out"}}
@@ -28,16 +28,18 @@ def broken_rules(plan: Plan) -> Iterator[Objection]:
             yield Objection(Topic.RULES, drift, [place], NOT_PROVED, Excuse.CHOSEN)
 
 
-def port_objections(plan: Plan, read: PortTables, sight: Sight) -> Iterator[Objection]:
+def port_objections(plan: Plan, read: PortTables, sight: Sight, changed: Collection[int]) -> Iterator[Objection]:
     name = plan.intent.selectors.name
-    if wrong := [port for port in plan.differences.ours if read.tables[port]]:
+    if wrong := plan.differences.ours:
         yield Objection(Topic.TABLES, Drift("tables", f"the P_Key tables of {name(wrong)} differ from git."), wrong)
     if plan.intent.request.partitions is None:
         drift, others = Drift("no-partitions", "git declares no partitions."), set(read.tables)
         yield Objection(
             Topic.TABLES, drift, others.difference(plan.intent.request.quarantine), NOT_PROVED, Excuse.CHOSEN
         )
-    for unread in _unread_ports(plan, read, sight):
+    hung = list(hung_hosts(plan, sight, changed))
+    yield from (replace(unread, topic=Topic.QOS, subjects=()) for unread in hung)
+    for unread in (*hung, *unread_switches(plan, read, sight)):
         yield unread
         yield from _what_rests_on(plan, read, unread)
     yield from _rules(plan, read)
@@ -45,25 +47,15 @@ def port_objections(plan: Plan, read: PortTables, sight: Sight) -> Iterator[Obje
     if read.routes and read.routes.has_lost_keys:
         drift = Drift("loses-paths", "the master gives no path records, as it has run with keep_pkey_indexes off.")
         yield Objection(Topic.ROUTES, drift, None, NOT_PROVED, Excuse.CHOSEN)
-    if read.routes and read.routes.problem:
+    if read.routes and read.routes.problem and not _is_for_want_of_answers(read.routes, sight):
         who = name(read.routes.unreachable) if read.routes.has_paths else "the fabric"
         drift = Drift("routes", f"there is no route to {who}: {read.routes.problem}.")
         yield Objection(Topic.ROUTES, drift, read.routes.unreachable)
 
 
-def _unread_ports(plan: Plan, read: PortTables, sight: Sight) -> Iterator[Objection]:
-    selectors = plan.intent.selectors
-    if mute := [port for port, table in read.tables.items() if not table]:
-        yield Objection(Topic.TABLES, Drift("tables", f"no answer from {selectors.name(mute)}."), mute, NOT_PROVED)
-    if read.silent:
-        drift = Drift("tables", f"no answer from {first_few(read.silent)}.")
-        yield Objection(Topic.TABLES, drift, sight.silent, NOT_PROVED)
-    for switch, hidden in sorted(sight.missing_switches.items()):
-        name = selectors.switches.name(switch)
-        if hidden:
-            drift = Drift("missing-switch", f"{selectors.name(hidden)} could not be read, behind {name}.", name)
-            excuse = Excuse.CHOSEN if is_waived(plan, drift.kind, name) else Excuse.NEVER
-            yield Objection(Topic.TABLES, drift, hidden, NOT_PROVED, excuse)
+def _is_for_want_of_answers(routes: Routes, sight: Sight) -> bool:
+    """Whether only ports that give no table lack routes. OpenSM drops those, and they have their own objection."""
+    return routes.has_paths and sight.mute.issuperset(routes.unreachable)
 
 
 def _what_rests_on(plan: Plan, read: PortTables, unread: Objection) -> Iterator[Objection]:

@@ -1,0 +1,42 @@
+"""What a run knows of ports that have a link and do not answer, and whether a sweep may leave them unread."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from .._model.tables import Rule
+from .change import Area, Change
+
+SILENT_PORT = "silent_port"  # The word of consent. It names its targets after a colon.
+UNNAMED = (1 << 64) - 1  # Among port GUIDs, it stands for any adapter that only keywords put in partitions.
+
+
+class SilentPorts(NamedTuple):
+    owed: Collection[int] = ()  # Their tables change, and they may be among the silent ones.
+    off: Collection[int] = ()  # These are not among them: they have no link, or this run takes it down.
+    changed_must_answer: bool = False  # Set where no verdict follows that would judge them.
+
+    def as_change(self) -> Change:
+        """How a fabric's plan tells a manager."""
+        hints = [sorted(self.owed), sorted(self.off)]
+        return Change(Area.CONSEQUENCE, SILENT_PORT, "Some ports cannot be read.", None, hints=hints)
+
+    @classmethod
+    def among(cls, changes: Iterable[Change]) -> SilentPorts:
+        told = (each.hints for each in changes if (each.area, each.target) == (Area.CONSEQUENCE, SILENT_PORT))
+        return cls(*next(told, ()))
+
+
+WITHOUT_VERDICT = SilentPorts(changed_must_answer=True)
+BEFORE_VERDICT = SilentPorts()
+
+
+def named_ports(rules: Iterable[Rule]) -> set[int]:
+    return {member for rule in rules for member, _grant in rule.mentions if isinstance(member, int)}
+
+
+def touched_among(ports: Iterable[int], touched: Collection[int], rules: Iterable[Rule]) -> set[int]:
+    """Those of the ports that are in `touched`, by their GUID or as UNNAMED."""
+    named = named_ports(rules) if UNNAMED in touched else set()
+    return {port for port in ports if port in touched or (UNNAMED in touched and port not in named)}
