@@ -35,6 +35,7 @@ class FabricRequest:
     host: str = ""  # Its name in the inventory, for messages.
     is_manager: bool = True
     reads_routes: bool = False
+    known_ports: Sequence[int] = ()  # The topology's, for a host that is left to choose among its own.
     # To apply:
     run_id: str = ""  # Tells this run's writes from those of others.
     routes_before: str = "{}"  # As the host that is to prove the routes has noted them.

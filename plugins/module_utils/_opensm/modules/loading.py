@@ -18,6 +18,7 @@ from ..._system.parameters import Result
 from ..daemon.access import access_of_daemon
 from ..daemon.debts import ANY_FILE, PRIORITY, QOS, RELOAD, TABLES
 from ..daemon.installation import Installation
+from ..daemon.nvidia import priority_as_master
 from ..daemon.running_state import RunningState
 from ..sweep.qos import QosWatch
 from ..sweep.unproved import UnprovedTables
@@ -153,6 +154,8 @@ class _Evidence:
     def _priority_matches(self) -> bool | None:
         if not self._manager or "sm_priority" in self._state.daemon.flags:
             return None
+        if self._is_master and self._manager.priority == priority_as_master(self._state) != 0:
+            return None  # It has raised its own.
         return self._manager.priority == (whole_number(self._state.now("sm_priority") or "0") or 0)
 
 

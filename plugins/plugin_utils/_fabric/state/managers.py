@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ....module_utils._contract.change import Stage
-from ....module_utils._contract.host_plan import HostPlan, ManagerOptions, SubnetManager
+from ....module_utils._contract.host_plan import MASTER, STANDBY, HostPlan, ManagerOptions, SubnetManager
 from ....module_utils._contract.partition_rules import PartitionRules
 from ....module_utils._model.errors import located
 from ....module_utils._model.tables import Table
 from ....module_utils._model.topology import EndPort, Topology
+from ....module_utils._model.values import DEFAULT_PKEY
 from ....module_utils._system.topology_files import read_bytes
 from ..._backends.backend import presume_manager
 from ..intent.resolving import FabricIntent
@@ -22,7 +23,7 @@ _WHEN_UNKNOWN = b"Default=0x7fff : ALL=limited, SELF=full;\n"
 def is_per_manager(option: str) -> bool:
     """Whether managers of one fabric may differ in this option."""
     return (
-        re.fullmatch(r"guid|sm_priority|console.*|.*log.*|dump_files_dir|node_name_map_name|.*_file", option)
+        re.fullmatch(r"guid|(master_)?sm_priority|console.*|.*log.*|dump_files_dir|node_name_map_name|.*_file", option)
         is not None
     )
 
@@ -56,11 +57,19 @@ class ManagerState:
 
     def tables_of(self, ports: Iterable[EndPort], after: bool = True, master: int | None = None) -> dict[int, Table]:
         _rules, port, allow_both = self._question(after, master)
-        return (self.after if after else self.before).predict(ports, port, allow_both)
+        tables = (self.after if after else self.before).predict(ports, port, allow_both)
+        if allow_both and self.state in (MASTER, STANDBY) and not self.reported.allows_both_pkeys:
+            return {guid: _with_default_key_kept(table) for guid, table in tables.items()}
+        return tables
 
     def _question(self, after: bool, master: int | None) -> tuple[int, int, bool]:
         rules, options = (self.after, self.options.after) if after else (self.before, self.options.before)
         return id(rules), master or next(iter(self.ports), 0), options.get("allow_both_pkeys") == "TRUE"
+
+
+def _with_default_key_kept(table: Table) -> Table:
+    """The table once allow_both_pkeys is turned on. Slot 0 is left empty only on a port that is new."""
+    return replace(table, index0=DEFAULT_PKEY) if table.index0 == 0 and DEFAULT_PKEY in table.keys else table
 
 
 def presumed_plan(intent: FabricIntent, name: str) -> HostPlan:
