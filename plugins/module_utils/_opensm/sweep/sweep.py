@@ -19,6 +19,7 @@ from ..._system.waiting import wait_for
 from ..daemon.access import access_of_daemon
 from ..daemon.installation import Installation
 from ..daemon.log import Log
+from ..daemon.nvidia import may_skip_heavy_sweep
 from ..daemon.running_state import RunningState
 from ..files.partitions import require_accepted
 from .progress import SweepWatch, require_alive, seconds_for_silent_port
@@ -53,7 +54,7 @@ class Sweep:
         self, opensm: Installation, state: RunningState, timeout: float, silent: SilentPorts = BEFORE_VERDICT
     ) -> None:
         self._silent, self._unproved = silent, UnprovedTables(state)
-        self._packets_before_reading = 0
+        self._opensm, self._packets_before_reading = opensm, 0
         self._state, self._daemon, self._timeout = state, state.daemon, timeout
         self._deadline = time.monotonic() + timeout
         self._file = opensm.partitions_of(state)
@@ -168,12 +169,15 @@ class Sweep:
 
     def _wait(self, watch: SweepWatch, tables: Verification, to_the_end: bool, seconds: float) -> bool:
         """Returns whether OpenSM was seen to sweep."""
-        awaited = [] if to_the_end else tables.differing
+        is_light = may_skip_heavy_sweep(self._opensm, self._state, bool(tables.differing))
+        awaited = [] if to_the_end and not is_light else tables.differing
         stall = seconds_for_silent_port(self._state) if tables.has_silence else 0
         restless_until = time.monotonic() + (_RESTLESS_SECONDS if to_the_end else 0)
         is_last_signal = self.result.signals_sent == len(_SHARES_OF_TIME)
 
         def has_swept() -> bool:
+            if is_light and not awaited and watch.quiet_seconds >= _LOST_SIGNAL_SECONDS + stall:
+                return True  # A P_Key sweep that has no table to set sends nothing.
             return watch.packets_since_signal >= 2 * len(tables.expected)  # More than a light sweep sends.
 
         def has_programmed() -> bool:
@@ -181,7 +185,10 @@ class Sweep:
 
         def is_over() -> bool:
             self.result.sm_state = watch.look()
-            if watch.state == "standby" or (awaited and tables.has_caught_up(self._deadline) and has_programmed()):
+            if watch.state == "standby":
+                return True
+            may_end = not to_the_end or watch.quiet_seconds >= _LULL_SECONDS + stall
+            if awaited and may_end and tables.has_caught_up(self._deadline) and has_programmed():
                 return True
             if not has_swept():
                 return not is_last_signal and watch.quiet_seconds >= _LOST_SIGNAL_SECONDS + stall

@@ -28,13 +28,15 @@ class Verification:
     subnet: Subnet
     expected: dict[int, Table]
     wrong: dict[int, Table | None] = field(default_factory=dict)  # What was read instead, or None for no answer.
+    allows_both_pkeys: bool = False
 
     @classmethod
     def of_fabric(
         cls, access: Access, conf: PartitionsConf, allow_both_pkeys: bool, deadline: float, part: Subnet | None = None
     ) -> Verification:
         subnet = part or discover_subnet(access, deadline + _GRACE_SECONDS)
-        verification = cls(access, subnet, conf.predict(subnet.ports.values(), access.port.guid, allow_both_pkeys))
+        expected = conf.predict(subnet.ports.values(), access.port.guid, allow_both_pkeys)
+        verification = cls(access, subnet, expected, allows_both_pkeys=allow_both_pkeys)
         verification.read(subnet.ports, deadline)
         return verification
 
@@ -116,6 +118,11 @@ class Verification:
             slots = self.subnet.ports[guid].pkey_capacity
             yield f"more keys than the table's {slots} slots. Take these ports out of some partitions."
         if table.keys == expected.keys or {key & DEFAULT_PKEY for key in expected.keys - table.keys} == {DEFAULT_PKEY}:
+            if self.allows_both_pkeys and any(key & DEFAULT_PKEY == DEFAULT_PKEY for key in table.keys):
+                yield (
+                    "the default key is in the wrong slot or form, because with allow_both_pkeys OpenSM keeps what it "
+                    "had. Restart OpenSM with allow_both_pkeys false, and then with it true again."
+                )
             yield (
                 "index 0 is wrong or the default key is gone, because OpenSM keeps the slots of earlier keys. Set "
                 "keep_pkey_indexes to false for one sweep, when no job runs: it moves live keys between slots. Then "
