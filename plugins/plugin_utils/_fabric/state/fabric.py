@@ -10,6 +10,7 @@ from ....module_utils._contract.host_plan import MASTER, STANDBY, STOPPED, UNRES
 from ....module_utils._contract.port_tables import PortTables, SeenManager
 from ....module_utils._formats.c_numbers import whole_number
 from ....module_utils._model.errors import FabricError
+from ....module_utils._model.values import DEFAULT_PKEY
 from ..intent.resolving import FabricIntent
 from .managers import ManagerState, presumed_plan
 
@@ -102,4 +103,14 @@ def _managers(intent: FabricIntent, plans: Mapping[str, HostPlan], tables: PortT
             ports = [port for port in ports if tables.state_on([port])] or ports
             state = tables.state_on(ports) or (STOPPED if state == STOPPED else UNRESPONSIVE)
         managers.append(ManagerState(name, plan.manager, state, ports))
+    for manager in managers:
+        if manager.reported.keeps_managers_full:
+            others = [port for other in managers if other is not manager for port in other.ports]
+            manager.reported = manager.reported.with_full_default(_full_by_default(intent, others, tables))
     return managers
+
+
+def _full_by_default(intent: FabricIntent, ports: Sequence[int], read: PortTables | None) -> list[int]:
+    """The managers' ports, less those whose tables show that the master has not made them full default members."""
+    limited = {port for port in ports if read and (table := read.tables.get(port)) and DEFAULT_PKEY in table.keys}
+    return [port for port in ports if port not in limited and port not in intent.request.quarantine]

@@ -85,7 +85,7 @@ def presumed_plan(intent: FabricIntent, name: str) -> HostPlan:
     with located(f"the options of {name}"):
         known_options = backend.presume_options(request, options)
     with located(where):
-        manager = presume_manager(request, ports, baseline, known_options)
+        manager = backend.with_own_members(presume_manager(request, ports, baseline, known_options))
     if "fabric_baseline" not in inventory.variables or manager.before == manager.after:
         return HostPlan(manager=manager)
     change = request.partitions_change(

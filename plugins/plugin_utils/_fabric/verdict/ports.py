@@ -12,10 +12,10 @@ from ..plan.building import Plan
 from ..plan.proofs import prove_rules_on_ports
 from ..state.sight import Sight
 from .claims import NOT_PROVED, Excuse, Objection, Topic
+from .isolation import isolation_objections
 from .silence import hung_hosts, unread_switches
 
 TOPICS_OF_PORTS = (Topic.TABLES, Topic.RULES, Topic.ROUTES, Topic.QOS)
-_DIRECTIONS = {"both": {"in", "out"}, "in": {"in"}, "out": {"out"}}
 
 
 def broken_rules(plan: Plan) -> Iterator[Objection]:
@@ -43,7 +43,7 @@ def port_objections(plan: Plan, read: PortTables, sight: Sight, changed: Collect
         yield unread
         yield from _what_rests_on(plan, read, unread)
     yield from _rules(plan, read)
-    yield from _enforcement(plan, read)
+    yield from isolation_objections(plan)
     if read.routes and read.routes.has_lost_keys:
         drift = Drift("loses-paths", "the master gives no path records, as it has run with keep_pkey_indexes off.")
         yield Objection(Topic.ROUTES, drift, None, NOT_PROVED, Excuse.CHOSEN)
@@ -76,13 +76,3 @@ def _rules(plan: Plan, read: PortTables) -> Iterator[Objection]:
     for place, (name, violation) in enumerate(prove_rules_on_ports(plan.intent, plan.state.master, read)):
         if violation and not plan.proofs[place].violation:
             yield Objection(Topic.RULES, Drift("rule", f"{name}: by the ports' tables, {violation}."), [place])
-
-
-def _enforcement(plan: Plan, read: PortTables) -> Iterator[Objection]:
-    master = plan.state.master
-    if master.options.after.get("no_partition_enforcement"):
-        return
-    wanted = _DIRECTIONS.get(master.options.after.get("part_enforce", "both"), set())
-    if unguarded := [port for port, directions in read.unenforced.items() if wanted.intersection(directions)]:
-        message = f"the switch ports of {plan.intent.selectors.name(unguarded)} can enforce partitions, and do not."
-        yield Objection(Topic.OPTIONS, Drift("enforcement", message), [master.name], NOT_PROVED, Excuse.IN_APPLY)
