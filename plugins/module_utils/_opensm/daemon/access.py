@@ -2,44 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 
 from ..._formats.c_numbers import whole_number
-from ..._live.local_ports import LocalPort, first_connected, local_ports
+from ..._live.local_ports import LocalPort
 from ..._live.mad import Access
-from ..._model.errors import FabricError, first_few, located
-from ..._model.values import format_guid, parse_number
+from ..._model.errors import located
+from ..._model.values import parse_number
+from .port_choice import bound_port
 from .running_state import RunningState
-
-
-def bound_port(state: RunningState) -> LocalPort:
-    ports = local_ports()
-    port = first_connected([port for port in ports if state.port_guid in (None, port.guid)])
-    if not port:
-        raise FabricError(f"the port of OpenSM's {state.daemon} is not among this host's: {_describe(ports)}.")
-    return port
-
-
-def choose_port(
-    ports: Sequence[LocalPort], asked: int | None, present: int | None, option: str, taken: Collection[int] = ()
-) -> tuple[LocalPort, list[str]]:
-    """The port that `option` asks for, or the one in use, or the first connected InfiniBand port; and warnings.
-
-    Left to itself, OpenSM takes the first connected port, even when that is Ethernet.
-    """
-    infiniband = [port for port in ports if port.is_infiniband]
-    for port in infiniband:
-        if port.guid == (asked or present):
-            return port, []
-    free = [port for port in infiniband if port.guid not in taken]
-    chosen = first_connected(free)
-    if asked or not chosen:
-        wanted = format_guid(asked) if asked else "to use"
-        hint = f"Name the port in {option}." if infiniband else "Is the ib_umad kernel module loaded?"
-        raise FabricError(f"this host has no InfiniBand port {wanted}: {_describe(ports)}. {hint}")
-    if sum(port.state != "down" for port in free) > 1:
-        return chosen, [f"Of several connected ports, {chosen} is used. Set {option}."]
-    return chosen, []
 
 
 def current_option(name: str, running: RunningState | None, configured: Mapping[str, str]) -> str | None:
@@ -62,7 +33,3 @@ def access_through(
 
 def access_of_daemon(state: RunningState) -> Access:
     return access_through(bound_port(state), state, {})
-
-
-def _describe(ports: Sequence[LocalPort]) -> str:
-    return first_few(map(str, ports), 16) or "it has no RDMA device"
