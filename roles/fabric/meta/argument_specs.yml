@@ -10,7 +10,7 @@ argument_specs:
       fabric_action:
         description: What to do. The playbook of the same name sets it.
         type: str
-        choices: [discover, adopt, validate, plan, rehearse, apply, verify]
+        choices: [selfcheck, discover, adopt, validate, plan, rehearse, apply, verify, audit]
         default: plan
       fabric_managers_group:
         description: The inventory group of this subnet's managers. For the playbooks, give it with C(-e).

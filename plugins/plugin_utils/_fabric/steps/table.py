@@ -6,7 +6,20 @@ from collections.abc import Callable
 
 from ....module_utils._system.parameters import Result
 from ..run import Run
-from . import adopt, apply, discover, finishing, loading, plan, reading, rehearse, validate, verify
+from . import (
+    adopt,
+    apply,
+    discover,
+    finishing,
+    loading,
+    plan,
+    reading,
+    rehearse,
+    selfcheck,
+    surveying,
+    validate,
+    verify,
+)
 
 STEPS: dict[str, Callable[[Run], Result]] = {
     "collect": loading.collect,
@@ -27,5 +40,8 @@ STEPS: dict[str, Callable[[Run], Result]] = {
     "complete_last_reading": finishing.complete_last_reading,
     "sum_up": finishing.sum_up,
     "verify": verify.verify,
+    "list_hosts": surveying.list_hosts,
+    "survey": surveying.survey,
+    "selfcheck": selfcheck.selfcheck,
     "apply_role": apply.apply_role,
 }
