@@ -21,6 +21,7 @@ class Area(str, Enum):
     RESTART = "restart"
     PARTITIONS = "partitions"
     OPTIONS = "options"
+    KEY_FILES = "key_files"
     QOS = "qos"
     NODE_NAMES = "node_names"
     ROUTING_FILES = "routing_files"

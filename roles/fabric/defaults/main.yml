@@ -9,6 +9,7 @@ fabric_dir: "{{ inventory_dir | default(playbook_dir, true) }}"
 fabric_topology: topology.yml
 fabric_opensm: null
 fabric_opensm_exclusive: false
+fabric_security_profile: none
 fabric_managed_pkeys: null
 fabric_partitions: null
 fabric_rules: null

@@ -38,6 +38,14 @@ argument_specs:
       fabric_opensm:
         description: Options for all managers, as M(ibfabric.core.opensm_config) takes them. A manager's C(opensm_options) win.
         type: raw # Before ansible-core 2.19, a null from an expression is an empty string, which is no dict.
+      fabric_security_profile:
+        description:
+          - With V(tenants), each manager gets what its OpenSM offers against a tenant's root user, and closes the files that hold keys.
+          - That needs C(m_key), C(sm_key) and C(sa_key) in O(fabric_opensm), whose values win over the profile's.
+        type: str
+        choices: [none, tenants]
+        default: none
+        version_added: 0.3.0
       fabric_opensm_exclusive:
         description:
           - Whether options that git does not name return to the build's defaults.

@@ -17,12 +17,14 @@ from ..._system.files import FileChange, checksum
 from ..files.options import non_default_options
 from ..route_around.plan import HOP_WEIGHTS
 from .plan import RolePlan
+from .protection import closing_changes
 from .request import PARTITIONS
 
 
 def changes_of(plan: RolePlan, fabric: FabricRequest) -> list[Change]:
     stage = Stage.START if plan.starts else Stage.WRITE
     changes = [change for write in plan.writes for change in _file_changes(plan, fabric, write, stage)]
+    changes += closing_changes(plan, fabric, stage)
     if plan.unit_to_enable and (plan.starts or plan.service_is_in_use):
         changes.append(_enabling(plan.unit_to_enable, fabric, stage))
     if plan.owes_sweep and not plan.writes:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ansible.module_utils.common.warnings import warn
+
 from ..._contract.change import Area, Drift, digest, sweep
 from ..._contract.host_plan import MASTER, STOPPED, UNRESPONSIVE, HostPlan, ManagerOptions, SubnetManager
 from ..._contract.request import FabricRequest
@@ -31,6 +33,7 @@ from .changes import changes_of, pending_restart
 from .drains import plan_drains
 from .flags import changes_at_restart, flags_in_force, next_flags, overriding_flags, spelled
 from .plan import RolePlan
+from .protection import protection_findings, protection_refusals
 from .request import PARTITIONS
 
 _QOS_SECONDS = 30  # After the first mismatch.
@@ -43,8 +46,8 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
         answer = open_channel(access).manager()
         state = answer.state if answer else UNRESPONSIVE
     host = HostPlan(changes_of(plan, fabric), _manager(plan, fabric, state), warnings=plan.warnings)
-    host.findings = list(_findings(plan))
-    host.refusals = list(_refusals(plan, fabric))
+    host.findings = [*_findings(plan), *protection_findings(plan)]
+    host.refusals = [*_refusals(plan, fabric), *protection_refusals(plan, fabric)]
     host.drift = list(_drift(plan, fabric))
     shared_options = [name for name in plan.request.options if not is_managers_own(name, plan.request.build)]
     host.is_declared = bool(shared_options or any(plan.request.generated_files.values()))
@@ -65,9 +68,11 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
                 replace(each, hints=awaited) if each.area == Area.PARTITIONS else each for each in host.changes
             ]
         if fabric.reads_routes and (engines := fall_back(running)):  # That can search the log, and signal.
-            host.drift.append(
-                Drift("routing-engine", f"{fabric.host} has fallen back from {engines[0]} to {engines[1]}.")
-            )
+            message = f"{fabric.host} has fallen back from {engines[0]} to {engines[1]}."
+            if running.at_start("routing_engine"):
+                host.drift.append(Drift("routing-engine", message))
+            else:
+                warn(f"{message} That is no drift, since no option names {engines[0]}: it is the build's default.")
     if fabric.route_around is not None:
         drains = plan_drains(opensm, plan, fabric, subnet)
         host.changes += drains.changes

@@ -31,6 +31,7 @@ from . import repacking
 from .flags import options_given_by_flags, options_to_keep
 from .paths import choose_paths
 from .plan import RolePlan, empty_plan
+from .protection import plan_protection
 from .request import PARTITIONS, RoleRequest
 
 
@@ -52,6 +53,7 @@ def plan_role(opensm: Installation, request: RoleRequest) -> RolePlan:
     _plan_policy(opensm, plan)
     _guard_other_policies(opensm, plan)
     _plan_service(opensm, plan)
+    plan_protection(plan)
     plan.writes = [write for write in plan.writes if write]
     if ROUTES in plan.paths and "file" not in plan.options.after.get("routing_engine", "").split(","):
         plan.warnings.append("Preloaded routes have no effect until the option routing_engine lists file.")
@@ -148,7 +150,8 @@ def _plan_partitions(opensm: Installation, plan: RolePlan) -> None:
     source = old_path if old_path and is_copy else path
     content = present if source == path else read_file(source)
 
-    plan.partitions = partitions = plan_partitions_file(path, content, intent, dialect, [running] if running else [])
+    readers, port = [running] if running else [], plan.instance.port_guid
+    plan.partitions = partitions = plan_partitions_file(path, content, intent, dialect, readers, port)
     if intent is None:
         refuse_rejected(source, content, partitions.after)
     plan.warnings += partitions.warnings
@@ -168,7 +171,8 @@ def _plan_partitions(opensm: Installation, plan: RolePlan) -> None:
             plan.writes.append(FileChange(old_path, content, partitions.change.after))
         elif partitions.change.after != (in_force := read_file(old_path)):
             if intent:
-                plan.reads_other_partitions = bool(plan_partitions_file(old_path, in_force, intent, dialect, []).change)
+                other = plan_partitions_file(old_path, in_force, intent, dialect, [], port)
+                plan.reads_other_partitions = bool(other.change)
             plan.warnings.append(
                 f"Until its restart OpenSM reads {old_path}. The partitions in {path} are not in force."
             )

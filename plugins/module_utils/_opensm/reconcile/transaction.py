@@ -10,7 +10,7 @@ from ..._model.values import format_guid
 from ..._system.diffs import diff_of
 from ..._system.files import real_path
 from ..._system.parameters import Result
-from ..._system.processes import output_of
+from ..daemon.boot import failure_to_enable
 from ..daemon.installation import Installation
 from ..daemon.launcher import daemons_on, launch, run_commands
 from ..daemon.running_state import RunningState
@@ -20,9 +20,10 @@ from ..sweep.awaited import subnet_of_awaited
 from ..sweep.qos import QosExpectation
 from ..sweep.qos_check import QosResult
 from ..sweep.routing import RouteProof
-from . import repacking
+from . import both_pkeys, repacking
 from .flags import changes_at_restart
 from .plan import RolePlan
+from .protection import close_key_files
 from .request import PARTITIONS
 from .undo import note_way_back, restore, undo
 
@@ -63,7 +64,7 @@ class Transaction:
         plan, instance, service = self._plan, self._plan.instance, self._plan.service
         result: Result = {
             "step": "plan",
-            "changed": self.touches_daemon or bool(self._unit_to_enable),
+            "changed": self.touches_daemon or bool(self._unit_to_enable or plan.open_key_files),
             "changed_files": [str(write.path) for write in self.writes],
             "config_file": str(instance.config_file),
             "port_guid": format_guid(instance.port_guid),
@@ -90,6 +91,7 @@ class Transaction:
         result = self.preview()
         if result["changed"]:
             result["step"] = "apply"
+        close_key_files(self._plan, self._plan.instance.running)
         if self.touches_daemon:
             self._route_proof = self._routes_before()
             self._write()
@@ -97,10 +99,8 @@ class Transaction:
             result = {**result, **swept, "warnings": [*result["warnings"], *swept.get("warnings", ())]}
         if self._launches and result["service"]:
             result["service"]["is_in_use"] = True
-        if self._unit_to_enable and output_of(["systemctl", "enable", self._unit_to_enable]) is None:
-            raise FabricError(
-                f"`systemctl enable {self._unit_to_enable}` failed, so OpenSM does not start at boot.", **result
-            )
+        if self._unit_to_enable and (command := failure_to_enable(self._unit_to_enable)):
+            raise FabricError(f"`{command}` failed, so OpenSM does not start at boot.", **result)
         return result
 
     def _warnings(self) -> list[str]:
@@ -152,7 +152,9 @@ class Transaction:
         place = (plan.instance.config_file, plan.instance.port_guid)
         try:
             if self._launches:
+                both_pkeys.sweep_before_turning_on(self._opensm, plan)
                 state = launch(self._opensm, plan.launcher.forward, *place, self._params["timeout"])
+                close_key_files(plan, state)
                 self._require_managed_partitions(state)
             if state:
                 swept = self._sweep(state)
