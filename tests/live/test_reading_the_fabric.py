@@ -57,7 +57,7 @@ def test_m_key_is_the_one_that_the_daemon_gives_out(manager):
     manager.stop()
     written = manager.options.read_text() + "m_key 0x7\n"
     manager.options.write_text(written)
-    assert on_manager(manager, "print(access.m_key)") == 7
+    assert on_manager(manager, "print(access.keys().shared)") == 7
 
     manager.options.unlink()
     (manager.folder / "opensm-subnet.lst").unlink()
@@ -67,6 +67,6 @@ def test_m_key_is_the_one_that_the_daemon_gives_out(manager):
         try:
             wait_until(lambda: manager.has_swept)
             manager.module("opensm_config", path=manager.options, options={"m_key": 7})
-            assert on_manager(manager, "print(access.m_key)") == 0
+            assert on_manager(manager, "print(access.keys().shared)") == 0
         finally:
             daemon.terminate()

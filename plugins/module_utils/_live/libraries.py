@@ -35,7 +35,7 @@ class Address(ctypes.Structure):
 
 def library(name: str) -> ctypes.CDLL:
     try:
-        return ctypes.CDLL(name)
+        return ctypes.CDLL(name, use_errno=True)
     except OSError as error:
         raise FabricError(
             f"reading the ports needs {name}. Install infiniband-diags, which brings it: {error}"

@@ -5,29 +5,31 @@ from __future__ import annotations
 import ctypes
 import math
 import struct
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from .._formats.attributes import Route, Subnet
 from .._model.errors import FabricError
 from .._model.tables import Table
+from .keys import Keys
 from .libraries import Address, library
 from .local_ports import LocalPort
-from .pipeline import DIRECTED_ROUTE_CLASS, RETRIES, TIMEOUT_MS, Pipeline, Query
+from .pipeline import DIRECTED_ROUTE_CLASS, TIMEOUT_MS, TRIES, Pipeline, Query
 
 NODE_DESCRIPTION, NODE_INFO, SWITCH_INFO, PORT_INFO, PKEY_TABLE, _SM_INFO = 0x10, 0x11, 0x12, 0x15, 0x16, 0x20
 KEYS_PER_BLOCK = 32
 _SM_STATES = ("inactive", "discovering", "standby", "master")
+_OWN_MANAGER_MS = 200  # As long as managers wait for each other.
 
 
 @dataclass(frozen=True)
 class Access:
-    """The local port and the M_Key with which a fabric is read."""
+    """The local port and the M_Keys with which a fabric is read."""
 
     port: LocalPort
-    m_key: int = field(default=0, repr=False)
+    keys: Callable[[], Keys] = Keys  # Asked for each channel, since a sweep can change them.
 
 
 class ManagerInfo(NamedTuple):
@@ -37,8 +39,8 @@ class ManagerInfo(NamedTuple):
 
 
 class Channel:
-    def __init__(self, handle: ctypes.c_void_p, pipeline: Pipeline) -> None:
-        self._handle, self._pipeline = handle, pipeline
+    def __init__(self, handle: ctypes.c_void_p, pipeline: Pipeline, keys: Keys) -> None:
+        self._handle, self._pipeline, self._keys = handle, pipeline, keys
 
     def get(self, route: Route, attribute: int, modifier: int = 0) -> bytes | None:
         """The attribute, or None when there is no answer."""
@@ -46,16 +48,20 @@ class Channel:
 
     def get_many(self, queries: Sequence[Query], patient_until: float = math.inf) -> list[bytes | None]:
         """The answers, several times faster than one by one. Past `patient_until`, a missing one ends them all."""
-        return self._pipeline.ask(queries, patient_until)
+        self._keys.prepare(route for route, _attribute, _modifier in queries)
+        return self._pipeline.ask(queries, self._keys, patient_until)
 
     def set(self, route: Route, attribute: int, modifier: int, value: bytes) -> None:
         """Write the attribute. The answer may be lost with the link, so the caller reads back."""
-        address = Address()
+        if (key := self._keys.at(route)) is None:
+            return
+        mad, address = library("libibmad.so.5"), Address()
         address.path.hops = len(route)
         address.path.ports[1 : len(route) + 1] = route
         address.path.source_lid = address.path.destination_lid = 0xFFFF
         buffer = ctypes.create_string_buffer(value, 64)
-        library("libibmad.so.5").smp_set_via(buffer, ctypes.byref(address), attribute, modifier, 0, self._handle)
+        mad.smp_mkey_set(self._handle, ctypes.c_uint64(key))
+        mad.smp_set_via(buffer, ctypes.byref(address), attribute, modifier, 0, self._handle)
 
     def pkey_table(self, route: Route, capacity: int) -> Table | None:
         return _table(b"".join(block or b"" for block in self.get_many(_table_queries(route, capacity))), capacity)
@@ -76,7 +82,8 @@ class Channel:
 
     def manager(self, route: Route = ()) -> ManagerInfo | None:
         """The subnet manager at the end of the route, by default on this very port."""
-        reply = self.get(route, _SM_INFO)
+        timeout_ms = TIMEOUT_MS if route else _OWN_MANAGER_MS
+        (reply,) = self._pipeline.ask([(route, _SM_INFO, 0)], self._keys, timeout_ms=timeout_ms)
         if reply is None:
             return None
         packets_sent, priority_and_state = struct.unpack_from(">IB", reply, 16)
@@ -84,15 +91,12 @@ class Channel:
 
 
 def open_channel(access: Access) -> Channel:
-    mad, handle = library("libibmad.so.5"), _open_port(access.port.device, access.port.number)
-    mad.smp_mkey_set(handle, ctypes.c_uint64(access.m_key))
-    agent = mad.mad_rpc_class_agent(handle, DIRECTED_ROUTE_CLASS)
-    return Channel(handle, Pipeline(mad.mad_rpc_portid(handle), agent, access.m_key))
+    return Channel(*_open_port(access.port.device, access.port.number), access.keys())
 
 
 @cache
-def _open_port(device: str, number: int) -> ctypes.c_void_p:
-    """The port's handle. It stays open until the process ends, as an answer can come after its query was given up."""
+def _open_port(device: str, number: int) -> tuple[ctypes.c_void_p, Pipeline]:
+    """The port's handle and pipeline. They last until the process ends, as an answer can come late."""
     mad = library("libibmad.so.5")
     mad.mad_rpc_open_port.restype = ctypes.c_void_p
     classes = (ctypes.c_int * 1)(DIRECTED_ROUTE_CLASS)
@@ -100,8 +104,8 @@ def _open_port(device: str, number: int) -> ctypes.c_void_p:
     if not handle:
         raise FabricError(f"cannot open {device} port {number} for management. That needs root and ib_umad.")
     mad.mad_rpc_set_timeout(handle, TIMEOUT_MS)
-    mad.mad_rpc_set_retries(handle, RETRIES)
-    return handle
+    mad.mad_rpc_set_retries(handle, TRIES)
+    return handle, Pipeline(mad.mad_rpc_portid(handle), mad.mad_rpc_class_agent(handle, DIRECTED_ROUTE_CLASS))
 
 
 def _table_queries(route: Route, capacity: int) -> list[Query]:

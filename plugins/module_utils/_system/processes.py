@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -41,6 +42,14 @@ class Process:
     def cpu_seconds(self) -> float:
         status = _status(self.pid)
         return (int(status[_USER_TIME]) + int(status[_SYSTEM_TIME])) / os.sysconf("SC_CLK_TCK") if status else 0
+
+    @property
+    def write_count(self) -> int:
+        """How often it has written to a file or device, or 0 where that is not ours to know."""
+        with suppress(OSError):
+            if count := re.search(r"syscw: (\d+)", Path(f"/proc/{self.pid}/io").read_text()):
+                return int(count[1])
+        return 0
 
     def catches(self, number: signal.Signals) -> bool:
         status = _status(self.pid)
