@@ -23,11 +23,13 @@ from ..._system.files import can_write, real_path
 from ..daemon.installation import Installation
 from ..daemon.routing_engine import fall_back, routing_failure
 from ..daemon.running_state import RunningState
+from ..daemon.virtual_ports import virtual_ports
 from ..files.options import inexpressible_lines, is_key, is_managers_own, non_default_options
 from ..files.qos_policy import has_qos, options_in_force
 from ..sweep.awaited import awaited_ports
 from ..sweep.qos_check import QosCheck
 from ..sweep.routing import settled_routes
+from ..sweep.unproved import unproved_ports
 from . import repacking
 from .changes import changes_of, pending_restart
 from .drains import plan_drains
@@ -45,7 +47,8 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
     if running:
         answer = open_channel(access).manager()
         state = answer.state if answer else UNRESPONSIVE
-    host = HostPlan(changes_of(plan, fabric), _manager(plan, fabric, state), warnings=plan.warnings)
+    manager = _manager(plan, fabric, state)
+    host = HostPlan(changes_of(plan, fabric), manager, warnings=plan.warnings)
     host.findings = [*_findings(plan), *protection_findings(plan)]
     host.refusals = [*_refusals(plan, fabric), *protection_refusals(plan, fabric)]
     host.drift = list(_drift(plan, fabric))
@@ -60,6 +63,7 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
             settled = settled_routes(access, plan.request.params["timeout"], running, subnet)
             subnet, routes = settled.subnet, settled.routes
         host.port_tables = read_port_tables(access, subnet, routes)
+        host.manager = replace(manager, unproved_ports=unproved_ports(opensm, running, host.port_tables))
         if fabric.action == "apply" and plan.partitions.change and not plan.partitions_in_use:
             allows_both = running.at_start("allow_both_pkeys") == "TRUE"
             expected = plan.partitions.after.predict(subnet.ports.values(), access.port.guid, allows_both)
@@ -102,6 +106,7 @@ def _manager(plan: RolePlan, fabric: FabricRequest, state: str) -> SubnetManager
         verifies=plan.request.params["verify"],
         allows_both_pkeys=bool(running and running.at_start("allow_both_pkeys") == "TRUE"),
         restart_reasons=plan.restart_reasons,
+        virtual_ports=virtual_ports(build, running),
     )
 
 

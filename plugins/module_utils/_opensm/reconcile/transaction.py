@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..._contract.change import RESTART, UNROUTED, Area, Stage
 from ..._contract.host_plan import MASTER, STOPPED, UNKNOWN
+from ..._contract.silent_ports import WITHOUT_VERDICT, SilentPorts
 from ..._live.mad import open_channel
 from ..._model.errors import FabricError
 from ..._model.values import format_guid
@@ -20,6 +21,7 @@ from ..sweep.awaited import subnet_of_awaited
 from ..sweep.qos import QosExpectation
 from ..sweep.qos_check import QosResult
 from ..sweep.routing import RouteProof
+from ..sweep.unproved import note_partitions_before
 from . import both_pkeys, repacking
 from .flags import changes_at_restart
 from .plan import RolePlan
@@ -132,6 +134,8 @@ class Transaction:
 
     def _write(self) -> None:
         plan = self._plan
+        if plan.instance.running:
+            note_partitions_before([plan.instance.running], plan.partitions.change.before)
         note_way_back(self._opensm, plan, self.writes, self._launches)
         plan.journal.record(self.writes)
         written = {real_path(write.path) for write in self.writes}
@@ -210,4 +214,5 @@ class Transaction:
             routes=self._route_proof,
             qos=QosExpectation(True, written, with_lanes) if plan.policy and not self._restart_follows else None,
             own_files=plan.paths if goes_beyond_partitions else None,
+            silent=SilentPorts.among(planned) if plan.request.fabric else WITHOUT_VERDICT,
         )

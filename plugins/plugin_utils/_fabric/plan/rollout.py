@@ -47,13 +47,16 @@ def phases(plan: Plan, is_installed: bool = False) -> list[Phase]:
     """The phases of `apply`. Packages can change what a host needs, so the rest waits for a plan made after them."""
     if not is_installed and (installs := _phases_of(plan, Stage.INSTALL)):
         return [*installs, {"step": PLAN_AGAIN, "title": "Plan again", "hosts": list(plan.state.plans)}]
-    found, watcher = [], _watcher(plan)
+    # A quarantine takes its links down first. But a manager that has no link could not finish its own changes.
+    cuts_manager_off = any(plan.intent.links_down.intersection(manager.ports) for manager in plan.state.managers)
+    first = [] if cuts_manager_off else [Stage.LINKS_DOWN]
+    found, watcher = [phase for stage in first for phase in _phases_of(plan, stage)], _watcher(plan)
     if watcher and plan.state.has_master and plan.state.master.reported.verifies and may_change_routes(plan):
         found.append({"step": NOTE_ROUTES, "title": "Read the routes", "hosts": [watcher]})
     for stage in _STAGES:
         if stage == Stage.LINKS_DOWN and watcher:
             found.append({"step": PROVE, "title": "Wait for the ports", "hosts": [watcher]})
-        if stage != Stage.INSTALL:
+        if stage not in (Stage.INSTALL, *first):
             found += _phases_of(plan, stage)
     return found
 
