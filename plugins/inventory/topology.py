@@ -11,7 +11,8 @@ description:
   - Makes a host of each name in the topology file that the C(discover) playbook writes. It does not touch the fabric.
   - Each host gets C(ib_port_guids), a list, and C(ib_ports), which has each port's C(device), C(port), C(guid),
     C(node_guid), C(speed), C(leaf), C(switch_guid), C(switch_description) and C(switch_port).
-  - An XDR port is listed once, with its first plane's cable. It also has C(planes), with each cable, and their C(rate_gbps).
+  - An XDR port is listed once, with its first plane's cable. It also has C(planes), with each cable, and
+    their C(rate_gbps).
   - Each host joins the group of every switch that it is cabled to.
   - Text from the fabric is never taken as a template.
   - The inventory source is a YAML file of any name.

@@ -9,16 +9,22 @@ from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.schem
 from support.labs import host
 from support.modules import ROOT
 
-__all__ = ["partitions_asked_for", "resolve_route_around"]
+__all__ = ["intent_of", "partitions_asked_for", "resolve_route_around"]
 
+_FIRST_PORT = host(0)
 _DEFAULTS = yaml.safe_load((ROOT / "roles/fabric/defaults/main.yml").read_text())
 
 
 def partitions_asked_for(folder, given):
-    """Checks and resolves the fabric's variables against the topology in `folder`. Returns the model's intent."""
+    return intent_of(folder, given).request.intent
+
+
+def intent_of(folder, given, switches=(), port_guid=_FIRST_PORT):
+    """Checks and resolves the fabric's variables against the topology in `folder`."""
     variables = {name: value for name, value in _DEFAULTS.items() if not name.endswith(("_group", "_action"))}
     variables.update(given, fabric_dir=str(folder))
     variables = {name: value for name, value in variables.items() if value not in (None, "")}
     check_variables(variables)
-    manager = InventoryHost("opensm", True, host(0), None)
-    return resolve(Inventory("validate", variables, {"sm": manager}, {}, "ib_subnet_managers", "salt")).request.intent
+    hosts = {"sm": InventoryHost("opensm", True, port_guid, None)}
+    hosts.update({name: InventoryHost("switch", False, None, None) for name in switches})
+    return resolve(Inventory("validate", variables, hosts, {}, "ib_subnet_managers", "salt"))

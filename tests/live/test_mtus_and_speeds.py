@@ -1,0 +1,30 @@
+"""MTUs and speeds, as discovery records them and the plan judges them."""
+
+import re
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
+from support.labs import host
+from support.nvidia import nvidia_like_executable
+from support.sites import Site, topology_of
+
+
+def test_discover_records_the_mtu_that_smpquery_shows(start_lab, tmp_path):
+    lab = start_lab()
+    site = Site(tmp_path / "site", lab)
+    assert site.run("discover").result["notices"] == []
+    shown = re.search(r"MtuCap:\.+(\d+)", lab.master.tool("smpquery", "portinfo", "-G", host(2)))
+    assert load_topology(site.topology_file).port_mtus()[int(host(2), 16)] == int(shown[1])
+
+
+@pytest.mark.only_in_full
+def test_ndr_links_are_judged_by_the_installed_build(start_lab, tmp_path):
+    lab = start_lab()
+    topology = topology_of(lab.parameters["hosts"])
+    topology.links[0] = topology.links[0]._replace(speed="4xNDR")
+    site = Site(tmp_path / "site", lab, topology)
+    site.run("plan")
+    assert re.search(r"1 link at 4xNDR, and the OpenSM of \S+ is (an )?upstream", site.findings()["ndr-on-upstream"])
+    site.run("plan", opensm_executable=str(nvidia_like_executable(tmp_path)))
+    assert "ndr-on-upstream" not in site.findings()
