@@ -24,6 +24,7 @@ from .inventory import Inventory
 from .quarantine import links_to_take_down, quarantined_ports
 from .route_around import resolve_route_around
 from .rules import FabricRule, resolve_rule
+from .security import with_security_profile
 from .selectors import Selectors
 
 
@@ -45,7 +46,7 @@ class FabricIntent:
         return Subnets(self.topology)
 
     def possible_ports(self, manager: str) -> list[int]:
-        return _possible_ports(self.inventory, self.selectors, manager)
+        return possible_ports(self.inventory, self.selectors, manager)
 
 
 def request_for(name: str, inventory: Inventory, request: FabricRequest) -> FabricRequest:
@@ -85,7 +86,7 @@ def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
     )
     routes = variables.get("fabric_route_around")
     if routes is not None:
-        managers = [port for name in inventory.managers for port in _possible_ports(inventory, selectors, name)]
+        managers = [port for name in inventory.managers for port in possible_ports(inventory, selectors, name)]
         routes = resolve_route_around(routes, selectors, managers)
     links_down = links_to_take_down(consent, inventory, selectors, quarantine)
 
@@ -102,6 +103,7 @@ def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
         consent=consent,
         action=inventory.action,
     )
+    request = with_security_profile(request, inventory, lambda name: possible_ports(inventory, selectors, name))
     with located("fabric_partitions"):
         _check_partitions(inventory, request)
     rules = [resolve_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
@@ -134,7 +136,7 @@ def _check_partitions(inventory: Inventory, request: FabricRequest) -> None:
         )
 
 
-def _possible_ports(inventory: Inventory, selectors: Selectors, manager: str) -> list[int]:
+def possible_ports(inventory: Inventory, selectors: Selectors, manager: str) -> list[int]:
     """The port that the inventory gives, or those of the host or switch of that name. No host is asked."""
     short_name = manager.split(".")[0]
     with located(f"opensm_port_guid of {manager}"):
