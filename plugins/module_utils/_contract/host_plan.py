@@ -48,9 +48,11 @@ class SubnetManager:
     allows_both_pkeys: bool = False  # As it runs now.
     restart_reasons: Sequence[str] = ()
     priority: int = 0  # Counts only where no host can ask the fabric who is master.
+    priority_as_master: int = 0  # NVIDIA's OpenSM raises its priority to this while it is master.
     is_wanted: bool = True  # False where git says that it is not to run.
     ha_group: str | None = None  # Such a group takes changes only through its master.
     is_ha_standby: bool = False
+    lineage: str | None = None  # Whose OpenSM is installed, where a host was asked.
     unproved_ports: Sequence[int] = ()  # Their tables have changed since it last read them. UNNAMED may be one.
     virtual_ports: VirtualPorts | None = VirtualPorts()  # None only where it is known to give them no table.
     keeps_managers_full: bool = False  # It may make the other managers full default members, beyond its rules.

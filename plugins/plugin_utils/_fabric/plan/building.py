@@ -22,7 +22,6 @@ from ....module_utils._model.errors import count_of
 from ....module_utils._model.findings import ERROR, Finding
 from ....module_utils._model.reach import Tables
 from ....module_utils._model.topology import EndPort
-from ....module_utils._model.values import format_guid
 from ..intent.consent import WORDS
 from ..intent.resolving import FabricIntent
 from ..intent.selectors import fold_hosts
@@ -33,6 +32,8 @@ from .access import talking_ports
 from .enforcement import mended_by_a_sweep
 from .findings import all_findings, waived_among
 from .proofs import Proof, prove_rules
+from .quarantined_links import add_quarantined_links
+from .silent_ports import add_silent_ports, excused_switches
 
 
 @dataclass
@@ -101,7 +102,7 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
         differences = compare_tables(intent.request, state.port_tables, master, master.ports[0])
 
     _add_sweep(intent, state, differences)
-    _add_quarantined_links(intent, state)
+    add_quarantined_links(intent, state)
     moved = set()
     if successor := state.successor():  # It brings its own port as SELF, and its own copy of other owners' keys.
         theirs = successor.tables(intent.topology)
@@ -112,7 +113,9 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
     findings = all_findings(intent, state, after)
     proofs = prove_rules(intent, state)
     changed |= moved | talking.intersection(differences.ports)  # Any sweep mends the latter, so they need no consent.
-    return Plan(intent, state, before, after, changed, differences, proofs, findings, waived_among(findings, intent))
+    add_silent_ports(intent, state, changed)
+    waived = [*waived_among(findings, intent), *excused_switches(intent, state, findings)]
+    return Plan(intent, state, before, after, changed, differences, proofs, findings, waived)
 
 
 def _add_sweep(intent: FabricIntent, state: FabricState, differences: Differences) -> None:
@@ -125,20 +128,6 @@ def _add_sweep(intent: FabricIntent, state: FabricState, differences: Difference
         changes.append(sweep(f"OpenSM sweeps, to mend the tables of {name(differences.ports)}."))
     elif master.options.before == master.options.after and (lax := mended_by_a_sweep(intent, state)):
         changes.append(sweep(f"OpenSM sweeps, to turn enforcement on at the switch ports of {name(lax)}."))
-
-
-def _add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
-    if not state.port_tables:
-        return
-    if state.port_tables.local_port in intent.links_down:
-        refusal = f"{state.reader} reads the ports, and cannot take its own link down. Leave it out of {LINK_DOWN}."
-        state.plans[state.reader].refusals.append(refusal)
-    if ports := sorted(intent.links_down.intersection(state.port_tables.tables)):
-        names = intent.selectors.name(ports)
-        summary, guids = f"The switch ports of {names} are disabled.", list(map(format_guid, ports))
-        state.plans[state.reader].changes.append(
-            Change(Area.QUARANTINED_LINKS, names, summary, Stage.LINKS_DOWN, items=guids)
-        )
 
 
 def _add_consequences(intent: FabricIntent, state: FabricState, changed: set[int]) -> None:

@@ -16,7 +16,16 @@ from ..intent.resolving import FabricIntent
 from ..intent.schema import schema
 from ..intent.selectors import fold_hosts
 from ..state.fabric import FabricState
-from . import enforcement, index0, manager_findings, port_findings, variable_findings, virtual_ports
+from . import (
+    cabling_findings,
+    enforcement,
+    index0,
+    manager_findings,
+    port_findings,
+    security_findings,
+    variable_findings,
+    virtual_ports,
+)
 
 
 def all_findings(intent: FabricIntent, state: FabricState, tables: Tables) -> list[Finding]:
@@ -59,7 +68,9 @@ def _of_hosts(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
 
 
 _CHECKS = (
+    cabling_findings.cabling_findings,
     manager_findings.options,
+    security_findings.profile,
     port_findings.names,
     port_findings.quarantine,
     manager_findings.unlisted_managers,

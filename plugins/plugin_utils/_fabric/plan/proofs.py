@@ -14,6 +14,7 @@ from ..intent.resolving import FabricIntent
 from ..intent.rules import FabricRule
 from ..state.fabric import FabricState
 from ..state.managers import ManagerState
+from .cabling_findings import why_no_path
 from .naming import partition_label, port_label
 from .virtual_ports import Virtual
 
@@ -64,6 +65,8 @@ def _violation(intent: FabricIntent, rule: FabricRule, virtual: Virtual, master:
     ]
     if not rule.isolates:
         sources, targets = (ports.difference(intent.request.quarantine) for ports in sets)
+        if no_path := why_no_path(intent, sources, targets):
+            return no_path
         pair = pair_that_cannot_talk(sources, targets, tables)
         if not pair:
             return None
