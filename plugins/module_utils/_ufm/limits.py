@@ -89,7 +89,8 @@ def _require_one_first_key(present: Mapping[int, Partition], target: Mapping[int
         if len(keys) > 1 and not keys <= before.get(member, set()):
             raise FabricError(
                 f"{format_member(member)} would have index0 in {' and '.join(map(format_pkey, sorted(keys)))}, and "
-                "UFM's API cannot say which wins. Give it index0 in one of them."
+                "UFM's API cannot say which wins. Give it index0 in one of them. Programs at both ends must ask "
+                "for the other's key."
             )
 
 

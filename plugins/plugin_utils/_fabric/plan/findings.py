@@ -30,8 +30,9 @@ from . import (
 
 def all_findings(intent: FabricIntent, state: FabricState, tables: Tables) -> list[Finding]:
     master, ports = state.master, {port for manager in state.managers for port in manager.ports}
+    virtual = set[int]().union(*virtual_ports.of_master(intent, state).placed.values())
     review = Review(
-        intent.topology, master.after.partitions, tables, ports, master.options.after, intent.selectors.name
+        intent.topology, master.after.partitions, tables, ports, master.options.after, intent.selectors.name, virtual
     )
     return list(dict.fromkeys([*review.findings(), *(found for check in _CHECKS for found in check(intent, state))]))
 
