@@ -109,7 +109,8 @@ def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result
         return {"changed": False}
     if fabric and fabric.stage == Stage.LINKS_DOWN:
         ports = map(parse_guid, items_in(fabric.planned, Area.QUARANTINED_LINKS))
-        return take_links_down(_access(opensm, params), ports, params["timeout"], check_mode)
+        cabled = next(change.hints for change in fabric.planned if change.area == Area.QUARANTINED_LINKS)
+        return take_links_down(_access(opensm, params), ports, params["timeout"], check_mode, cabled)
     request = RoleRequest(params, opensm.build)
     if fabric and fabric.stage == Stage.DRAIN:
         return apply_drains(opensm, empty_plan(opensm, request), fabric, check_mode)
