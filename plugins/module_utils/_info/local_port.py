@@ -10,7 +10,7 @@ from .._formats.opensm_conf import read_options
 from .._live.local_ports import LocalPort, local_ports
 from .._live.mad import Access
 from .._model.errors import FabricError, first_few
-from .._opensm.daemon.access import access_through, current_option, given_key
+from .._opensm.daemon.access import access_through, current_option, given_key, require_own_key
 from .._opensm.daemon.installation import Installation
 from .._opensm.daemon.port_choice import bound_port, choose_port
 from .._system.files import read_file
@@ -48,7 +48,8 @@ def find_port_and_keys(params: Parameters) -> PortAndKeys:
     if sa_key is None:  # A host without OpenSM does not try the default: the manager logs each wrong key as an error.
         sa_key = _OPENSM_SA_KEY if daemon or content is not None else 0
     allows_both_pkeys = current_option("allow_both_pkeys", daemon, configured) == "TRUE"
-    return PortAndKeys(access_through(port, daemon, configured, m_key), sa_key, allows_both_pkeys, warnings)
+    access = require_own_key(access_through(port, daemon, configured, m_key))
+    return PortAndKeys(access, sa_key, allows_both_pkeys, warnings)
 
 
 def port_to_use(

@@ -40,7 +40,10 @@ class Run:
     def request(self) -> FabricRequest:
         """This host's request. It is kept apart from the intent, whose topology takes far longer to load."""
         shared = replace(self.intent.request) if self._new_ports else self.workspace.load("request")
-        return request_for(self.host, self.inventory, shared)
+        request, host = request_for(self.host, self.inventory, shared), self.inventory.hosts[self.host]
+        if host.backend.can_read_ports and not host.port_guid and self.workspace.has("known_ports"):
+            return replace(request, known_ports=sorted(self.workspace.load("known_ports")))
+        return request
 
     @cached_property
     def backend(self) -> Backend:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from ansible.module_utils.common.warnings import warn
+
 from ..._contract.change import Area, Stage, items_in
 from ..._contract.host_plan import MASTER
 from ..._contract.port_tables import PortTables
@@ -18,7 +20,7 @@ from ..._live.port_tables import read_port_tables
 from ..._model.values import parse_guid
 from ..._system.files import locked, make_folders, read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
-from ..daemon.access import access_through, given_key
+from ..daemon.access import access_of_observer
 from ..daemon.installation import Installation
 from ..daemon.packages import has_libraries, install_with_dnf, needs_dnf_command, unconfirmed_packages, uses_apt
 from ..daemon.port_choice import choose_port
@@ -137,6 +139,9 @@ def _has_folder(path: Path) -> bool:
 def _access(opensm: Installation, params: Parameters) -> Access:
     fabric = FabricRequest.of(params)
     if fabric and not fabric.is_manager:
-        port, _warnings = choose_port(local_ports(), optional_guid(params, "port_guid"), None, "opensm_port_guid")
-        return access_through(port, None, {}, given_key("m_key", (params["options"] or {}).get("m_key")))
+        asked = optional_guid(params, "port_guid")
+        port, warnings = choose_port(local_ports(), asked, None, "opensm_port_guid", known=fabric.known_ports)
+        for warning in warnings:
+            warn(warning)
+        return access_of_observer(port, params["options"] or {})
     return empty_plan(opensm, RoleRequest(params, opensm.build)).instance.access

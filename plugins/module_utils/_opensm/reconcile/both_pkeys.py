@@ -1,7 +1,7 @@
-"""allow_both_pkeys, under which OpenSM 3.3.23 mishandles a port whose membership of the default partition changes.
+"""Turning allow_both_pkeys on.
 
-It may leave slot 0 empty, keep the wrong form of the key there, or lose one form. With the option off it always puts
-the default key right, and a restart that turns the option on keeps those slots.
+Under that option OpenSM 3.3.23 leaves slot 0 empty on a port that becomes a limited member of the default partition. A
+port that already has the key there keeps it.
 """
 
 from __future__ import annotations
