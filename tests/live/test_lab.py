@@ -2,11 +2,13 @@ import re
 
 import pytest
 
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
 from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support.labs import host, wait_until
 from support.modules import ROOT, corpus
+from support.sites import topology_of
 
 SIX_HOSTS = (ROOT / "tests" / "data" / "six-hosts.topo").read_text()
 
@@ -99,3 +101,22 @@ def test_users_files_are_neither_overwritten_nor_removed(start_lab, tmp_path):
     (tmp_path / "lab0" / "inventory.yml").rename(tmp_path / "lab0" / "notes")
     start_lab().stop()
     assert [path.read_text() for path in (tmp_path / "lab0").iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("rate", ["1xXDR", "1xSDR", "2xHDR", "4xDDR", "4xFDR", "8xQDR", "12xEDR"])
+def test_router_on_a_link_of_any_rate(start_lab, tmp_path, rate):
+    (tmp_path / "dump").write_text(
+        f'caguid=0x10\nCa 1 "H-0000000000000010" # "a"\n[1](11) "S-0000000000000020"[1] # "s" lid 2 {rate}\n\n'
+        'switchguid=0x20(20)\nSwitch 149 "S-0000000000000020" # "s" enhanced port 0 lid 2 lmc 0\n'
+        f'[1] "H-0000000000000010"[1](11) # "a" lid 1 {rate}\n[149] "R-0000000000000030"[2](31) # "r" lid 3 {rate}\n\n'
+        f'rtguid=0x30\nRt 8 "R-0000000000000030" # "r"\n[2](31) "S-0000000000000020"[149] # "s" lid 2 {rate}\n'
+    )
+    ports = start_lab(topology=str(tmp_path / "dump")).master.tool("ibnetdiscover", "-p")
+    assert re.search(rf"(?m)^RT +[1-9].* 0x0+31 +{rate.replace('x', 'x +').replace('XDR', 'HDR')} ", ports)
+
+
+def test_manager_goes_to_a_host_that_has_a_cable(start_lab, tmp_path):
+    topology = topology_of(6)
+    topology.links.remove(next(link for link in topology.links if int(host(0), 16) - 1 in (link.a.node, link.b.node)))
+    (tmp_path / "topology.yml").write_text(render_topology_file(topology))
+    assert start_lab(topology=str(tmp_path / "topology.yml")).master.variables["opensm_port_guid"] == host(1)

@@ -11,6 +11,9 @@ from .._model.topology import ADAPTER, ROUTER, SWITCH, Node, Socket, Topology
 from .._model.values import format_guid
 
 _WORDS = {SWITCH: ("switchguid", "Switch", "S"), ADAPTER: ("caguid", "Ca", "H"), ROUTER: ("rtguid", "Rt", "R")}
+# The bits of the widths and speeds that ibsim enables for a rate.
+_WIDTHS = {"1": 1, "2": 16, "4": 3, "8": 4, "12": 11}
+_SPEEDS = {"SDR": (1, 0), "DDR": (3, 0), "FDR": (7, 1), "EDR": (7, 3), "HDR": (7, 7)}
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,9 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
     cables: dict[int, dict[int, str]] = {guid: {} for guid in nodes}
     ends = [(moved.get(link.a, link.a), moved.get(link.b, link.b)) for link in topology.links]
     for link, (a, b) in zip(topology.links, ends):
-        # ibsim reads a speed only after a LID, and turns one that it does not know into SDR.
-        speed = "lid 0 " + re.sub("[NX]DR", "HDR", link.speed) if link.speed else ""
         for near, far in ((a, b), (b, a)):
-            cables[near.node][near.number] = f'[{near.number}]\t"{node_id(nodes[far.node])}"[{far.number}]\t# {speed}\n'
+            rate = _rate(link.speed, nodes[near.node])
+            cables[near.node][near.number] = f'[{near.number}]\t"{node_id(nodes[far.node])}"[{far.number}]\t{rate}\n'
 
     records = []
     for node in nodes.values():
@@ -51,6 +53,17 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
         list(nodes.values()),
         ends,
     )
+
+
+def _rate(speed: str, node: Node) -> str:
+    """How a cable's line ends. ibsim exits if the two ends have no width in common."""
+    lanes, _x, generation = re.sub("[NX]DR", "HDR", speed).partition("x")  # It would take these for SDR.
+    if lanes not in _WIDTHS:
+        return "# "
+    if node.kind != ROUTER:
+        return f"# lid 0 {lanes}x{generation}"  # It reads a rate only after a LID, and not for a router.
+    speeds, extended_speeds = _SPEEDS.get(generation, (7, 0))
+    return f"w={_WIDTHS[lanes]} s={speeds} e={extended_speeds}"
 
 
 def node_id(node: Node) -> str:

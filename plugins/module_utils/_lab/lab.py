@@ -116,7 +116,11 @@ def _check_latency(latency: int, is_strict: bool) -> None:
 
 def _manager_ports(topology: Topology, managers: object) -> list[int]:
     hosts = [port.guid for port in topology.host_ports()]
+    cabled = topology.port_cables()
+    hosts.sort(key=lambda guid: guid not in cabled)
     with located("lab_managers"):
+        if not hosts:
+            raise FabricError("the topology has no host on which a subnet manager could run.")
         count = int(str(managers)) if re.fullmatch("[0-9]{1,3}", str(managers)) else None
         ports = hosts[:count] if count is not None else list(dict.fromkeys(map(parse_guid, as_list(managers))))
         if not 1 <= len(ports) <= _MOST_MANAGERS or count not in (None, len(ports)):

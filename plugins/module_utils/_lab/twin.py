@@ -109,7 +109,7 @@ def running_twin(
             },
             "partitions": None if partitions is None else partitions.decode("utf-8", "replace"),
             "timeout": _TIMEOUT,
-            "strict": False,
+            "strict": True,
             "agent_latency": 0,
         }
         try:

@@ -14,6 +14,7 @@ _WORD, _KEY = struct.Struct(">H"), struct.Struct(">Q")
 _PARTITION_CAP = DATA + 28  # In NodeInfo.
 _ENFORCEMENT_CAP, _CAN_ENFORCE, _BOTH_WAYS = DATA + 14, DATA + 16, 0xC0  # In SwitchInfo.
 _LEASE, _PROTECTION, _ENFORCEMENT, _VIOLATIONS = DATA + 26, DATA + 34, DATA + 43, DATA + 44  # In PortInfo.
+_NEIGHBOR_MTU, _MTU_CAP = DATA + 36, DATA + 41
 _ENFORCEMENT_BITS = 0x0C
 
 
@@ -29,6 +30,7 @@ class Device:
         self._busy_until = 0.0
         self._blocks: dict[tuple[int, int], bytes] = {}  # Of P_Key tables, by port and block.
         self._enforcement: dict[int, int] = {}
+        self._neighbor_mtus: dict[int, int] = {}
 
     def end_port(self, number: int) -> EndPort | None:
         """The port that answers a packet which comes in at this one."""
@@ -46,6 +48,7 @@ class Device:
         self.is_hung = False
         self._blocks.clear()
         self._enforcement.clear()
+        self._neighbor_mtus.clear()
         for port in self.ports.values():
             port.lose_power()
 
@@ -58,11 +61,7 @@ class Device:
         elif reply[STATUS + 1]:
             return
         elif attribute == PORT_INFO:
-            number = modifier & 0xFF
-            if self.is_switch and number:
-                self._outer_port_info(number, written, reply)
-            else:
-                self.ports.get(number, port).port_info(key, written, reply)
+            self._port_info(modifier & 0xFF or port.number, key, written, reply)
         elif attribute == NODE_INFO:
             _WORD.pack_into(reply, _PARTITION_CAP, self.slots)
         elif attribute == SWITCH_INFO:
@@ -79,17 +78,29 @@ class Device:
         reply[STATUS + 1] = 0
         reply[DATA : DATA + 64] = self._blocks.get((number, block), _EMPTY_BLOCK if block else _FIRST_BLOCK)
 
-    def _outer_port_info(self, number: int, written: bytes | None, reply: bytearray) -> None:
-        if written and self.outer_slots:
-            self._enforcement[number] = written[_ENFORCEMENT] & _ENFORCEMENT_BITS
-        reply[_ENFORCEMENT] = reply[_ENFORCEMENT] & ~_ENFORCEMENT_BITS | self._enforcement.get(number, 0)
+    def _port_info(self, number: int, key: int, written: bytes | None, reply: bytearray) -> None:
+        if number in self.ports:
+            self.ports[number].port_info(key, written, reply)
+        elif self.is_switch and self.outer_slots:
+            if written:
+                self._enforcement[number] = written[_ENFORCEMENT] & _ENFORCEMENT_BITS
+            reply[_ENFORCEMENT] = reply[_ENFORCEMENT] & ~_ENFORCEMENT_BITS | self._enforcement.get(number, 0)
+
+        port = self.end_port(number)
+        if port and port.mtu_cap:
+            reply[_MTU_CAP] = reply[_MTU_CAP] & 0xF0 | port.mtu_cap
+        if written and written[_NEIGHBOR_MTU] >> 4:
+            self._neighbor_mtus[number] = written[_NEIGHBOR_MTU] & 0xF0
+        if number in self._neighbor_mtus:
+            reply[_NEIGHBOR_MTU] = reply[_NEIGHBOR_MTU] & 0x0F | self._neighbor_mtus[number]
 
 
 class EndPort:
     """A port that has an M_Key: an adapter's, a router's, or port 0 of a switch."""
 
-    def __init__(self, device: Device, number: int, guid: int) -> None:
+    def __init__(self, device: Device, number: int, guid: int, mtu: int | None) -> None:
         self.device, self.number, self.guid = device, number, guid
+        self.mtu_cap = mtu and mtu.bit_length() - 8  # 1 stands for 256 bytes, and 5 for 4096.
         self.lose_power()
 
     def lose_power(self) -> None:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Magic, slot, type and length; then, to connect, the pid or in the reply the slot, and the node's name.
 _CONTROL = struct.Struct("=IIIII8x32s20x")
 _MAGIC, _CONNECT, _DISCONNECT = 0xDEADBEEF, 1, 2
+_SLOTS = 10
 
 
 class Client:
@@ -53,10 +54,12 @@ class Clients:
         message, asker = self._control.recvfrom(SIZE)
         if len(message) != _CONTROL.size:
             return
-        _magic, _slot, kind, _length, pid, _node = _CONTROL.unpack(message)
+        magic, slot, kind, _length, pid, _node = _CONTROL.unpack(message)
+        if magic != _MAGIC or slot >= _SLOTS:  # ibsim would not answer.
+            return
         far = None
         if kind == _CONNECT:
-            self._free_dead_clients(pid)
+            self.free_dead_clients(pid)
             far = _bound(f"{self._simulator_name}:in{pid}")
         self._askers.append((asker, pid, far))
         self._simulator.send(message)
@@ -97,8 +100,8 @@ class Clients:
                 self._loop.forget(end.fileno())
                 end.close()
 
-    def _free_dead_clients(self, new_pid: int) -> None:
-        """ibsim has ten places, and a killed program would keep its own."""
+    def free_dead_clients(self, new_pid: int | None = None) -> None:
+        """A killed program would keep its slot, and a killed manager's port would still say that it has one."""
         for client in list(self.by_slot.values()):
             if client.pid == new_pid or not _is_bound(f"{self._name}:in{client.pid}"):
                 self._detach(client.slot)

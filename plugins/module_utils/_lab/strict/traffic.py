@@ -83,7 +83,8 @@ class Traffic:
         kind, method, slot, transaction, _attribute, _modifier, _key = HEADER.unpack_from(message)
         has_failed = is_returned(message)
         if not (method & RESPONSE or has_failed):  # A request or a trap, for a subnet manager.
-            send(client.near, message)
+            if not send(client.near, message):
+                self._clients.free_dead_clients()
             return
         request = client.waiting.get((kind, transaction))
         if request is None or slot != client.slot:
@@ -104,14 +105,14 @@ class Traffic:
             return
         if not request.is_for_agent:
             self._await_program(client, request)
-        elif target:
-            if self.latency:
+        else:
+            if self.latency and target:
                 answered = target.device.enqueue(request.sent, self.latency)
                 if answered is None:
                     self._lose(client, request)
                     return
                 request.answered = answered
-            if request.is_set and (target.device.is_hung or not target.takes(request.key)):
+            if request.is_set and (not target or target.device.is_hung or not target.takes(request.key)):
                 message, request.is_withheld = as_get(message), True
         if not send(client.far, message):
             self._lose(client, request)

@@ -16,9 +16,9 @@ class Wiring:
     def __init__(self, nodes: list[list[Any]], cables: list[list[int]]) -> None:
         """The arguments are those that `describe_devices` gives."""
         self._by_guid: dict[int, Device] = {}
-        for guid, port_guids, *fields in nodes:
+        for guid, ports, *fields in nodes:
             device = self._by_guid[guid] = Device(*fields)
-            device.ports = {number: EndPort(device, number, port_guid) for number, port_guid in port_guids}
+            device.ports = {port[0]: EndPort(device, *port) for port in ports}
         for a, a_number, b, b_number in cables:
             _join(self._by_guid[a], a_number, self._by_guid[b], b_number)
         self.devices = {device.name: device for device in self._by_guid.values()}
