@@ -29,8 +29,11 @@ def render_net_file(topology: Topology, client_ports: Collection[int]) -> NetFil
     """The net file, which keeps every port GUID. Programs can attach at the `client_ports`."""
     nodes, moved = _simulated_nodes(topology, client_ports)
     cables: dict[int, dict[int, str]] = {guid: {} for guid in nodes}
-    ends = [(moved.get(link.a, link.a), moved.get(link.b, link.b)) for link in topology.links]
-    for link, (a, b) in zip(topology.links, ends):
+    # ibsim gives a port one cable, so an XDR port keeps only its first plane.
+    further = {Socket(node.guid, number) for node in topology.nodes.values() for number in node.planes}
+    links = [link for link in topology.links if link.a not in further and link.b not in further]
+    ends = [(moved.get(link.a, link.a), moved.get(link.b, link.b)) for link in links]
+    for link, (a, b) in zip(links, ends):
         for near, far in ((a, b), (b, a)):
             rate = _rate(link.speed, nodes[near.node])
             cables[near.node][near.number] = f'[{near.number}]\t"{node_id(nodes[far.node])}"[{far.number}]\t{rate}\n'

@@ -18,7 +18,7 @@ from typing import Any
 from .._contract.request import FabricRequest
 from .._contract.wire import to_json
 from .._model.errors import FabricError
-from .._model.option_facts import is_secret
+from .._model.option_facts import is_only_nvidias, is_secret
 from .._model.options import spell_options
 from .._opensm.daemon.build import installed_build
 from .._opensm.files.generated import GENERATED_FILES
@@ -60,6 +60,9 @@ class TwinOptions:
         generated = {file.option for file in GENERATED_FILES if variables.get(file.parameter)}
         files = [name for name in asked if re.fullmatch(_ROUTING_FILES, name) and asked[name] and name not in generated]
         why = "this machine's OpenSM lacks the engine" if "routing_engine" in unknown else None
+        nvidias = [name for name in unknown if is_only_nvidias(name)]
+        if nvidias and not asked.get("routing_engine"):
+            why = f"{nvidias[0]} calls for NVIDIA's OpenSM, whose default engine this machine's lacks"
         if files and options.pop("routing_engine", None):
             why = f"the file in {files[0]} is only on the managers"
         return cls(options, unknown, why)
