@@ -21,6 +21,7 @@ from ..._model.option_facts import is_secret
 from ..._model.options import UNSET
 from ..._system.files import can_write, real_path
 from ..daemon.installation import Installation
+from ..daemon.nvidia import priority_as_master
 from ..daemon.routing_engine import fall_back, routing_failure
 from ..daemon.running_state import RunningState
 from ..daemon.virtual_ports import virtual_ports
@@ -106,6 +107,7 @@ def _manager(plan: RolePlan, fabric: FabricRequest, state: str) -> SubnetManager
         verifies=plan.request.params["verify"],
         allows_both_pkeys=bool(running and running.at_start("allow_both_pkeys") == "TRUE"),
         restart_reasons=plan.restart_reasons,
+        priority_as_master=priority_as_master(running) if running else 0,
         virtual_ports=virtual_ports(build, running),
     )
 
