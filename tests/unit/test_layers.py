@@ -31,6 +31,7 @@ CONTROLLER = [
         "_fabric.state",
         "_fabric.plan",
         "_fabric.verdict",
+        "_fabric.audit",
         "_fabric.report",
         "_fabric.run",
         "_fabric.steps",

@@ -10,15 +10,17 @@ from .._info.fabric import Fabric, open_fabric
 from .._info.local_port import PortAndKeys
 from .._live.local_ports import local_ports
 from .._live.mad import Access
-from .._model.errors import located
+from .._live.own_protection import is_known_to_be_protected
+from .._model.errors import FabricError, located
 from .._model.values import as_list, parse_guid
-from .._opensm.daemon.access import access_through, given_key
+from .._opensm.daemon.access import access_of_observer, require_own_key
 from .._opensm.daemon.installation import Installation
 from .._opensm.daemon.instance import Instance, find_instance
 from .._opensm.daemon.port_choice import choose_port
 from .._opensm.daemon.service import detect_packaging, packaged_config_file
 from .._system.parameters import Parameters, optional_guid, optional_path
 
+NO_KEYS = "no_keys"
 _SA_SECONDS = 5
 
 
@@ -55,10 +57,19 @@ class Host:
 
     @cached_property
     def access(self) -> Access:
+        """Fails with the cause NO_KEYS where the first packet would have a wrong key."""
         if self.request.is_manager:
-            return self.instance.access
-        port, _warnings = choose_port(local_ports(), optional_guid(self.params, "port_guid"), None, "opensm_port_guid")
-        return access_through(port, None, {}, given_key("m_key", self.options.get("m_key")))
+            access, is_told = require_own_key(self.instance.access), self.instance.running is not None
+        else:
+            asked = optional_guid(self.params, "port_guid")
+            port, _warnings = choose_port(local_ports(), asked, None, "opensm_port_guid")
+            access, is_told = access_of_observer(port, self.options), self.options.get("m_key") is not None
+        if not is_told and not access.keys().at(()) and is_known_to_be_protected(access.port):
+            mend = "Start OpenSM with it." if self.request.is_manager else "Give it as m_key in fabric_opensm."
+            raise FabricError(
+                f"the ports are protected, and this host does not have their M_Key. {mend}", cause=NO_KEYS
+            )
+        return access
 
     def look(self) -> Fabric:
         """A fresh walk of the fabric. The SA is asked without a key, since the manager logs a wrong one."""

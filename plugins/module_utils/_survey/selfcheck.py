@@ -13,7 +13,7 @@ from .._info.fabric import Fabric
 from .._model.comparison import FAILED, SKIPPED, UNSTEADY, Comparison, Readings, compare
 from .._model.errors import FabricError
 from .._model.values import format_guid
-from .host import Host
+from .host import NO_KEYS, Host
 from .side_by_side import NoWayError, SideBySide
 from .versions import versions_on
 
@@ -39,6 +39,9 @@ def survey(host: Host) -> dict[str, Any]:
     try:
         fabric = host.look()
     except FabricError as error:
+        if error.result.get("cause") == NO_KEYS:
+            skipped = [Comparison(name, tool, SKIPPED, str(error)) for name, (tool, _read) in _COMPARISONS.items()]
+            return {"versions": versions, "comparisons": skipped}
         return {"error": str(error), "versions": versions}
     sample, port = choose_sample(fabric), host.access.port
     kinds = Counter(_kind_of(fabric, guid) for guid in fabric.subnet.ports)

@@ -20,6 +20,8 @@ from .._formats.sa_records import (
 )
 from .._info.fabric import Fabric
 from .._live.diags import ask_tool, directed
+from .._live.keys import Keys
+from .._live.local_ports import general_services_port, local_ports
 from .._live.sa_client import SaClient, default_key_slot
 from .._model.comparison import Fields, Readings
 from .._model.errors import FabricError, located
@@ -56,10 +58,9 @@ class SideBySide:
     def ports(self) -> Readings:
         def ports_of(topology: Topology) -> dict[str, Fields]:
             return {
-                _socket(Socket(node.guid, number)): {"port_guid": format_guid(guid)}
-                for node in topology.nodes.values()
-                for number, guid in node.port_guids.items()
-                if not node.is_switch
+                _socket(end): {"port_guid": format_guid(topology.nodes[end.node].guid_at(end.number) or 0)}
+                for end in topology.cables()
+                if not topology.nodes[end.node].is_switch
             }
 
         return self._beside_dump(ports_of)
@@ -147,7 +148,7 @@ class SideBySide:
             ours[name] = (
                 _first([read_path(each)._asdict() for each in reply.records]) if reply and is_answered else None
             )
-            text = ask_tool("saquery", ["PathRecord", "--slid", source, "--dlid", lid], fabric.local.access.port)
+            text = self._ask_sa("PathRecord", "--slid", source, "--dlid", lid)
             theirs[name] = None if text is None else _first(diags.read_paths(text))
         return Readings(ours, theirs)
 
@@ -158,7 +159,7 @@ class SideBySide:
             return {str(each["mgid"]): each["mlid"] for each in groups if _BROADCAST_GROUP.fullmatch(str(each["mgid"]))}
 
         reply = self._sa_client().ask(table_request(MEMBERS))
-        text = ask_tool("saquery", ["MCMemberRecord"], self.fabric.local.access.port)
+        text = self._ask_sa("MCMemberRecord")
         ours = broadcast_groups(list(map(describe_group, reply.records))) if reply and not reply.status else None
         theirs = None if text is None else broadcast_groups(diags.read_groups(text))
         if not ours and not theirs:
@@ -180,7 +181,25 @@ class SideBySide:
     def _ask_port(self, tool: str, port: int, *query: str, number: int | None = None) -> str | None:
         access, route = self.fabric.local.access, directed(self.fabric.subnet.routes[port])
         arguments = ["--Direct", *query, route, *([] if number is None else [number])]
-        return ask_tool(tool, arguments, access.port, access.m_key)
+        key = self._keys.of_port(port)
+        return None if key is None else ask_tool(tool, arguments, access.port, key)
+
+    def _ask_sa(self, *query: object) -> str | None:
+        return ask_tool("saquery", query, general_services_port(self.fabric.local.access.port, local_ports()))
+
+    @cached_property
+    def _keys(self) -> Keys:
+        return self.fabric.local.access.keys()
+
+    def _common_key(self) -> int:
+        """The one key that ibnetdiscover sends to every port, silent ones too."""
+        if self._keys.shared is not None:
+            return self._keys.shared
+        subnet = self.fabric.subnet
+        key, *others = {self._keys.of_port(port) for port in subnet.ports}
+        if key is None or others or subnet.silent:
+            raise NoWayError("ibnetdiscover sends one M_Key to all ports, and these do not all have the same.")
+        return key
 
     def _beside_dump(self, read: Callable[[Topology], dict[str, Fields]]) -> Readings:
         return Readings(read(self.fabric.subnet.topology), read(self._dump()))
@@ -195,7 +214,7 @@ class SideBySide:
         """Four comparisons share one run of ibnetdiscover, whether it works or not."""
         access = self.fabric.local.access
         try:
-            text = ask_tool("ibnetdiscover", ["--node-name-map", os.devnull], access.port, access.m_key) or ""
+            text = ask_tool("ibnetdiscover", ["--node-name-map", os.devnull], access.port, self._common_key()) or ""
             if not re.search(r"(?m)^\[\d+\]", text):
                 return FabricError(f"ibnetdiscover found no cable. Check the link of {access.port}.")
             with located("the output of ibnetdiscover"):

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from .._contract.request import FabricRequest
 from .._contract.wire import to_json
 from .._system.parameters import Parameters, Result
-from . import selfcheck
+from . import audit, selfcheck
 from .host import Host
 
-SURVEYS: dict[str, Callable[[Host], object]] = {"selfcheck": selfcheck.survey}  # By playbook.
+SURVEYS: dict[str, Callable[[Host], object]] = {"selfcheck": selfcheck.survey, "audit": audit.survey}  # By playbook.
 
 
 def survey(params: Parameters, _check_mode: bool) -> Result:

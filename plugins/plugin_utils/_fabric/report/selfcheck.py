@@ -36,7 +36,8 @@ def problem_in(hosts: Mapping[str, Data]) -> str | None:
             f"On {first_few(names)}, this collection and infiniband-diags read the fabric differently, twice. "
             "Do not apply changes from there. Please report it, with selfcheck.json."
         )
-    if names := sorted({*having(FAILED), *(set(hosts) - set(having(AGREE)) - set(having(UNSTEADY)))}):
+    unread = [name for name, host in hosts.items() if not host["comparisons"]]
+    if names := [*having(FAILED), *unread] if having(AGREE) or having(UNSTEADY) else list(hosts):
         return f"Not all comparisons could be made on {first_few(names)}. Mend what is said above, and run again."
     if names := having(UNSTEADY):
         return (
@@ -53,7 +54,7 @@ def selfcheck_text(hosts: Mapping[str, Data], problem: str | None) -> str:
         lines += [f"  {line}" for line in _outcomes(host)]
     statuses = [each["status"] for host in hosts.values() for each in host["comparisons"]]
     agreement = f"This collection and infiniband-diags agree in {count_of(statuses.count(AGREE), 'comparison')}"
-    skipped = f", and {statuses.count(SKIPPED)} could not be made on this fabric" if SKIPPED in statuses else ""
+    skipped = f", and {statuses.count(SKIPPED)} could not be made" if SKIPPED in statuses else ""
     return "\n".join([*lines, problem or f"{agreement}{skipped}."])
 
 
@@ -73,7 +74,7 @@ def _outcomes(host: Data) -> Iterator[str]:
     comparisons, sampled, ports = host["comparisons"], len(host["sample"]), host["end_ports"]
     if agreed := [f"{_NOUNS[each['name']]} ({each['compared']:,})" for each in comparisons if each["status"] == AGREE]:
         yield f"Agree: {', '.join(agreed)}."
-    if sampled < ports:
+    if ports and sampled < ports:
         yield f"smpquery was compared on {sampled} of {ports:,} ports, among them one of each kind of device."
     for each in (each for each in comparisons if each["differences"]):
         word = "Disagree" if each["status"] == DISAGREE else "Differed only once"
@@ -85,7 +86,8 @@ def _outcomes(host: Data) -> Iterator[str]:
     for each in (each for each in comparisons if each["reason"]):
         by_reason.setdefault(each["reason"], []).append(_NOUNS[each["name"]])
     for reason, nouns in by_reason.items():
-        yield f"Not compared: {', '.join(nouns)}: {reason}"
+        what = "Nothing was compared" if len(nouns) == len(comparisons) else f"Not compared: {', '.join(nouns)}"
+        yield f"{what}: {reason}"
     if silent := [*host["silent"], *dict.fromkeys(subject for each in comparisons for subject in each["unanswered"])]:
         yield f"No answer, and so not compared: {first_few(silent, _MOST_SHOWN)}."
 

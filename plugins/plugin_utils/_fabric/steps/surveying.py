@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 from ....module_utils._contract.request import FabricRequest
 from ....module_utils._model.errors import FabricError
 from ....module_utils._system.parameters import Result
+from ..intent.inventory import Inventory
 from ..report.files import write_outputs
 from ..run import Run, stats
 from .inputs import refuse_to_replace_inputs
 from .loading import checked_inventory
 
 NO_READER = "no host of the inventory can read the ports. Add a Linux host on the fabric to the group ib_observers."
+_ABOUT_EACH_HOST = ("selfcheck",)  # The other playbooks are about the fabric, which one host can see.
 
 
 class Surveys(NamedTuple):
-    """Each host that can read ports is in one of the two."""
+    """Each host that was asked is in one of the two."""
 
     answers: dict[str, Any]
     failures: dict[str, str]
@@ -30,14 +32,14 @@ def list_hosts(run: Run) -> Result:
     inventory = checked_inventory(run, run.task.arguments["action"])
     run.workspace.save("inventory", inventory)
     run.workspace.save("request", FabricRequest(action=inventory.action))
-    for kind in ("new_ports", "surveys", "failures", "plans"):
+    for kind in ("new_ports", "surveys", "failures"):
         run.workspace.forget(kind)
     return {}
 
 
 def survey(run: Run) -> Result:
     """A host that cannot look does not fail here, so that the report is written and names it."""
-    if not run.backend.can_read_ports:
+    if run.host not in _readers(run.inventory):
         return {}
     try:
         result = run.backend.survey(run.request)
@@ -52,8 +54,15 @@ def survey(run: Run) -> Result:
 
 def surveys_of(run: Run) -> Surveys:
     answers, failures = run.saved_by_hosts("surveys"), run.saved_by_hosts("failures")
-    readers = [name for name, host in run.inventory.hosts.items() if host.backend.can_read_ports]
-    return Surveys(answers, {name: failures.get(name, "it is unreachable.") for name in readers if name not in answers})
+    silent = [name for name in _readers(run.inventory) if name not in answers]
+    return Surveys(answers, {name: failures.get(name, "it is unreachable.") for name in silent})
+
+
+def _readers(inventory: Inventory) -> list[str]:
+    """Observers stay out where every manager can look itself: they have only git's key, which may not be in force."""
+    able = [name for name, host in inventory.hosts.items() if host.backend.can_read_ports]
+    needs_observers = inventory.action in _ABOUT_EACH_HOST or not set(inventory.managers) <= set(able)
+    return able if needs_observers else inventory.managers
 
 
 def publish(
