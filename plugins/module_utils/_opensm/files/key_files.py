@@ -10,18 +10,20 @@ from pathlib import Path
 
 from ..._model.errors import FabricError
 from ..._system.files import own_file, real_path
+from ..daemon.key_cache import USUAL_CACHE, KeyCache
 from ..daemon.log import Log
 from ..daemon.running_state import RunningState
 
-_USUAL_CACHE = Path("/var/cache/opensm")
 _GROUP_AND_OTHERS = 0o077
 
 
-def open_key_files(config_file: Path, running: RunningState | None) -> list[Path]:
-    """Those that others than their owner may use. Only a running daemon shows where its cache and log are."""
+def open_key_files(config_file: Path, running: RunningState | None, port_guid: int | None = None) -> list[Path]:
+    """Those that others than their owner may use. With the port, the cache of a stopped daemon counts too."""
     found = _with_copies(config_file)
     if running:
         found += [*_with_copies(running.daemon.config_file), *_of_daemon(running)]
+    elif port_guid:
+        found.append(_folder_to_close(KeyCache.of_port(port_guid)))
     paths = {real_path(path) for path in found if os.path.isfile(path) or os.path.isdir(path)}
     return sorted(path for path in paths if path.stat().st_mode & _GROUP_AND_OTHERS)
 
@@ -48,23 +50,19 @@ def _with_copies(config_file: Path) -> list[Path]:
 
 
 def _of_daemon(running: RunningState) -> Iterator[Path]:
-    # OpenSM replaces the files of its cache with open ones, so only a closed folder lasts. systemd opens a unit's
-    # CacheDirectory at each start, but not the folder above it.
-    cache = _cache_folder(running)
-    yield _USUAL_CACHE if _USUAL_CACHE in cache.parents else cache
+    yield _folder_to_close(KeyCache.of_daemon(running.daemon))
     yield from _and_namesakes(Log.whole(running).path)  # ERR 1A04 has the SA key, and logrotate keeps it.
     for descriptor in (1, 2):  # It prints its keys at its start and at each SIGHUP.
         with suppress(OSError):
             yield Path(f"/proc/{running.daemon.process.pid}/fd/{descriptor}").readlink()
 
 
-def _cache_folder(running: RunningState) -> Path:
-    try:
-        entries = os.fsdecode(Path(f"/proc/{running.daemon.process.pid}/environ").read_bytes()).split("\0")
-    except OSError as error:
-        raise FabricError(f"cannot find the cache of OpenSM's {running.daemon}: {error.strerror}.") from None
-    named = dict(entry.partition("=")[::2] for entry in entries).get("OSM_CACHE_DIR")
-    return running.daemon.folder / named if named else _USUAL_CACHE
+def _folder_to_close(cache: KeyCache) -> Path:
+    """OpenSM replaces the files of its cache with open ones, so only a closed folder lasts.
+
+    systemd opens a unit's CacheDirectory at each start, but not the folder above it.
+    """
+    return USUAL_CACHE if USUAL_CACHE in cache.folder.parents else cache.folder
 
 
 def _and_namesakes(file: Path) -> list[Path]:

@@ -20,7 +20,7 @@ from .plan import RolePlan
 
 def plan_protection(plan: RolePlan) -> None:
     if plan.request.has_profile:
-        plan.open_key_files = open_key_files(plan.instance.config_file, plan.instance.running)
+        plan.open_key_files = _open_files(plan, plan.instance.running)
         plan.warnings = [warning for warning in plan.warnings if not warning.endswith(READABLE_KEYS)]
 
 
@@ -39,7 +39,7 @@ def closing_changes(plan: RolePlan, fabric: FabricRequest, stage: Stage) -> list
 def close_key_files(plan: RolePlan, running: RunningState | None) -> None:
     """Called before a key is written, and again for a new daemon, which may have made its cache and log anew."""
     if plan.request.has_profile:
-        close(path for path in open_key_files(plan.instance.config_file, running) if not is_shared_folder(path))
+        close(path for path in _open_files(plan, running) if not is_shared_folder(path))
 
 
 def protection_findings(plan: RolePlan) -> Iterator[Finding]:
@@ -63,6 +63,10 @@ def protection_refusals(plan: RolePlan, fabric: FabricRequest) -> Iterator[str]:
             f"{plan.instance.config_file} on {fabric.host} has a {SEED} that git does not name, and the ports' class "
             "keys may come from it. Add it to fabric_opensm, from Vault."
         )
+
+
+def _open_files(plan: RolePlan, running: RunningState | None) -> list[Path]:
+    return open_key_files(plan.instance.config_file, running, plan.instance.port_guid)
 
 
 def _is_ours(path: Path) -> bool:

@@ -13,6 +13,7 @@ _SUBJECTS = {
     Area.SERVICE: "the service",
     Area.PARTITIONS: "the partitions",
     Area.OPTIONS: "the options",
+    Area.KEY_FILES: "the modes of files with keys",
     Area.QOS: "the QoS policy",
     Area.NODE_NAMES: "the node names",
     Area.ROUTING_FILES: "the routing files",

@@ -1,0 +1,158 @@
+"""The security profile's options, its demands on the keys, and what validate says of it."""
+
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.ibfabric.core.plugins.module_utils._formats.opensm_conf import read_build
+from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
+from ansible_collections.ibfabric.core.plugins.module_utils._model.options import Build
+from ansible_collections.ibfabric.core.plugins.module_utils._model.review import option_findings
+from ansible_collections.ibfabric.core.plugins.module_utils._model.security_profile import (
+    PROTECTIONS,
+    not_offered,
+    profile_options,
+    require_keys,
+)
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.build import installed_build
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.key_files import (
+    close,
+    is_shared_folder,
+    open_key_files,
+)
+from support.hardening import KEYS, NVIDIA_OPTIONS, hardened, shown_keys
+from support.modules import SHARED
+from support.sites import Other, Site, topology_of
+
+UPSTREAM = {
+    "m_key_protection_level": "2",
+    "m_key_lease_period": "65535",
+    "m_key_lookup": "TRUE",
+    "part_enforce": "both",
+    "no_partition_enforcement": "FALSE",
+}
+
+
+@pytest.fixture
+def nvidia():
+    return Build({**installed_build().defaults, **NVIDIA_OPTIONS})
+
+
+def test_upstream_gets_what_it_has():
+    assert profile_options(installed_build(), KEYS, [1]) == UPSTREAM
+    assert not_offered(installed_build()) == list(PROTECTIONS[2:])
+
+
+def test_each_option_goes_only_to_a_build_that_has_it(nvidia):
+    options = profile_options(nvidia, KEYS, [0x22, 0x11])
+    seed = options.pop("key_mgr_seed")
+    assert options == {
+        **UPSTREAM,
+        "m_key_per_port": "TRUE",
+        "vs_key_enable": "2",
+        "vs_key_lease_period": "65535",
+        "sa_enhanced_trust_model": "TRUE",
+        "sa_etm_max_num_mcgs": "128",
+        "allowed_sm_guids": "0x0000000000000011,0x0000000000000022",
+    }
+    assert [each.title for each in not_offered(nvidia)] == ["congestion control keys", "node-to-node keys"]
+    assert (bool(int(seed, 16)), shown_keys(seed)) == (True, [])
+    assert profile_options(nvidia, {"m_key": "0x2"}, [])["key_mgr_seed"] != seed
+
+
+def test_a_real_file_of_nvidias_build_has_every_option():
+    file = SHARED / "corpus" / "opensm-conf" / "nvidia-5x-fasrc-2024.conf"
+    if not file.exists():
+        pytest.skip("the shared corpus is absent")
+    options = profile_options(read_build(file.read_bytes()), KEYS, [1])
+    assert set(options) == {name for protection in PROTECTIONS for name in protection.options}
+
+
+def test_without_the_managers_ports_nobody_is_shut_out(nvidia):
+    assert profile_options(nvidia, KEYS, [])["allowed_sm_guids"] == "(null)"
+
+
+@pytest.mark.parametrize(
+    "given", [{"m_key_protection_level": "0"}, {"m_key_protection_level": "1"}, {"m_key_lookup": "FALSE"}]
+)
+def test_keys_for_each_port_do_not_overrule_git(nvidia, given):
+    assert profile_options(nvidia, {**KEYS, **given}, [1])["m_key_per_port"] == "FALSE"
+
+
+@pytest.mark.parametrize("name", KEYS)
+@pytest.mark.parametrize("value", [None, 0, 1, "0x0000000000000001", " 0 ", "0xFFFFFFFFFFFFFFFF", (1 << 64) - 1])
+def test_key_that_all_know_or_nobody_knows_is_refused(name, value):
+    with pytest.raises(FabricError, match=rf"(for|of) {name}\b.*openssl rand.*ansible-vault") as refusal:
+        require_keys({**KEYS, name: value})
+    assert shown_keys(str(refusal.value)) == []
+
+
+@pytest.mark.parametrize("value", ["", True, KEYS["m_key"] + "ff", KEYS["m_key"][2:], [KEYS["m_key"]]])
+def test_key_that_is_no_number_is_refused_and_not_shown(value):
+    with pytest.raises(FabricError, match="option m_key: ") as refusal:
+        require_keys({**KEYS, "m_key": value})
+    assert shown_keys(str(refusal.value)) == []
+
+
+def test_random_seed_is_refused():
+    with pytest.raises(FabricError, match="all bits of key_mgr_seed"):
+        require_keys({**KEYS, "key_mgr_seed": "0xffffffffffffffff"})
+
+
+@pytest.mark.parametrize(
+    ("options", "subjects"),
+    [
+        ({}, ["m_key"]),
+        ({"m_key_protection_level": "2"}, ["m_key"]),
+        ({"m_key": "k"}, ["m_key_protection_level"]),
+        ({"m_key": "k", "m_key_protection_level": "1"}, ["m_key_protection_level"]),
+        ({"m_key": "k", "m_key_protection_level": "2"}, []),
+        ({"m_key": "k", "m_key_protection_level": "3"}, []),
+        ({"m_key": "k", "m_key_per_port": "TRUE"}, []),
+    ],
+)
+def test_level_is_named_until_the_key_protects(options, subjects):
+    options = {"sm_key": "k", "sa_key": "k", **options}
+    found = list(option_findings(options, has_isolation_rules=True))
+    assert [each.subject for each in found] == subjects
+    assert all("m_key_protection_level" in each.message for each in found)
+    assert {(each.id, each.severity) for each in found} <= {("default-management-key", "warning")}
+    assert list(option_findings(options, has_isolation_rules=False)) == []
+
+
+def test_copies_of_the_options_are_closed_and_its_neighbours_are_not(tmp_path):
+    copies = ["opensm.conf", "opensm.conf.41.2026-01-01@10:00:00~", "opensm.conf.rpmsave", "opensm.conf~"]
+    for name in (*copies, "partitions.conf"):
+        (tmp_path / name).touch()
+        (tmp_path / name).chmod(0o640)
+    (tmp_path / "opensm.conf.link").symlink_to("partitions.conf")
+    (tmp_path / ".ibfabric").mkdir()
+    (tmp_path / ".ibfabric").chmod(0o755)
+    found = open_key_files(tmp_path / "opensm.conf", None)
+    assert [path.name for path in found] == [".ibfabric", *copies]
+    close(found)
+    assert [path.stat().st_mode & 0o777 for path in found] == [0o700, *[0o600] * 4]
+    assert open_key_files(tmp_path / "opensm.conf", None) == []
+    assert open_key_files(tmp_path / "new" / "opensm.conf", None) == []
+
+
+def test_folders_that_others_need_are_known(tmp_path):
+    assert all(is_shared_folder(Path(name)) for name in ("/", "/tmp", "/etc", "/var/log"))
+    assert not is_shared_folder(tmp_path)
+
+
+def test_validate_and_rehearse_take_stand_ins_and_see_what_git_overrules(tmp_path):
+    site = Site(tmp_path, topology=topology_of(6), **hardened(m_key="{{ vault_m_key }}"))
+    site.fail("validate", "lacks a secret value for m_key.*ansible-vault", vault_m_key=0)
+    rehearsal = site.run("rehearse", vault_m_key=2).output
+    assert ("Rehearsed on real OpenSM" in rehearsal, "Findings" in rehearsal) == (True, False)
+    overruled = site.run("validate", fabric_opensm={**KEYS, "m_key_protection_level": 0})
+    assert "default-management-key:m_key_protection_level (warning)" in overruled.output
+
+
+@pytest.mark.parametrize("groups", [["ib_ufm"], ["ib_switches", "ib_subnet_managers"]])
+def test_manager_that_takes_no_options_is_refused_by_name(tmp_path, groups):
+    site = Site(tmp_path, topology=topology_of(6), **hardened())
+    site.variables["fabric_partitions"] = [{**each, "index0": False} for each in site.variables["fabric_partitions"]]
+    site.others["node0001"] = Other(groups, site.variables)
+    site.fail("validate", "hosts-only: fabric_security_profile cannot give node0001 the keys, the protection level")
