@@ -21,7 +21,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.options impor
 from ansible_collections.ibfabric.core.plugins.module_utils._model.subnets import Subnets
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology_update import update_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.steps.discover import _largest_walk
-from support.labs import host
+from support.labs import DEFAULT_RULE, host
 from support.planes import HOSTS, xdr_dump
 from support.sites import DEFAULT, Site, partition, topology_of
 
@@ -106,7 +106,8 @@ def test_member_below_the_mtu_of_its_group(tmp_path):
     ]
     topology = with_mtus(4096, 4096, 2048, None, 4096, 2048, 2048, 2048)
     site = Site(tmp_path, topology=topology, fabric_partitions=partitions)
-    site.run("validate", fabric_managed_pkeys="all")
+    (tmp_path / "baseline.conf").write_text(DEFAULT_RULE)
+    site.run("validate", fabric_managed_pkeys="all", fabric_baseline="baseline.conf")
     found = {name: message for name, message in site.findings().items() if name.startswith("small-mtu")}
     assert {name: message.split()[0] for name, message in found.items()} == {
         "small-mtu:0x0010": "node0002",

@@ -22,6 +22,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.subnets impor
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import total_gbps
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology_update import update_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._inventory import hosts_of
+from support.labs import DEFAULT_RULE
 from support.planes import ASKS_EXTENDED, HOSTS, SWITCHES, Agents, xdr_dump
 from support.sites import DEFAULT, Site, partition
 
@@ -95,7 +96,8 @@ def test_rate_is_the_sum_of_the_planes(tmp_path):
     partitions = [DEFAULT, partition(0x10, "blue", "gpu[1-2]", ipoib=True, rate_gbps=600)]
     rules = [{"connect": {"from": "gpu1", "to": "gpu2"}}]
     site = Site(tmp_path, topology=read(("gpu2", 1), ("gpu2", 4)), fabric_partitions=partitions, fabric_rules=rules)
-    site.run("validate", fabric_managed_pkeys="all")
+    (tmp_path / "baseline.conf").write_text(DEFAULT_RULE)
+    site.run("validate", fabric_managed_pkeys="all", fabric_baseline="baseline.conf")
     found = site.findings()
     assert found["slow-link:0x0010"].startswith("gpu2 cannot join the 600 Gb/s multicast group of blue (0x0010) over")
     assert "6 links at 1xXDR, and upstream OpenSM" in found["ndr-on-upstream"]
