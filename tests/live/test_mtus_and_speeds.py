@@ -7,7 +7,8 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from support.labs import host
 from support.nvidia import nvidia_like_executable
-from support.sites import Site, topology_of
+from support.planes import xdr_dump
+from support.sites import DEFAULT, Site, partition, topology_of
 
 
 def test_discover_records_the_mtu_that_smpquery_shows(start_lab, tmp_path):
@@ -28,3 +29,12 @@ def test_ndr_links_are_judged_by_the_installed_build(start_lab, tmp_path):
     assert re.search(r"1 link at 4xNDR, and the OpenSM of \S+ is (an )?upstream", site.findings()["ndr-on-upstream"])
     site.run("plan", opensm_executable=str(nvidia_like_executable(tmp_path)))
     assert "ndr-on-upstream" not in site.findings()
+
+
+@pytest.mark.only_in_full
+def test_xdr_fabric_can_be_rehearsed_on_its_first_plane(tmp_path):
+    site = Site(tmp_path, fabric_managed_pkeys="all", fabric_partitions=[DEFAULT, partition(0x10, "blue", "gpu[1-2]")])
+    site.topology_file.write_text(xdr_dump())
+    site.host_variables = {"gpu1": {}}
+    site.run("rehearse", fabric_rules=[{"connect": {"from": "gpu1", "to": "gpu2"}}])
+    assert site.claims()["tables"] == "proved"

@@ -33,6 +33,7 @@ LOGS = {
     "more": paged("\x1b[7m--More--(12%)\x1b[27m\r\x1b[K"),
     "more, pasted": paged("--More--"),
     "less": "\x1b[?1h\x1b=\r" + paged(":\x1b[K\r\x1b[K"),
+    "less, within a line": DUMP.replace("lid", "li \b:\x1b[K\r\x1b[Kd"),
     "lines": paged("\x1b[7mlines 1-23\x1b[27m\x1b[K\r\x1b[K"),
     "backspaces": paged(" -- Press q -- " + "\b" * 15 + " " * 15 + "\b" * 15),
     "time stamps": re.sub(r"(?m)^", "[2025-01-02 03:04:05.678] ", DUMP),

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])|[\0\x07\x0e\x0f]")
+_PROMPT_WITHIN_A_LINE = re.compile(r"(?<= \x08)[^\r\n\x08]*\r")  # less wraps a line with a space and a backspace.
 _BEFORE_THE_TEXT = re.compile(
     r"^ *(?:(?:<?-+ ?\(?more\)? ?-+>?(?:\(\d+%\))?|lines \d+-\d+(?:/\d+)?(?: \d+%)?|\(END\)|:(?=\[|Switch|Ca|Rt|SW))"
     r"|\[[-/. \w]*\d\d:\d\d:\d\d[. \d]*\] ?)",  # A pager's prompt, or the log's time stamp.
@@ -18,8 +19,10 @@ def screen_lines(text: str, is_data: Callable[[str], object]) -> list[tuple[int,
 
     What precedes a lone carriage return was overwritten, unless it is data: then that is how its line ends.
     """
-    text = re.sub(r"\r+\n", "\n", _ESCAPES.sub("", text)) if "\n" in text else text.replace("\r", "\n")
+    text = _ESCAPES.sub("", text)
+    text = re.sub(r"\r+\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
     if "\b" in text:
+        text = _PROMPT_WITHIN_A_LINE.sub("", text)
         text = "\n".join(_without_backspaces(line) if "\b" in line else line for line in text.split("\n"))
     lines = list(enumerate(_BEFORE_THE_TEXT.sub("", text).split("\n"), 1))
     if "\r" not in text:
