@@ -121,7 +121,7 @@ class Verification:
             if self.allows_both_pkeys and any(key & DEFAULT_PKEY == DEFAULT_PKEY for key in table.keys):
                 yield (
                     "the default key is in the wrong slot or form, because with allow_both_pkeys OpenSM keeps what it "
-                    "had. Restart OpenSM with allow_both_pkeys false, and then with it true again."
+                    "had until it restarts. Restart it."
                 )
             yield (
                 "index 0 is wrong or the default key is gone, because OpenSM keeps the slots of earlier keys. Set "

@@ -48,9 +48,13 @@ class FabricState:
             each.options.before.get("sm_priority") == each.options.after.get("sm_priority") for each in running
         ):
             return None
-        first = max(
-            running, key=lambda each: (whole_number(each.options.after.get("sm_priority", "")) or 0, -each.ports[0])
-        )
+
+        def priority(manager: ManagerState) -> int:
+            own = whole_number(manager.options.after.get("sm_priority", "")) or 0
+            stays_master = manager is self.master and manager.name not in started
+            return max(own, manager.reported.priority_as_master) if stays_master else own
+
+        first = max(running, key=lambda each: (priority(each), -each.ports[0]))
         return None if first is self.master else first
 
     def hosts_in(self, stage: Stage) -> list[str]:
