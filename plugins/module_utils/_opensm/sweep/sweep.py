@@ -20,6 +20,7 @@ from ..daemon.access import access_of_daemon
 from ..daemon.installation import Installation
 from ..daemon.log import Log
 from ..daemon.nvidia import may_skip_heavy_sweep
+from ..daemon.port_keys import PortKeys
 from ..daemon.running_state import RunningState
 from ..files.partitions import require_accepted
 from .progress import SweepWatch, require_alive, seconds_for_silent_port
@@ -89,8 +90,7 @@ class Sweep:
         """
         self._wait_until_ready()
         watch = SweepWatch(self._daemon, self._access())
-        if watch.look() == "unknown" and self._state.now("m_key") != self._state.at_start("m_key"):
-            watch.signal()  # Protected ports answer to a new M_Key only once a sweep has given it to them.
+        PortKeys.of(self._access().port, self._state, {}).hand_out(self._seconds_left)
         wait_for(
             lambda: watch.look() not in ("unknown", "discovering"),
             self._seconds_left,
