@@ -11,7 +11,7 @@ CLASS, METHOD, STATUS, HOPS, DATA, PATH = 33, 35, 36, 39, 96, 161  # Offsets.
 LID_ROUTED, DIRECTED = 0x01, 0x81  # The classes of subnet management.
 GET, SET, SEND, TRAP_REPRESS, RESPONSE = 0x01, 0x02, 0x03, 0x07, 0x80
 NODE_INFO, SWITCH_INFO, PORT_INFO, PKEY_TABLE, SM_INFO = 0x11, 0x12, 0x15, 0x16, 0x20
-PERMISSIVE_LID = 0xFFFF
+TO_PERMISSIVE_LID = struct.pack("=I", 0xFFFF)  # How a message begins that has only a directed route.
 INVALID_FIELD = 0x1C  # A reply's status.
 
 # Class, method, the slot that ibsim writes into a transaction id, the sender's part of it, attribute, modifier, M_Key.

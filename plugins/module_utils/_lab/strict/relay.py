@@ -19,7 +19,7 @@ def serve() -> None:
     with open(SETTINGS, encoding="utf-8") as file:
         settings = json.load(file)
     loop, wiring = Loop(), Wiring(settings["nodes"], settings["cables"])
-    gc.freeze()
+    gc.disable()  # Nothing that is made from here on has cycles.
     clients = Clients(loop, wiring, settings["socket"], settings["simulators_socket"])
     with open(WRONG_KEYS, "a", encoding="utf-8") as wrong_keys:
         traffic = Traffic(loop, wiring, clients, settings["agent_latency"] / 1000, wrong_keys)

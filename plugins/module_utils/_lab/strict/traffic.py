@@ -128,7 +128,7 @@ class Traffic:
     def _let_agent_answer(self, client: Client, request: Request, message: bytes) -> None:
         attribute = request.attribute
         if attribute == NODE_INFO:
-            request.target = self._wiring.learn_node(client.port, request.message, message)
+            request.target = self._wiring.learn_node(client.port, request.message, request.target, message)
         port = request.target
         if port is None or port.device.is_hung:
             self._lose(client, request)

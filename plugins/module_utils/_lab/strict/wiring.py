@@ -6,7 +6,7 @@ import struct
 from typing import Any
 
 from .agents import Device, EndPort
-from .packets import CLASS, DATA, DIRECTED, HOPS, PATH, PERMISSIVE_LID, destination_lid
+from .packets import CLASS, DATA, DIRECTED, HOPS, PATH, TO_PERMISSIVE_LID, destination_lid
 
 _NODE_INFO = struct.Struct(">12xQ16xB")  # The node's GUID, and the port at which the query came in.
 _PORT_INFO = struct.Struct(">16xH16xB")  # The LID, and the byte that ends in the LMC.
@@ -23,33 +23,34 @@ class Wiring:
             _join(self._by_guid[a], a_number, self._by_guid[b], b_number)
         self.devices = {device.name: device for device in self._by_guid.values()}
         self._by_lid: dict[int, EndPort] = {}
+        self._by_route: dict[tuple[EndPort, bytes], EndPort | None] = {}
 
     def target(self, sender: EndPort, request: bytes) -> EndPort | None:
-        start = self._start(sender, request)
+        start = sender if request.startswith(TO_PERMISSIVE_LID) else self._by_lid.get(destination_lid(request))
         if start is None or request[CLASS] != DIRECTED:
             return start
-        end = _follow(start, request[PATH : PATH + request[HOPS]])
-        return end and end[0].end_port(end[1])
+        way = start, request[PATH : PATH + request[HOPS]]
+        if way not in self._by_route:
+            end = _follow(*way)
+            self._by_route[way] = end and end[0].end_port(end[1])
+        return self._by_route[way]
 
-    def learn_node(self, sender: EndPort, request: bytes, node_info: bytes) -> EndPort | None:
+    def learn_node(self, sender: EndPort, request: bytes, expected: EndPort | None, node_info: bytes) -> EndPort | None:
         """The port that has answered. The console can move cables, and this is how the move becomes known."""
         guid, number = _NODE_INFO.unpack_from(node_info, DATA)
         device = self._by_guid.get(guid)
-        if device is None:  # The console has given it another GUID.
-            return self.target(sender, request)
-        start, route = self._start(sender, request), request[PATH : PATH + request[HOPS]]
-        if start and route and request[CLASS] == DIRECTED and (before := _follow(start, route[:-1])):
+        if device is None or device.end_port(number) is expected:  # The console can also give a node another GUID.
+            return expected
+        route = request[PATH : PATH + request[HOPS]]
+        if route and request.startswith(TO_PERMISSIVE_LID) and (before := _follow(sender, route[:-1])):
             _join(before[0], route[-1], device, number)
+            self._by_route.clear()
         return device.end_port(number)
 
     def learn_lids(self, port: EndPort, port_info: bytes) -> None:
         first, lmc = _PORT_INFO.unpack_from(port_info, DATA)
         for lid in range(first, first + (1 << (lmc & 7))):
             self._by_lid[lid] = port
-
-    def _start(self, sender: EndPort, request: bytes) -> EndPort | None:
-        lid = destination_lid(request)
-        return sender if lid == PERMISSIVE_LID else self._by_lid.get(lid)
 
 
 def _join(a: Device, a_number: int, b: Device, b_number: int) -> None:
