@@ -11,8 +11,8 @@ from .members import ALL, ALL_CAS, ALL_VCAS, Member
 from .partition import Partition
 from .reach import Tables, classes_of, masks_by_key
 from .security_profile import KEYS, LEVEL, key_protects
-from .topology import ADAPTER, Link, Topology
-from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, RATE_GBPS, format_guid, format_pkey
+from .topology import ADAPTER, Topology
+from .values import DEFAULT_PKEY, FULL_MEMBER_BIT, format_guid, format_pkey
 
 _SHORTEST_FAILOVER_MS = 10_000  # A quarter of OpenSM's default.
 
@@ -28,14 +28,13 @@ class Review:
     virtual_ports: Collection[int] = ()  # Those that the master has seen.
 
     def findings(self) -> list[Finding]:
-        cables = self.topology.port_cables()
         members: dict[int, dict[int, int]] = {}  # By partition, each port's key.
         for port, table in self.tables.items():
             for key in sorted(table.keys | table.overflow if table.overflow else table.keys):
                 members.setdefault(key & DEFAULT_PKEY, {})[port] = key
         return [
             *self._strange_guids(),
-            *self._partitions(members, cables),
+            *self._partitions(members),
             *self._index0_conflicts(),
             *self._index0_dead_ends(),
             *self._table_sizes(),
@@ -60,27 +59,15 @@ class Review:
                 message = f"{partition.label} lists GUIDs that the topology does not have: {first_few(unknown)}."
                 yield Finding("unknown-guid", message, subject=format_pkey(partition.pkey))
 
-    def _partitions(self, members: Mapping[int, Mapping[int, int]], cables: Mapping[int, Link]) -> Iterator[Finding]:
-        gbps = {speed: cable.gbps for speed, cable in {cable.speed: cable for cable in cables.values()}.items()}
-        speeds = {port: gbps[cable.speed] for port, cable in cables.items()}
+    def _partitions(self, members: Mapping[int, Mapping[int, int]]) -> Iterator[Finding]:
         for pkey, partition in self.partitions.items():
             keys, subject = members.get(pkey, {}), format_pkey(pkey)
             is_silent = len(keys) == 1 or not any(key & FULL_MEMBER_BIT for key in keys.values())
             if keys and is_silent and not self._has_virtual_ports(partition):
                 message = f"nobody can talk in {partition.label}. That takes two members, one of them full."
                 yield Finding("silent-partition", message, subject=subject)
-            groups = list(partition.groups.values())
-            if partition.ipoib:
-                groups.append(partition.settings)
-            rate = max((RATE_GBPS.get(group.rate, 0) for group in groups), default=0)
-            if slow := [port for port in keys if (speeds.get(port) or rate) < rate]:
-                links = first_few(sorted({cables[port].speed for port in slow[:20]}))
-                message = (
-                    f"{self.name(slow)} cannot join the {rate} Gb/s multicast group of {partition.label} over a "
-                    f"{links} link. Mend the link, or lower rate_gbps."
-                )
-                yield Finding("slow-link", message, subject=subject)
-            if any(group.sl for group in (partition.settings, *groups)) and self.options.get("qos") != "TRUE":
+            groups = (partition.settings, *partition.groups.values())
+            if any(group.sl for group in groups) and self.options.get("qos") != "TRUE":
                 message = f"the sl of {partition.label} has no effect while the option qos is off."
                 yield Finding("sl-without-qos", message, subject=subject)
 
