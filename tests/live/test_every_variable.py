@@ -17,6 +17,7 @@ from support.changes import (
     touched,
     uplinks_in_use,
 )
+from support.hardening import KEYS
 from support.labs import host, tenant
 from support.modules import ROOT
 from support.qos import on_key, path
@@ -80,6 +81,13 @@ def reads_partitions_from(site, name):
     return f"partition_config_file {site.lab.master.folder / name}\n" in options
 
 
+def protection_level(site):
+    master = site.lab.master
+    return re.search(r"ProtectBits:\.+(\d)", master.tool("smpquery", *master.key_option, "-K", "-D", "portinfo", "0"))[
+        1
+    ]
+
+
 def note_pid(site):
     site.earlier_pid = site.lab.master.pid
 
@@ -110,6 +118,7 @@ OPTION_CASES = [
     Case("fabric_qos", on_key(0x10, 2), lambda site: path(site.lab.master, 2, 3, 0x10)["sl"] == 2, ["restart"]),
     Case("fabric_route_around", ["spine0"], lambda site: uplinks_in_use(site.lab.master) == {"22"}),
 ]
+PROFILE_CASE = Case("fabric_security_profile", "tenants", lambda site: protection_level(site) == "2")
 FILE_CASES = [
     Case("opensm_root_guids", [SPINE0], lambda site: uplinks_in_use(site.lab.master) == {"21"}, ["restart"]),
     Case(
@@ -186,7 +195,7 @@ def test_each_variable_is_accounted_for_once():
     declared = {name for entry in entry_points for name in entry.get("options", ())}
     accounted = [
         *(case.variable for case in (*PARTITION_CASES, *OPTION_CASES, *FILE_CASES, *ROUTE_CASES)),
-        *(case.variable for case in (*SWITCH_CASES, *UFM_CASES)),
+        *(case.variable for case in (PROFILE_CASE, *SWITCH_CASES, *UFM_CASES)),
         *(name for variables, _words in OPENSM_REFUSALS for name in variables),
         *UFM_REFUSAL,
         *NEED_SYSTEMD.split(),
@@ -212,6 +221,12 @@ def test_variables_of_partitions(start_lab, tmp_path):
 def test_variables_of_options_qos_and_drains(start_lab, tmp_path):
     lab = start_lab(partitions=TENANTS_FILE, options={"subnet_timeout": 19, "hop_weights_file": "weights.conf"})
     prove_cases(Site(tmp_path / "site", lab, **tenants()), OPTION_CASES, lambda: files_of(lab))
+
+
+@pytest.mark.only_in_full
+def test_security_profile(start_lab, tmp_path):
+    lab = start_lab(strict=True, partitions=TENANTS_FILE, options=KEYS)
+    prove_cases(Site(tmp_path / "site", lab, **tenants(), fabric_opensm=KEYS), [PROFILE_CASE], lambda: files_of(lab))
 
 
 @pytest.mark.parametrize(("engine", "cases"), [("updn", FILE_CASES), ("file", ROUTE_CASES)])

@@ -15,6 +15,9 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.security_prof
     require_keys,
 )
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.build import installed_build
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.process import Daemon
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.routing_engine import routing_failure
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.running_state import RunningState
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.key_files import (
     close,
     is_shared_folder,
@@ -139,6 +142,20 @@ def test_copies_of_the_options_are_closed_and_its_neighbours_are_not(tmp_path):
 def test_folders_that_others_need_are_known(tmp_path):
     assert all(is_shared_folder(Path(name)) for name in ("/", "/tmp", "/etc", "/var/log"))
     assert not is_shared_folder(tmp_path)
+
+
+def test_errors_that_hold_keys_are_not_quoted_from_the_log(tmp_path):
+    errors = [
+        "ftree: the fabric is no fat tree",
+        "osm_ucast_mgr_process: No routing engine able to successfully configure switch tables on current fabric",
+        f"smi_rcv_process_get_response: ERR 2F18: Got SM (a) with sm_key {KEYS['sm_key']} that doesn't match",
+        f"sa_mad_ctrl_rcv_callback: ERR 1A04: Non-Zero MAD SM_Key: 0x5 != SM_Key: {KEYS['sa_key']}; SA MAD ignored",
+        f"osm_report_notice: Reporting Security Notice from LID 2, M_Key {KEYS['m_key']}",
+    ]
+    (tmp_path / "log").write_text("".join(f"Jan 01 00:00:00 1 [1] 0x01 -> {error}\n" for error in errors))
+    daemon = Daemon(None, tmp_path / "opensm.conf", {"routing_engine": "ftree", "log_file": "log"}, tmp_path, None)
+    failure = routing_failure(RunningState(daemon, {}))
+    assert ("no fat tree" in failure, shown_keys(failure)) == (True, [])
 
 
 def test_validate_and_rehearse_take_stand_ins_and_see_what_git_overrules(tmp_path):
