@@ -66,6 +66,7 @@ ipoib:
 index0:
   description:
     - Whether the key goes into the first slot of the members' tables, which many programs use without asking.
+    - A port has one first slot, and both ends need the same key there. Programs must ask for any other key.
     - V(true), V(false), or a list of the members that get it. When members are added or removed, so is such a list.
   type: raw
 {_GROUP_FIELDS}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,7 +49,7 @@ class Virtual:
         """ALL_VCAS, and the members that are neither physical nor placed. Node GUIDs have a finding of their own."""
         if not self.manager.reported.virtual_ports:
             return set()
-        members = set[Member]().union(*(each.members for each in self.manager.after.partitions.values()))
+        members = {member for rule in self.manager.after.rules for member, _grant in rule.mentions}
         members.difference_update(self.intent.selectors.keyword_ports[ALL], self.intent.topology.nodes)
         members.difference_update(*self.placed.values())
         return {member for member in members if isinstance(member, int) or member == ALL_VCAS}
@@ -58,6 +58,15 @@ class Virtual:
     def tables(self) -> dict[int, Table]:
         ports = {member for member in self.unplaced if isinstance(member, int)}.union(*self.placed.values())
         return self._predict(ports, ANY_KEYWORD) if ports else {}
+
+    @cached_property
+    def by_all_vcas(self) -> Table:
+        """The table of a virtual port that no rule names."""
+        return self._predict([_UNNAMED], ONLY_ALL_VCAS)[_UNNAMED]
+
+    @cached_property
+    def _by_any_keyword(self) -> Table:
+        return self._predict([_UNNAMED], ANY_KEYWORD)[_UNNAMED]
 
     def violation(self, sets: Sequence[set[int]], physical: Tables) -> str | None:
         """How virtual ports join sets whose physical ports are apart."""
@@ -68,7 +77,7 @@ class Virtual:
         tables = {**physical, **self.tables}
         wider = [ports.union(*(self.placed[port] for port in ports & self.placed.keys())) for ports in sets]
         if ALL_VCAS in counted:
-            self._add_unnamed(wider, tables, ONLY_ALL_VCAS)
+            self._add_unnamed(wider, tables, self.by_all_vcas)
         if pair := pair_that_meets(wider, tables):
             return self._meeting(pair, sets)
         if bridge := port_that_bridges(wider, [member for member in counted if isinstance(member, int)], tables):
@@ -82,12 +91,10 @@ class Virtual:
 
     def doubt(self, sets: Sequence[set[int]], physical: Tables) -> str | None:
         """How a new virtual port would join the sets, if ALL or ALL_CAS includes it."""
-        if not self.manager.reported.virtual_ports or self._predict([_UNNAMED], ANY_KEYWORD) == self._predict(
-            [_UNNAMED], ONLY_ALL_VCAS
-        ):
+        if not self.manager.reported.virtual_ports or self._by_any_keyword == self.by_all_vcas:
             return None
         wider, tables = [set(ports) for ports in sets], dict(physical)
-        self._add_unnamed(wider, tables, ANY_KEYWORD)
+        self._add_unnamed(wider, tables, self._by_any_keyword)
         pair = pair_that_meets(wider, tables)
         return self._meeting(pair, sets) if pair and not pair_that_meets(sets, physical) else None
 
@@ -98,9 +105,8 @@ class Virtual:
     def _predict(self, ports: Collection[int], readings: Sequence[Collection[str]]) -> dict[int, Table]:
         return predict_virtual_tables(self.manager.after.rules, ports, self.manager.after.is_open, readings)
 
-    def _add_unnamed(self, sets: list[set[int]], tables: dict[int, Table], readings: Sequence[Collection[str]]) -> None:
+    def _add_unnamed(self, sets: list[set[int]], tables: dict[int, Table], table: Table) -> None:
         """Gives each set that has an adapter one such port, numbered down from _UNNAMED."""
-        table = self._predict([_UNNAMED], readings)[_UNNAMED]
         for index, ports in enumerate(sets):
             if not ports.isdisjoint(self.intent.selectors.keyword_ports[ALL_CAS]):
                 ports.add(_UNNAMED - index)
@@ -109,8 +115,8 @@ class Virtual:
     def _meeting(self, pair: Pair, sets: Sequence[set[int]]) -> str:
         physical = self.intent.selectors.keyword_ports[ALL]
         a, b = (pair.b, pair.a) if pair.a in physical else (pair.a, pair.b)
-        partition = self.manager.after.partitions.get(pair.pkey or 0)
-        members: Mapping[Member, str] = partition.members if partition else {}
+        rules = [rule for rule in self.manager.after.rules if rule.pkey == pair.pkey]
+        members = {member: grant.membership for rule in rules for member, grant in rule.mentions}
         text = f"{self._name(a, sets)} can reach {self._name(b, sets)} through {self._partition(pair)}"
         if member := next((each for each in (a, ALL_VCAS, ALL_CAS, ALL) if each in members), None):
             text += f", which has {format_member(member)} as a {members[member]} member"
@@ -176,8 +182,6 @@ def left_by_quarantine(intent: FabricIntent, state: FabricState) -> Iterator[Fin
                 f"link_down, or quarantine {first_few(map(format_guid, ports))} too."
             )
             yield Finding("virtual-port-not-quarantined", message, subject=name([host]))
-    if ALL_VCAS in virtual.unplaced:
-        after = state.master.after
-        if kept := labels(predict_virtual_tables(after.rules, [_UNNAMED], after.is_open, ONLY_ALL_VCAS)[_UNNAMED].keys):
-            message = f"{ALL_VCAS} keeps any virtual port of {name(hosts)} in {kept}. Only link_down cuts those off."
-            yield Finding("virtual-port-not-quarantined", message, subject=ALL_VCAS)
+    if ALL_VCAS in virtual.unplaced and (kept := labels(virtual.by_all_vcas.keys)):
+        message = f"{ALL_VCAS} keeps any virtual port of {name(hosts)} in {kept}. Only link_down cuts those off."
+        yield Finding("virtual-port-not-quarantined", message, subject=ALL_VCAS)
