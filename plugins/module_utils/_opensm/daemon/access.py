@@ -47,7 +47,8 @@ def require_own_key(access: Access) -> Access:
     if access.keys().at(()) is None:
         raise FabricError(
             f"this host has no M_Keys. Under {PER_PORT} only OpenSM's {KEYS_FILE} has them, and this host's lacks "
-            f"{format_guid(access.port.guid)}. Read the fabric from the master."
+            f"{format_guid(access.port.guid)}. Read the fabric from the master.",
+            cause="no_keys",
         )
     return access
 

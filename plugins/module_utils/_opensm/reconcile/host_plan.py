@@ -17,6 +17,7 @@ from ..._live.mad import open_channel
 from ..._live.port_tables import read_port_tables
 from ..._model.errors import first_few
 from ..._model.findings import Finding
+from ..._model.lineage import lineage_of
 from ..._model.option_facts import is_secret
 from ..._model.options import UNSET
 from ..._system.files import can_write, real_path
@@ -109,6 +110,7 @@ def _manager(plan: RolePlan, fabric: FabricRequest, state: str) -> SubnetManager
         restart_reasons=plan.restart_reasons,
         priority_as_master=priority_as_master(running) if running else 0,
         virtual_ports=virtual_ports(build, running),
+        lineage=lineage_of(build),
     )
 
 

@@ -113,6 +113,7 @@ def empty_plan(opensm: Installation, request: RoleRequest) -> RolePlan:
         port_guid,
         packaged_config_file(opensm, packaging),
         params["manage_service"],
+        request.fabric.known_ports if request.fabric else (),
     )
     service = service_for(opensm, packaging, instance, "sm_priority" in options) if params["manage_service"] else None
     launcher = launcher_for(instance, service, params["manage_service"], params["restart_command"])

@@ -9,6 +9,7 @@ from ..run import Run
 from . import (
     adopt,
     apply,
+    audit,
     discover,
     finishing,
     loading,
@@ -43,5 +44,6 @@ STEPS: dict[str, Callable[[Run], Result]] = {
     "list_hosts": surveying.list_hosts,
     "survey": surveying.survey,
     "selfcheck": selfcheck.selfcheck,
+    "audit": audit.audit,
     "apply_role": apply.apply_role,
 }
