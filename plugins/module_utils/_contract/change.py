@@ -22,6 +22,7 @@ class Area(str, Enum):
     PARTITIONS = "partitions"
     OPTIONS = "options"
     KEY_FILES = "key_files"
+    KEYS = "keys"  # The steps by which new keys get to the ports and the standbys.
     QOS = "qos"
     NODE_NAMES = "node_names"
     ROUTING_FILES = "routing_files"
@@ -40,12 +41,19 @@ class Stage(str, Enum):
     """When a change is made. The controller's rollout orders the stages, and the hosts within each."""
 
     INSTALL = "install"
+    STOP = "stop"
+    KEYS = "keys"
     WRITE = "write"
     START = "start"
     RESTART = "restart"
+    COPY_KEYS = "copy_keys"
+    REJOIN = "rejoin"  # The start or restart of a standby that needs the master's keys for it.
     SWITCHES = "switches"
     LINKS_DOWN = "links_down"
     DRAIN = "drain"
+
+
+LAUNCHING_STAGES = (Stage.START, Stage.RESTART, Stage.REJOIN)
 
 
 class Consent(NamedTuple):
@@ -111,3 +119,7 @@ def items_in(changes: Iterable[Change], area: Area) -> list[str]:
 
 def sweep(summary: str, drift: Drift | None = None) -> Change:
     return Change(Area.SWEEP, "opensm", summary, Stage.WRITE, drift=drift)
+
+
+def start(summary: str, stage: Stage) -> Change:
+    return Change(Area.SERVICE, "opensm", summary, stage, "stopped", "started")

@@ -10,6 +10,7 @@ from typing import Any
 from .._model.findings import Finding
 from .._model.members import Member
 from .change import Change, Drift
+from .keys import ManagerKeys
 from .partition_rules import PartitionRules
 from .port_tables import PortTables
 
@@ -55,6 +56,7 @@ class SubnetManager:
     lineage: str | None = None  # Whose OpenSM is installed, where a host was asked.
     unproved_ports: Sequence[int] = ()  # Their tables have changed since it last read them. UNNAMED may be one.
     virtual_ports: VirtualPorts | None = VirtualPorts()  # None only where it is known to give them no table.
+    keys: ManagerKeys | None = None  # None where git does not give it its keys.
     keeps_managers_full: bool = False  # It may make the other managers full default members, beyond its rules.
 
     def with_full_default(self, members: Sequence[Member]) -> SubnetManager:
@@ -72,7 +74,9 @@ class SubnetManager:
         after = PartitionRules.from_data(data["after"]) if data["after"] else before
         options = ManagerOptions(**data["options"]) if data["options"] else None
         virtual = VirtualPorts(**data["virtual_ports"]) if data["virtual_ports"] else None
-        return cls(**{**data, "before": before, "after": after, "options": options, "virtual_ports": virtual})
+        keys = ManagerKeys(**data["keys"]) if data["keys"] else None
+        typed = {"before": before, "after": after, "options": options, "virtual_ports": virtual, "keys": keys}
+        return cls(**{**data, **typed})
 
 
 @dataclass

@@ -28,10 +28,3 @@ class KeyOptions:
     def changes_protection(self, after: KeyOptions) -> bool:
         """Whether ports get other keys while some are protected, or protection goes on or off."""
         return self.protects != after.protects or (self.protects and self.gives_other_keys(after))
-
-    def cuts_standbys_off(self, after: KeyOptions) -> bool:
-        """Whether a standby that runs with these stops hearing a master that has `after`, and so tries to take over.
-
-        It polls the master with the M_Key that it saw at its start, and ignores an answer with another sm_key.
-        """
-        return self.sm_key != after.sm_key or (after.protects and self.changes_protection(after))

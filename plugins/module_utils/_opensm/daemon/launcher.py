@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from ..._model.errors import FabricError, first_few
 from ..._model.values import format_guid
+from ..._system.processes import output_of
 from ..._system.waiting import wait_for
 from .boot import enabling, stopping_for_good
 from .installation import Installation
@@ -18,6 +20,8 @@ from .running_state import RunningState
 from .service import Service, unit_mates
 
 _START_SECONDS = 10  # OpenSM is ready for signals long before its first sweep ends.
+_STOP_SECONDS = 15  # An ending OpenSM waits for the answers to its queries.
+_RETURN_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,20 @@ def run_commands(commands: Sequence[Sequence[str]], timeout: float) -> None:
             )
         except (OSError, subprocess.SubprocessError) as error:
             raise FabricError(f"OpenSM did not start: {error} The system journal may say why.", cause="died") from None
+
+
+def stop(opensm: Installation, running: RunningState, timeout: float) -> None:
+    """Through its unit where it has one, since some of those start a daemon again that merely ends."""
+    daemon, port_guid = running.daemon, bound_port(running).guid
+    if daemon.unit and not any(each.daemon.unit == daemon.unit for each in opensm.daemons() if each.daemon != daemon):
+        output_of(["systemctl", "stop", daemon.unit])
+    for number, seconds in ((signal.SIGTERM, _STOP_SECONDS), (signal.SIGKILL, timeout)):
+        daemon.process.send(number)
+        daemon.process.send(signal.SIGCONT)
+        if wait_for(lambda: not daemon.process.is_alive, seconds, what=lambda: f"OpenSM's {daemon} to end"):
+            break
+    if wait_for(lambda: daemons_on(opensm, daemon.config_file, port_guid), _RETURN_SECONDS, pause=0.1):
+        raise FabricError(f"OpenSM's {daemon} does not stay stopped. Pause whatever starts it, and apply again.")
 
 
 def daemons_on(opensm: Installation, config_file: Path, port_guid: int) -> list[RunningState]:

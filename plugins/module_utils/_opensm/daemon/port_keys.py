@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..._formats.c_numbers import whole_number
@@ -17,7 +17,7 @@ from ..._model.security_profile import LEVEL, PER_PORT
 from ..._system.files import read_file
 from ..._system.processes import Process
 from ..._system.waiting import wait_for
-from .key_cache import KeyCache, Version
+from .key_cache import KeyCache
 from .running_state import RunningState
 
 _IDLE_SECONDS = 2.5  # Longer than OpenSM waits for any answer.
@@ -45,6 +45,14 @@ def keys_in_force(running: RunningState | None, configured: Mapping[str, str]) -
     return replace(options, is_per_port=running.at_start(PER_PORT) == "TRUE")
 
 
+def keys_last_loaded(running: RunningState | None, configured: Mapping[str, str]) -> KeyOptions:
+    """What a daemon is known to have gone by, although its file may say more by now."""
+    if not running or not (running.signalled or running.needs_sweep):
+        return keys_in_force(running, configured)
+    options = key_options({**(running.signalled or running.options or {}), **running.daemon.flags})
+    return replace(options, is_per_port=running.at_start(PER_PORT) == "TRUE")
+
+
 @dataclass(frozen=True)
 class PortKeys:
     """The keys as the host of one OpenSM knows them."""
@@ -68,7 +76,7 @@ class PortKeys:
         cached, local = self.cache.keys, End(self.port.guid, self.port.number)
         if options.is_per_port:
             return CachedKeys(cached, self.cache.neighbors, local, None)
-        held = self._own_key or options.m_key  # A port without a key takes any.
+        held = self.own_key or options.m_key  # A port without a key takes any.
         if self.port.guid not in cached or {0, held}.issuperset(cached.values()):
             return Keys(held)
         return CachedKeys({guid: key or held for guid, key in cached.items()}, self.cache.neighbors, local, held)
@@ -78,21 +86,21 @@ class PortKeys:
         """Whether a heavy sweep of this daemon would replace keys that ports have, so that no one key is safe."""
         options = keys_in_force(self.running, self.configured)
         if options.is_per_port:
-            return options.m_key != self._last_loaded.m_key
-        return bool(options.m_key) and self._own_key not in (0, options.m_key)
+            return options.m_key != keys_last_loaded(self.running, self.configured).m_key
+        return bool(options.m_key) and self.own_key not in (0, options.m_key)
 
-    def await_change(self, seconds: float, since: Version | None = None) -> None:
+    def await_change(self, seconds: float, is_new: Callable[[], bool] = lambda: True) -> None:
         """Returns once the daemon has recorded other keys, or is doing nothing. It sends no packet.
 
-        With `since`, the cache must also be newer than that.
+        `is_new` can hold the cache to be outdated, although it has the right key for the local port.
         """
         if not self.running:
             return
-        activity, own_key = _Activity(self.running.daemon.process), self._own_key
+        activity, own_key = _Activity(self.running.daemon.process), self.own_key
 
         def is_over() -> bool:
-            is_recorded = self._own_key != own_key or not self.are_to_change
-            if is_recorded and (since is None or self.cache.version != since):
+            is_recorded = self.own_key != own_key or not self.are_to_change
+            if is_recorded and is_new():
                 return True
             return activity.idle_seconds() >= _IDLE_SECONDS
 
@@ -110,14 +118,9 @@ class PortKeys:
         return self.running and self.running.daemon.process, self.cache.version
 
     @property
-    def _own_key(self) -> int:
-        return self.cache.keys.get(self.port.guid, self._last_loaded.m_key)
-
-    @property
-    def _last_loaded(self) -> KeyOptions:
-        if not self.running:
-            return key_options(self.configured)
-        return key_options(self.running.signalled or self.running.options or {})
+    def own_key(self) -> int:
+        """The key of the local port, which a master sets before any other."""
+        return self.cache.keys.get(self.port.guid, keys_last_loaded(self.running, self.configured).m_key)
 
 
 class _Activity:
