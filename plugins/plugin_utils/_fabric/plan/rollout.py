@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ....module_utils._contract.change import LINK_DOWN, SWITCH_RESET, Area, Stage
+from ....module_utils._contract.change import LAUNCHING_STAGES, LINK_DOWN, SWITCH_RESET, Area, Stage
 from ....module_utils._contract.host_plan import MASTER
 from ....module_utils._model.errors import first_few
 from ..intent.selectors import fold_hosts
@@ -14,7 +14,7 @@ from .proofs import breaches_seen
 
 Phase = dict[str, Any]  # As fabric_result.phases has it.
 Batches = list[list[str]]
-NOTE_ROUTES, PROVE, PLAN_AGAIN = "note_routes", "prove", "plan"
+NOTE_ROUTES, READ_KEYS, PROVE, PLAN_AGAIN = "note_routes", "read_keys", "prove", "plan"
 
 
 def _together(hosts: list[str], masters: list[str]) -> Batches:
@@ -32,9 +32,13 @@ def _one_at_a_time(hosts: list[str], masters: list[str]) -> Batches:
 # For each stage in turn: its step among the phases, their title, and the order of its hosts.
 _STAGES: dict[Stage, tuple[str, str, Callable[[list[str], list[str]], Batches]]] = {
     Stage.INSTALL: ("install", "Install the packages on", _together),
+    Stage.STOP: ("keys", "Stop the subnet manager on", _together),
+    Stage.KEYS: ("keys", "Hand out the new keys from", _together),
     Stage.WRITE: ("write", "Apply the changes on", _standbys_first),
     Stage.START: ("write", "Start the subnet manager on", _one_at_a_time),
     Stage.RESTART: ("write", "Restart the subnet manager on", _one_at_a_time),
+    Stage.COPY_KEYS: ("keys", "Copy the record of keys to", _together),
+    Stage.REJOIN: ("write", "Start the subnet manager on", _one_at_a_time),
     # Disabling the manager of a switch may make one of those above master.
     Stage.SWITCHES: ("write", "Configure", _together),
     Stage.LINKS_DOWN: ("take_links_down", "Take quarantined links down, from", _together),
@@ -56,6 +60,9 @@ def phases(plan: Plan, is_installed: bool = False) -> list[Phase]:
     for stage in _STAGES:
         if stage == Stage.LINKS_DOWN and watcher:
             found.append({"step": PROVE, "title": "Wait for the ports", "hosts": [watcher]})
+        if stage == Stage.COPY_KEYS:
+            sources = {change.hints for _name, change in plan.changes if change.stage == stage}
+            found += [{"step": READ_KEYS, "title": "Read the record of keys", "hosts": [name]} for name in sources]
         if stage not in (Stage.INSTALL, *first):
             found += _phases_of(plan, stage)
     return found
@@ -87,8 +94,7 @@ def _phases_of(plan: Plan, stage: Stage) -> list[Phase]:
 
 def may_change_routes(plan: Plan) -> bool:
     return any(
-        change.stage in (Stage.START, Stage.RESTART, Stage.DRAIN)
-        or change.area in (Area.OPTIONS, Area.QOS, Area.ROUTING_FILES)
+        change.stage in (*LAUNCHING_STAGES, Stage.DRAIN) or change.area in (Area.OPTIONS, Area.QOS, Area.ROUTING_FILES)
         for _name, change in plan.changes
         if plan.is_made(change)
     )
@@ -105,7 +111,7 @@ def _watcher(plan: Plan) -> str | None:
     moved = [
         name
         for name, change in plan.changes
-        if plan.is_made(change) and (change.stage in (Stage.START, Stage.RESTART) or change.area == Area.OPTIONS)
+        if plan.is_made(change) and (change.stage in LAUNCHING_STAGES or change.area == Area.OPTIONS)
     ]
     readers = [each.name for each in state.managers if each.name in moved and each.reported.can_read_ports]
     return (state.reader or readers[0]) if readers else None

@@ -14,6 +14,7 @@ _SUBJECTS = {
     Area.PARTITIONS: "the partitions",
     Area.OPTIONS: "the options",
     Area.KEY_FILES: "the modes of files with keys",
+    Area.KEYS: "the keys",
     Area.QOS: "the QoS policy",
     Area.NODE_NAMES: "the node names",
     Area.ROUTING_FILES: "the routing files",

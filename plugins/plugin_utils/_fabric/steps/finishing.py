@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ....module_utils._contract.change import Stage
+from ....module_utils._contract.change import LAUNCHING_STAGES, Stage
 from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._system.parameters import Result
 from ..intent.selectors import fold_hosts
@@ -26,9 +26,10 @@ def go_back(run: Run) -> Result:
         for place, phase in enumerate(rollout.phases)
         if run.workspace.has(f"done/{place}", run.host) and run.workspace.load(f"done/{place}", run.host)
     }
-    if Stage.START in stages:
-        run.task.warn([f"{run.host} was not running before, and keeps its new files. Stop it, or apply again."])
-    if Stage.START in stages or stages.isdisjoint((Stage.WRITE, Stage.RESTART)):
+    has_started = not stages.isdisjoint((Stage.START, Stage.REJOIN))
+    if has_started:
+        run.task.warn([f"{run.host} has started with its new files, and keeps them. Stop it, or apply again."])
+    if has_started or stages.isdisjoint((Stage.WRITE, Stage.RESTART)):
         return {"skipped": True}
     result = run.backend.go_back(request_at(run, rollout, Stage.RESTART if Stage.RESTART in stages else Stage.WRITE))
     if not result.get("failed"):
@@ -90,8 +91,20 @@ def _give_up(run: Run, rollout: Rollout, failed: list[str]) -> Result:
     data = note_unfinished(run, run.inventory, run.workspace.load("way_back") if run.workspace.has("way_back") else why)
     if run.workspace.has("unrouted"):  # Then no task has failed yet.
         raise FabricError(f"Not finished: {run.workspace.load('way_back')}", **_brief(rollout), verdict=data)
-    summary = f"Not finished: {why} Mend that, and apply again."
+    summary = f"Not finished: {why}{_still_stopped(run, rollout)} Mend that, and apply again."
     return run.shown({**rollout.result, "verdict": data, "ports_verified": 0, "summary": summary})
+
+
+def _still_stopped(run: Run, rollout: Rollout) -> str:
+    """A sentence on the managers that this run has stopped and not started again, or nothing."""
+    stopped: set[str] = set()
+    for place, phase in enumerate(rollout.phases):
+        done = {name for name in phase["hosts"] if run.workspace.has(f"done/{place}", name)}
+        if phase.get("stage") == Stage.STOP:
+            stopped |= done
+        elif phase.get("stage") in LAUNCHING_STAGES:
+            stopped -= done
+    return f" OpenSM stays stopped on {first_few(fold_hosts(stopped))}, for the change of keys." if stopped else ""
 
 
 def _brief(rollout: Rollout) -> Result:
