@@ -40,6 +40,7 @@ class FabricRequest:
     # To apply:
     run_id: str = ""  # Tells this run's writes from those of others.
     routes_before: str = "{}"  # As the host that is to prove the routes has noted them.
+    sealed_cache: str = ""  # The master's record of M_Keys, for the stage that copies it.
     stage: Stage | None = None
     planned: Sequence[Change] = ()
 

@@ -77,6 +77,22 @@ def add_silent_ports(intent: FabricIntent, state: FabricState, changing: Collect
             state.plans[manager.name].changes.append(told)
 
 
+def silent_without_consent(intent: FabricIntent, state: FabricState) -> list[str]:
+    """The hosts and switch ports with a link and no answer, as the consent would have to name them."""
+    if not state.port_tables:
+        return []
+    sight = sight_of(intent.topology, state.port_tables)
+    allowed = silent_targets(intent.request.consent, intent.selectors)
+    behind_silent_switches = (port for switch in sight.silent_switches for port in sight.missing_switches[switch])
+    ports = {*sight.hung, *behind_silent_switches} - allowed.ports - intent.links_down
+    return [*intent.selectors.fold(ports), *stranger_names(intent, strangers_without_consent(intent, sight))]
+
+
+def require_every_answer(intent: FabricIntent, state: FabricState, consequence: str) -> None:
+    if names := silent_without_consent(intent, state):
+        _require(state, names, f"there is a link and no answer from {first_few(names)}, {consequence}")
+
+
 def excused_switches(intent: FabricIntent, state: FabricState, findings: Sequence[Finding]) -> list[Finding]:
     """The findings about switches out of sight that count as waived, since the consent names every host behind them."""
     allowed = silent_targets(intent.request.consent, intent.selectors).ports

@@ -9,12 +9,12 @@ from ..verdict.claims import BROKEN, NOT_PROVED, PROVED, Claim, Excuse, Topic, V
 from .outcome import listed
 
 FORMAT_VERSION = 1
-_ORDER = (Topic.TABLES, Topic.RULES, Topic.MANAGERS, Topic.OPTIONS, Topic.ROUTES, Topic.QOS, Topic.SWITCHES)
-_NOUNS = {
+_NOUNS = {  # In the order of the verdict's line.
     Topic.TABLES: ("{}", "port"),
     Topic.RULES: ("{}", "rule"),
     Topic.MANAGERS: ("{}", "manager"),
     Topic.OPTIONS: ("the options of {}", "manager"),
+    Topic.KEYS: ("the keys of {}", "port"),
     Topic.ROUTES: ("the routes of {}", "host port"),
     Topic.QOS: ("QoS in {}", "reading"),
     Topic.SWITCHES: ("{}", "switch"),
@@ -52,7 +52,7 @@ def _problems(claim: Claim) -> list[str]:
 
 
 def verdict_text(verdict: Verdict) -> str:
-    claims = sorted(verdict.claims, key=lambda claim: _ORDER.index(claim.topic))
+    claims = sorted(verdict.claims, key=lambda claim: list(_NOUNS).index(claim.topic))
     sentences = []
     for title, status in (("Broken", BROKEN), ("Not proved", NOT_PROVED)):
         if failed := [claim for claim in claims if claim.failing and claim.status == status]:

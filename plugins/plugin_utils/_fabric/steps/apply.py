@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from ....module_utils._contract.change import CHANGED_SINCE_PLAN, UNROUTED, Change, Stage
+from ....module_utils._contract.change import CHANGED_SINCE_PLAN, LAUNCHING_STAGES, UNROUTED, Change, Stage
 from ....module_utils._contract.request import FabricRequest
 from ....module_utils._contract.wire import to_json
 from ....module_utils._model.errors import FabricError, first_few, located
@@ -15,7 +15,7 @@ from ....module_utils._system.parameters import Result
 from ..._backends.kinds import BACKENDS
 from ..plan.approval import check_digest
 from ..plan.building import Plan
-from ..plan.rollout import NOTE_ROUTES, PROVE, Phase, may_change_routes, phases
+from ..plan.rollout import NOTE_ROUTES, PROVE, READ_KEYS, Phase, may_change_routes, phases
 from ..run import Run
 from ..state.managers import ManagerState
 from ..verdict.claims import Topic, Verdict
@@ -113,7 +113,7 @@ def _terms(plan: Plan, only_checks: bool) -> Terms:
 
 def _as_it_will_run(plan: Plan, manager: ManagerState) -> ManagerState:
     changes = plan.state.plans[manager.name].changes
-    if not any(change.stage in (Stage.START, Stage.RESTART) and plan.is_made(change) for change in changes):
+    if not any(change.stage in LAUNCHING_STAGES and plan.is_made(change) for change in changes):
         return manager
     allows_both = manager.options.after.get("allow_both_pkeys") == "TRUE"
     return replace(manager, reported=replace(manager.reported, allows_both_pkeys=allows_both))
@@ -128,6 +128,8 @@ def carry_out_phase(run: Run) -> Result:
         raise FabricError("Another manager has failed, so this host is left as it is.")
     if phase["step"] == NOTE_ROUTES:
         result = note_routes(run)
+    elif phase["step"] == READ_KEYS:
+        result = _read_keys(run)
     elif phase["step"] == PROVE:
         result = prove(run, rollout.reads_routes)
         if "unrouted" in result:
@@ -149,9 +151,17 @@ def carry_out_phase(run: Run) -> Result:
     return result
 
 
+def _read_keys(run: Run) -> Result:
+    result = {} if run.task.check_mode else run.backend.run(READ_KEYS, run.request, packages=[])
+    run.workspace.save("sealed_cache", str(result.pop("sealed", "")))
+    return result
+
+
 def request_at(run: Run, rollout: Rollout, stage: Stage) -> FabricRequest:
     """The request that this host was planned with, for one stage."""
     asked = cast(FabricRequest, run.workspace.load("requests", run.host))
+    if stage == Stage.COPY_KEYS:
+        asked = replace(asked, sealed_cache=run.workspace.load("sealed_cache"))
     return replace(asked, run_id=rollout.run_id, stage=stage, planned=rollout.changes[run.host])
 
 

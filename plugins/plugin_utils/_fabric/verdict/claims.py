@@ -19,6 +19,7 @@ class Topic(str, Enum):
     ROUTES = "routes"
     QOS = "qos"
     SWITCHES = "switches"
+    KEYS = "keys"
 
 
 class Excuse(Enum):

@@ -10,6 +10,7 @@ from ..plan.building import Plan
 from ..state.sight import Sight, sight_of
 from .claims import NOT_PROVED, Claim, Evidence, Excuse, Objection, Topic, Verdict
 from .hosts import NO_MASTER, host_objections
+from .keys import key_evidence, key_objections
 from .ports import TOPICS_OF_PORTS, broken_rules, port_objections
 
 Standing = tuple[Topic, str, frozenset[Hashable]]
@@ -44,7 +45,7 @@ def judge(plan: Plan, terms: Terms) -> Verdict:
     objections = [each for each in (*host_objections(plan), *broken_rules(plan)) if each.topic not in terms.void]
     if read:
         of_ports = port_objections(plan, read, sight, terms.changed_ports)
-        objections += [each for each in of_ports if each.topic not in skipped]
+        objections += [each for each in (*of_ports, *key_objections(plan)) if each.topic not in skipped]
     elif not plan.intent.inventory.has_reader:
         skipped = {**dict.fromkeys(TOPICS_OF_PORTS, "since no port was read: that needs an observer"), **skipped}
     else:
@@ -91,6 +92,8 @@ def _evidence(plan: Plan, sight: Sight) -> dict[Topic, Evidence]:
     if intent.request.qos is not None and state.master.options.after.get("qos") == "TRUE":
         checked = range(state.plans[state.master.name].qos_verified)
         evidence[Topic.QOS] = Evidence(checked, checked)
+    if keys := key_evidence(plan):
+        evidence[Topic.KEYS] = keys
     if switches := [*inventory.switches, *inventory.left_out_switches]:
         evidence[Topic.SWITCHES] = Evidence(switches, complete)
     return evidence
