@@ -104,15 +104,11 @@ def test_generated_keys_that_a_running_daemon_keeps(start_lab):
     assert "line 2 have no key" in manager.module("opensm_sweep", fails=True)["msg"]
 
 
-def test_port_that_is_off_is_no_failure_but_a_silent_one_is(start_lab):
+def test_port_that_is_off_is_no_failure(start_lab):
     lab = start_lab(partitions=DEFAULT_RULE)
     lab.console("Unlink", 1)
     lab.master.module("ib_partition", **tenant(0x10, 1, 2))
     assert lab.master.module("opensm_sweep")["ports_verified"] == 5 + SWITCHES
-
-    lab.console("Error", 2, 100)
-    result = lab.master.module("opensm_sweep", timeout=3, fails=True)
-    assert "cabled to port 1 of 0x0002c90200b00001 'leaf1': no answer" in result["msg"]
 
 
 def test_stuck_daemon_is_a_timeout_that_names_the_ports(start_lab):

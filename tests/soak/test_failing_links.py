@@ -33,7 +33,7 @@ def test_port_that_never_answers(start_tenants, counts, random):
         tenants.move(*tenants.side)
         result = tenants.apply(timeout=60 if IS_FULL else 2)
         assert result["failed"]
-        assert (host(silent) if only else "whatever is cabled to port") in result["msg"]
+        assert host(silent) in result["msg"]
 
         if turn % 4 < 2:  # What is owed must outlive the daemon.
             tenants.lab.master.restart(waits=False)

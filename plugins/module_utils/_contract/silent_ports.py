@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from .._model.tables import Rule
+from .._model.topology import Socket
 from .change import Area, Change
 
 SILENT_PORT = "silent_port"  # The word of consent. It names its targets after a colon.
@@ -30,6 +31,18 @@ class SilentPorts(NamedTuple):
 
 WITHOUT_VERDICT = SilentPorts(changed_must_answer=True)
 BEFORE_VERDICT = SilentPorts()
+
+
+class LastingSilence:
+    """The switch ports that were silent in the last two readings. Each costs seconds, so polling leaves them out."""
+
+    def __init__(self) -> None:
+        self.sockets: set[Socket] = set()
+        self._last: set[Socket] = set()
+
+    def note(self, silent: Iterable[Socket]) -> None:
+        now = set(silent)
+        self.sockets, self._last = self._last & now, now
 
 
 def named_ports(rules: Iterable[Rule]) -> set[int]:

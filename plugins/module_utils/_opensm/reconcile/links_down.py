@@ -18,9 +18,7 @@ from ..._system.parameters import Result
 Cabling = Mapping[str, Iterable[Sequence[int]]]  # The switch ports that the topology has for each port GUID.
 
 
-def take_links_down(
-    access: Access, ports: Iterable[int], seconds: float, check_mode: bool, cabled: Cabling | None = None
-) -> Result:
+def take_links_down(access: Access, ports: Iterable[int], seconds: float, check_mode: bool, cabled: Cabling) -> Result:
     """The switch ports that were disabled.
 
     A link that stays up is a warning, so that the rest of the quarantine goes on. The verdict fails on it.
@@ -28,7 +26,7 @@ def take_links_down(
     subnet, channel = discover_subnet(access), open_channel(access)
     routes, disabled, warnings = switch_routes(subnet), list[str](), list[str]()
     for port in ports:
-        expected = [Socket(*each) for each in (cabled or {}).get(format_guid(port), ())]
+        expected = [Socket(*each) for each in cabled.get(format_guid(port), ())]
         try:
             for socket in _switch_ports_of(access, subnet, port, expected):
                 if not check_mode:

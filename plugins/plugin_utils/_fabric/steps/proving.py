@@ -9,6 +9,7 @@ from dataclasses import replace
 from ....module_utils._contract.change import UNROUTED
 from ....module_utils._contract.host_plan import MASTER, STANDBY
 from ....module_utils._contract.port_tables import PortTables
+from ....module_utils._contract.silent_ports import LastingSilence
 from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._system.parameters import Result
 from ....module_utils._system.waiting import wait_for
@@ -39,11 +40,13 @@ def prove(run: Run, reads_routes: bool) -> Result:
         return {}
     managers, timeout = run.workspace.load("managers"), float(run.backend.variables["timeout"])
     readings: list[PortTables] = []
+    silence = LastingSilence()
     patient_until = time.monotonic() + min(_HANDOVER_SECONDS, timeout / 2)
 
     def is_in_line() -> bool:
         with located("The change was made"):
-            readings[:] = [port_tables(run, run.request)]
+            readings[:] = [port_tables(run, replace(run.request, known_silent=sorted(silence.sockets)))]
+        silence.note(readings[0].silent_sockets)
         if _is_unsettled(readings[0]) and time.monotonic() < patient_until:
             return False
         return not _what_is_amiss(run.intent, managers, readings[0])
