@@ -10,7 +10,8 @@ from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.build
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.audit.judging import judge
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.audit.ports import violations_to_remember
 from support.labs import DEFAULT_RULE, host, wait_until
-from support.sites import TENANTS_FILE, append
+from support.modules import only_in_full
+from support.sites import TENANTS_FILE, Site, append
 from support.surveys import KEYS, PROTECTED, complaints, evidence_from, shows_a_key
 
 PORT_INFO = 0x15
@@ -71,6 +72,24 @@ def test_an_open_fabric_fails_and_passes_after_apply_with_the_profile(start_tena
     assert site.lab.wrong_keys() == before
 
 
+@only_in_full
+def test_a_run_remembers_the_counts_and_no_pass_outlives_a_run_that_breaks_off(start_sound_lab, tmp_path):
+    site = Site(tmp_path / "site", start_sound_lab())
+    site.run("audit")
+    site.lab.tool_on(3, "smpquery", "-D", "portinfo", "0")
+    site.topology_file.write_text("nodes: [")
+    site.fail("audit", "topology.yml")
+    assert (site.output("audit.json")["passed"], site.output("audit-nvidia.json")["success"]) == (False, False)
+
+    site.topology_file.unlink()
+    assert f"since the last audit: {host(3)}." in site.fail("audit", "Exposed: key_violations").output
+    site.run("audit")
+    (site.folder / ".plan" / "audit.json").write_text("[1")
+    run = site.run("audit")
+    assert "is not a report of audit" in run.words
+    assert "Unknown: key_violations" in run.output
+
+
 @pytest.mark.parametrize(
     ("change", "check", "words"),
     [
@@ -110,6 +129,7 @@ def test_a_tenants_manager_is_found(start_sound_lab):
     assert complaints(evidence_from(lab))["unlisted_managers"].startswith(f"exposed: The manager on {host(4)}")
 
 
+@only_in_full
 def test_a_standby_counts_with_what_it_would_set(start_sound_lab):
     lab = start_sound_lab(managers=2)
     assert complaints(evidence_from(lab)) == {}
@@ -152,6 +172,7 @@ def test_a_key_in_the_file_is_not_good_before_the_daemon_is_known_to_have_it(sta
     assert complaints(evidence_from(lab)) == {}
 
 
+@only_in_full
 def test_a_key_in_the_file_does_not_hide_the_default_that_the_daemon_has_loaded(start_sound_lab):
     lab = start_sound_lab(sa_key=None)
     lab.master.apply(options={"sweep_interval": 11})

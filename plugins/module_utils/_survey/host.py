@@ -28,6 +28,7 @@ _SA_SECONDS = 5
 class Host:
     params: Parameters = field(repr=False)
     request: FabricRequest
+    warnings: list[str] = field(default_factory=list)  # About the port that was chosen.
 
     @property
     def opensm(self) -> Installation:
@@ -59,10 +60,11 @@ class Host:
     def access(self) -> Access:
         """Fails with the cause NO_KEYS where the first packet would have a wrong key."""
         if self.request.is_manager:
+            self.warnings = list(self.instance.warnings)
             access, is_told = require_own_key(self.instance.access), self.instance.running is not None
         else:
             asked = optional_guid(self.params, "port_guid")
-            port, _warnings = choose_port(local_ports(), asked, None, "opensm_port_guid")
+            port, self.warnings = choose_port(local_ports(), asked, None, "opensm_port_guid")
             access, is_told = access_of_observer(port, self.options), self.options.get("m_key") is not None
         if not is_told and not access.keys().at(()) and is_known_to_be_protected(access.port):
             mend = "Start OpenSM with it." if self.request.is_manager else "Give it as m_key in fabric_opensm."

@@ -15,4 +15,6 @@ SURVEYS: dict[str, Callable[[Host], object]] = {"selfcheck": selfcheck.survey, "
 
 def survey(params: Parameters, _check_mode: bool) -> Result:
     request = FabricRequest.of(params) or FabricRequest()
-    return {"changed": False, "survey": to_json(SURVEYS[request.action](Host(params, request)))}
+    host = Host(params, request)
+    seen = SURVEYS[request.action](host)
+    return {"changed": False, "survey": to_json(seen), "warnings": host.warnings}

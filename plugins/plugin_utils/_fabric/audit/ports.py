@@ -74,7 +74,7 @@ def default_partition(evidence: Evidence) -> Check:
         *evidence.port_gaps(),
     ]
     if evidence.reader and not facts:
-        facts.append(Fact(GOOD, f"None of {count_of(len(ports), 'port')} of other hosts than managers is full."))
+        facts.append(Fact(GOOD, f"No full member among {count_of(len(ports), 'port')} of tenants' hosts."))
     mend = (
         "Give the partition 0x7fff the members `limited: [ALL]` and `full: [SELF]`, and run apply. Put servers that "
         "all tenants need in a partition of their own."

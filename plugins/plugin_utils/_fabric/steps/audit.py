@@ -19,7 +19,7 @@ from ..intent.resolving import possible_ports
 from ..intent.selectors import Selectors
 from ..report.audit import audit_text, nvidia_keys
 from ..run import Run
-from .surveying import NO_READER, publish, surveys_of
+from .surveying import NO_READER, NVIDIA_FILE, publish, surveys_of
 
 
 def audit(run: Run) -> Result:
@@ -34,9 +34,7 @@ def audit(run: Run) -> Result:
     }
     exposed = ", ".join(check.id for check in checks if check.status == EXPOSED)
     problem = unread or (f"Exposed: {exposed}. The mends are above." if exposed else None)
-    return publish(
-        run, report, problem, {"audit-nvidia.json": nvidia_keys(checks, evidence, run.inventory.group, unread)}
-    )
+    return publish(run, report, problem, {NVIDIA_FILE: nvidia_keys(checks, evidence, run.inventory.group, unread)})
 
 
 def _evidence(run: Run) -> Evidence:

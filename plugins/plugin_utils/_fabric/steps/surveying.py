@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
 from ....module_utils._contract.request import FabricRequest
 from ....module_utils._model.errors import FabricError
+from ....module_utils._system.files import read_file
 from ....module_utils._system.parameters import Result
 from ..intent.inventory import Inventory
 from ..report.files import write_outputs
@@ -17,6 +19,9 @@ from .inputs import refuse_to_replace_inputs
 from .loading import checked_inventory
 
 NO_READER = "no host of the inventory can read the ports. Add a Linux host on the fabric to the group ib_observers."
+NVIDIA_FILE = "audit-nvidia.json"
+_UNFINISHED = "The last run has not reached its end. All else here is from the run before it."
+_FURTHER_FILES = {"audit": {NVIDIA_FILE: {"success": False, "error": _UNFINISHED}}}  # By playbook, with their marks.
 _ABOUT_EACH_HOST = ("selfcheck",)  # The other playbooks are about the fabric, which one host can see.
 
 
@@ -34,7 +39,23 @@ def list_hosts(run: Run) -> Result:
     run.workspace.save("request", FabricRequest(action=inventory.action))
     for kind in ("new_ports", "surveys", "failures"):
         run.workspace.forget(kind)
+    _outdate_reports(run, inventory)
     return {}
+
+
+def _outdate_reports(run: Run, inventory: Inventory) -> None:
+    """Marks the last run's files, so that its success outlives no run that fails early or is killed."""
+    folder, action = inventory.path("fabric_output_dir"), inventory.action
+    marks = {f"{action}.json": {"passed": False, "summary": _UNFINISHED}, **_FURTHER_FILES.get(action, {})}
+    refuse_to_replace_inputs(run, inventory, "fabric_output_dir", [folder / name for name in marks])
+    for name, mark in marks.items():
+        with suppress(FabricError, ValueError, TypeError):  # There is none, or it is damaged or read-only.
+            earlier = json.loads(read_file(folder / name) or b"")
+            write_outputs({folder / name: _as_json({**earlier, **mark})}, run.task.check_mode)
+
+
+def _as_json(content: object) -> bytes:
+    return (json.dumps(content, indent=1) + "\n").encode()
 
 
 def survey(run: Run) -> Result:
@@ -73,12 +94,8 @@ def publish(
     time = datetime.now(timezone.utc).isoformat(timespec="seconds")
     data = {"format": 1, "time": time, "passed": not problem, **report}
     folder, name = inventory.path("fabric_output_dir"), f"{inventory.action}.json"
-    files = {
-        folder / file: (json.dumps(content, indent=1) + "\n").encode()
-        for file, content in {name: data, **(more or {})}.items()
-    }
+    files = {folder / file: _as_json(content) for file, content in {name: data, **(more or {})}.items()}
     run.task.show(data["summary"])
-    refuse_to_replace_inputs(run, inventory, "fabric_output_dir", files)
     try:
         write_outputs(files, run.task.check_mode)
     except FabricError as error:  # A checkout may be read-only, and that says nothing about the fabric.
@@ -87,6 +104,6 @@ def publish(
         if not run.task.check_mode:
             run.task.show(f"The report is in {folder / name}.")
     passed = stats(**{f"fabric_{inventory.action}_passed": not problem})
-    if problem:  # Ansible prints a failed task's whole result.
-        raise FabricError(problem, passed=False, summary=data["summary"], **passed)
+    if problem:  # Without the report, since Ansible prints a failed task's whole result.
+        raise FabricError(problem, passed=False, **passed)
     return {**data, **passed}
