@@ -48,7 +48,7 @@ class RoleRequest:
 
     @property
     def may_restart(self) -> bool:
-        return self.fabric.stage == Stage.RESTART if self.fabric else bool(self.params["allow_restart"])
+        return self.fabric.stage in (Stage.RESTART, Stage.REJOIN) if self.fabric else bool(self.params["allow_restart"])
 
     @property
     def qos_variable(self) -> str:
