@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._model.topology import ADAPTER, ROUTER, SWITCH, EndPort, Link, Node, Socket, Topology
 from .._model.values import format_guid, guid_and_description
-from .port_info import ACTIVE, LINK_UP, PortInfo, enforced_directions, logical_state, physical_state
+from .port_info import ACTIVE, LINK_UP, PortInfo, enforced_directions, key_and_level, logical_state, physical_state
 
 Route = tuple[int, ...]  # The port by which to leave each node on the way.
 
@@ -38,6 +38,7 @@ class Subnet:
     silent: list[str] = field(default_factory=list)  # Places where something is connected but does not answer.
     silent_sockets: list[Socket] = field(default_factory=list)
     inactive: set[int] = field(default_factory=set)  # Ports with a link that no manager has brought up.
+    protection: dict[int, tuple[int, int]] = field(default_factory=dict, repr=False)  # M_Key and level, by end port.
     manager_ports: list[int] = field(default_factory=list)
     # What each port's switch could enforce, and does not.
     unenforced: dict[int, set[str]] = field(default_factory=dict)
@@ -73,6 +74,8 @@ def subnet_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
             if any(Socket(node.guid, number) not in ports for number in range(1, node.port_count + 1)):
                 subnet.silent.append(f"some ports of {guid_and_description(node.guid, node.description)}")
     subnet.ports = {port.guid: port for port in subnet.topology.end_ports()}
+    sockets = subnet.topology.sockets()
+    subnet.protection = {guid: key_and_level(ports[socket].port_info) for guid, socket in sockets.items()}
     subnet.inactive = {
         port.guid
         for socket, port in ports.items()

@@ -1,4 +1,4 @@
-"""Reads and changes the PortInfo attribute of the InfiniBand specification. Its M_Key is never read."""
+"""Reads and changes the PortInfo attribute of the InfiniBand specification. Its M_Key is never described."""
 
 from __future__ import annotations
 
@@ -171,6 +171,11 @@ class PortInfo(NamedTuple):
         has_extended = self.capabilities & _HAS_EXTENDED_SPEEDS
         names = _names(_SPEEDS, basic) + _names(_EXTENDED_SPEEDS, extended if has_extended else 0)
         return names + _names(_SECOND_EXTENDED_SPEEDS, second)
+
+
+def key_and_level(raw: bytes) -> tuple[int, int]:
+    """The M_Key and its protection level. A port shows the key to a query that has it, and at level 0 to any."""
+    return _number(raw, 0, 8), raw[34] >> 6
 
 
 def logical_state(raw: bytes) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from .._formats.attributes import NodeReplies, PortReplies, Route, Subnet, subnet_of
 from .._formats.port_info import LINK_UP, PortInfo, physical_state
@@ -15,9 +15,12 @@ _SWITCH = 2
 _KIND, _PORT_COUNT, _NODE_GUID, _PORT_GUID, _ARRIVAL_PORT = 2, 3, slice(12, 20), slice(20, 28), 36  # In NodeInfo.
 
 
-def discover_subnet(access: Access, patient_until: float = math.inf) -> Subnet:
-    """The subnet. Past `patient_until`, what does not answer is not waited for, so more may be reported as silent."""
-    subnet = subnet_of(*_Walk(open_channel(access), False, patient_until).run(), access.port.guid)
+def discover_subnet(access: Access, patient_until: float = math.inf, known_silent: Collection[Socket] = ()) -> Subnet:
+    """The subnet. Past `patient_until`, what does not answer is not waited for, so more may be reported as silent.
+
+    Nothing is asked behind the sockets in `known_silent`, which saves a caller that polls their timeouts.
+    """
+    subnet = subnet_of(*_Walk(open_channel(access), False, patient_until).run(known_silent), access.port.guid)
     return subnet if subnet.ports else Subnet(silent=[f"the local port {access.port}"])
 
 
@@ -36,10 +39,10 @@ class _Walk:
         self._port_guids: dict[Socket, int] = {}
         self._cables: dict[Socket, Socket] = {}
 
-    def run(self) -> tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]:
+    def run(self, known_silent: Collection[Socket] = ()) -> tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]:
         exits: Mapping[Socket | None, Route] = {None: ()}
         while exits:
-            exits = self._cross(exits)
+            exits = {socket: route for socket, route in self._cross(exits).items() if socket not in known_silent}
         ports = {
             socket: PortReplies(self._port_guids[socket], info, self._cables.get(socket))
             for socket, info in self._port_info.items()
