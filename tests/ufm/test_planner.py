@@ -98,7 +98,8 @@ def test_captured_replies():
 
     guids, qos = entries_by_key(capture("list-pkeys-guids")), entries_by_key(capture("list-pkeys-qos"))
     default, listed = read_inventory({key: {**guids[key], **qos[key]} for key in guids}).partitions.values()
-    assert (default.members, default.describe()["rate_gbps"]) == ({"ALL": "limited", "SELF": "full"}, 2.5)
+    assert default.members == {"ALL": "limited", "ALL_SWITCHES": "full", "ALL_ROUTERS": "full", "SELF": "full"}
+    assert default.describe()["rate_gbps"] == 2.5
     for partition in (listed, read_partition(0x31A, capture("get-pkey-guids-qos"))):
         described = partition.describe()
         assert described["members"]["full"] == [f"0x0002c90000000a0{number}" for number in range(1, 5)]
