@@ -1,10 +1,17 @@
 ---
 # yaml-language-server: $schema=../../../roles/fabric/files/fabric.schema.json
 # To move a host between tenants, move it between groups in hosts.yml. gpu016 is a spare, and reaches nobody.
+fabric_security_profile: tenants
 fabric_opensm_exclusive: true
 fabric_opensm:
   routing_engine: [ftree, minhop]
   sweep_interval: 30
+  # From vault.yml, which you make: see docs/guides/hardening.md.
+  m_key: "{{ vault_m_key | default(key_without_vault) }}"
+  sm_key: "{{ vault_sm_key | default(key_without_vault) }}"
+  sa_key: "{{ vault_sa_key | default(key_without_vault) }}"
+# These two playbooks ask no manager, and take a stand-in. The others get 0, which the profile refuses.
+key_without_vault: "{{ 2 if fabric_action in ['validate', 'rehearse'] else 0 }}"
 
 # The scheduler makes a partition for each job, with keys from 0x1000 up.
 fabric_managed_pkeys: ["0x1-0xfff", 0x7fff]
@@ -21,5 +28,5 @@ fabric_rules:
 
 fabric_quarantine: []
 
-# Set m_key, sm_key and sa_key from Vault under fabric_opensm, then drop this.
-fabric_waive: [default-management-key]
+fabric_waive:
+  - "index0-differs:0x0030"  # Storage clients ask for that key, since index 0 has their tenant's.

@@ -20,5 +20,6 @@ fabric_rules:
   - {name: medical data stays apart, isolate: ["med[1-3]", [login1, "cpu[01-16]"]]}
   - {name: all reach storage, connect: {from: [login1, "cpu[01-16]", "med[1-3]"], to: ["stor[1-2]"]}}
 
-# Set m_key, sm_key and sa_key from Vault under fabric_opensm, then drop this.
-fabric_waive: [default-management-key]
+fabric_waive:
+  - default-management-key  # Until the fabric is hardened: see docs/guides/hardening.md.
+  - "index0-differs:0x0030"  # Storage clients ask for that key, since index 0 has their tenant's.

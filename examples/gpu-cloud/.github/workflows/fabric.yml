@@ -23,7 +23,7 @@ jobs:
       - name: Validate
         run: ansible-playbook -i hosts.yml ibfabric.core.validate
 
-  # These two need a runner that can reach the subnet managers and has the collection.
+  # These two need a runner that can reach the subnet managers, and has the collection and ANSIBLE_VAULT_PASSWORD_FILE.
   apply:
     if: github.event_name == 'push' || github.event_name == 'workflow_dispatch'
     runs-on: [self-hosted, fabric]
@@ -31,7 +31,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Apply
-        run: ansible-playbook -i hosts.yml ibfabric.core.apply --diff -e "fabric_allow=$ALLOW"
+        run: ansible-playbook -i hosts.yml ibfabric.core.apply --diff -e @vault.yml -e "fabric_allow=$ALLOW"
         env:
           ALLOW: ${{ inputs.allow }}
 
@@ -42,4 +42,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Verify
-        run: ansible-playbook -i hosts.yml ibfabric.core.verify
+        run: ansible-playbook -i hosts.yml ibfabric.core.verify -e @vault.yml
