@@ -8,7 +8,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_fil
 from support.labs import host
 from support.nvidia import nvidia_like_executable
 from support.planes import xdr_dump
-from support.sites import DEFAULT, Site, partition, topology_of
+from support.sites import DEFAULT, TENANTS_FILE, Site, partition, tenants, topology_of
 
 
 def test_discover_records_the_mtu_that_smpquery_shows(start_lab, tmp_path):
@@ -38,3 +38,20 @@ def test_xdr_fabric_can_be_rehearsed_on_its_first_plane(tmp_path):
     site.host_variables = {"gpu1": {}}
     site.run("rehearse", fabric_rules=[{"connect": {"from": "gpu1", "to": "gpu2"}}])
     assert site.claims()["tables"] == "proved"
+
+
+@pytest.mark.only_in_full
+def test_taking_a_link_down_leaves_its_speeds_and_the_key(start_lab, tmp_path):
+    key = "0x00000000c0ffee11"
+    options = {"m_key": key, "m_key_protection_level": 2}
+    lab = start_lab(strict=True, packet_timeout=10, options=options, partitions=TENANTS_FILE)
+
+    def fields(port):
+        shown = lab.master.tool("smpquery", "-K", "-y", key, "-D", "portinfo", "0,1", str(port))
+        return dict(re.findall(r"(?m)^(Mkey|PhysLinkState|Link\w+Enabled):\.+(.*)", shown))
+
+    before = fields(2)
+    site = Site(tmp_path / "site", lab, **tenants())
+    site.run("apply", fabric_quarantine=["node0001.example.org"], fabric_allow="link_down:node0001")
+    assert "LinkSpeedExtEnabled" in before
+    assert (fields(2), fields(0)["Mkey"]) == ({**before, "PhysLinkState": "Disabled"}, key)
