@@ -31,6 +31,7 @@ from ..state.ports import Differences, compare_tables
 from .access import talking_ports
 from .enforcement import mended_by_a_sweep
 from .findings import all_findings, waived_among
+from .key_steps import add_key_steps
 from .proofs import Proof, prove_rules
 from .quarantined_links import add_quarantined_links
 from .silent_ports import add_silent_ports, excused_switches
@@ -108,9 +109,10 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
         theirs = successor.tables(intent.topology)
         moved = {port for port in talking if theirs[port] != after[port]}
     _add_consequences(intent, state, changed | moved.difference(*(manager.ports for manager in state.managers)))
-    if state.is_live:
-        _require_master(intent, state)
     findings = all_findings(intent, state, after)
+    if state.is_live:
+        add_key_steps(intent, state)
+        _require_master(intent, state)
     proofs = prove_rules(intent, state)
     changed |= moved | talking.intersection(differences.ports)  # Any sweep mends the latter, so they need no consent.
     add_silent_ports(intent, state, changed)

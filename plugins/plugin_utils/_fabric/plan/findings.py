@@ -20,6 +20,7 @@ from . import (
     cabling_findings,
     enforcement,
     index0,
+    key_steps,
     manager_findings,
     port_findings,
     security_findings,
@@ -71,6 +72,7 @@ def _of_hosts(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
 _CHECKS = (
     cabling_findings.cabling_findings,
     manager_findings.options,
+    key_steps.key_findings,
     security_findings.profile,
     port_findings.names,
     port_findings.quarantine,

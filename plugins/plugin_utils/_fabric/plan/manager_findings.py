@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._contract.change import Stage
-from ....module_utils._contract.host_plan import MASTER, STANDBY
+from ....module_utils._contract.host_plan import MASTER
 from ....module_utils._contract.partition_rules import differing_keys
 from ....module_utils._formats.partitions.editing import lets_hosts_talk
 from ....module_utils._model.errors import first_few
@@ -20,15 +20,6 @@ def options(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     for manager in state.managers:
         if manager.reported.options:
             yield from option_findings(manager.options.after, any(rule.isolates for rule in intent.rules))
-    running = [manager for manager in state.managers if manager.state in (MASTER, STANDBY)]
-    if len(running) > 1 and any(
-        each.options.before.get("sm_key") != each.options.after.get("sm_key") for each in running
-    ):
-        message = (
-            "managers ignore each other while their sm_key differs, so there are two masters until all have the new "
-            "one. Stop the standbys first."
-        )
-        yield Finding("sm-key-change", message)
 
 
 def unlisted_managers(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
