@@ -27,6 +27,7 @@ from ..daemon.port_choice import choose_port
 from ..reconcile.changes import changes_of
 from ..reconcile.drains import apply_drains
 from ..reconcile.host_plan import host_plan
+from ..reconcile.key_steps import hand_out, install_cache, sealed_cache, stop_daemon
 from ..reconcile.links_down import take_links_down
 from ..reconcile.plan import empty_plan
 from ..reconcile.planning import files_of_role, plan_role
@@ -44,6 +45,8 @@ def run_step(params: Parameters, check_mode: bool) -> Result:
         return _routes(opensm, params)
     if params["step"] in ("try_dnf", "run_dnf"):
         return {"changed": install_with_dnf(params["packages"], check_mode or params["step"] == "try_dnf")}
+    if params["step"] == "read_keys":
+        return {"changed": False, "sealed": sealed_cache(plan_role(opensm, RoleRequest(params, opensm.build)))}
     if params["step"] == "go_back":
         return _go_back(opensm, params)
     if params["step"] == "discover":
@@ -117,6 +120,9 @@ def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result
     if fabric and fabric.stage == Stage.DRAIN:
         return apply_drains(opensm, empty_plan(opensm, request), fabric, check_mode)
 
+    if fabric and fabric.stage in (Stage.STOP, Stage.KEYS, Stage.COPY_KEYS):
+        return {"changed": True} if check_mode else _key_step(opensm, request, fabric)
+
     def transaction() -> Transaction:
         plan = plan_role(opensm, request)
         if fabric:
@@ -130,6 +136,15 @@ def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result
         make_folders([files[0], *(write.path for write in needed.writes)])  # The lock is on folders.
     with locked(filter(_has_folder, files), params["lock_timeout"]):
         return transaction().run()
+
+
+def _key_step(opensm: Installation, request: RoleRequest, fabric: FabricRequest) -> Result:
+    with locked(filter(_has_folder, files_of_role(opensm, request)), request.params["lock_timeout"]):
+        plan = plan_role(opensm, request)
+        if fabric.stage == Stage.COPY_KEYS:
+            return install_cache(plan, fabric.sealed_cache)
+        fabric.require_as_planned(changes_of(plan, fabric))
+        return stop_daemon(opensm, plan) if fabric.stage == Stage.STOP else hand_out(opensm, plan)
 
 
 def _has_folder(path: Path) -> bool:

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..._contract.change import RESTART, Area, Change, Consent, Drift, Stage, sweep
-from ..._contract.host_plan import STOPPED
+from ..._contract.change import RESTART, Area, Change, Consent, Drift, Stage, start, sweep
 from ..._contract.partition_rules import differing_keys
 from ..._contract.request import FabricRequest
 from ..._formats.opensm_conf import MASK, read_options
@@ -24,13 +23,14 @@ from .request import PARTITIONS
 def changes_of(plan: RolePlan, fabric: FabricRequest) -> list[Change]:
     stage = Stage.START if plan.starts else Stage.WRITE
     changes = [change for write in plan.writes for change in _file_changes(plan, fabric, write, stage)]
-    changes += closing_changes(plan, fabric, stage)
+    if plan.open_key_files or not plan.key_change.exists:  # One that stopped for new keys keeps its cache and log.
+        changes += closing_changes(plan, fabric, stage)
     if plan.unit_to_enable and (plan.starts or plan.service_is_in_use):
         changes.append(_enabling(plan.unit_to_enable, fabric, stage))
     if plan.owes_sweep and not plan.writes:
         changes.append(sweep("OpenSM sweeps, to apply what an earlier run or task wrote."))
     if plan.starts:
-        changes.append(Change(Area.SERVICE, "opensm", "OpenSM starts.", stage, STOPPED, "started"))
+        changes.append(start("OpenSM starts.", stage))
     if plan.can_restart:
         changes += _restart(plan, fabric)
     return changes

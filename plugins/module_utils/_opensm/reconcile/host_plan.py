@@ -36,6 +36,7 @@ from . import repacking
 from .changes import changes_of, pending_restart
 from .drains import plan_drains
 from .flags import changes_at_restart, flags_in_force, next_flags, overriding_flags, spelled
+from .key_plan import manager_keys
 from .plan import RolePlan
 from .protection import protection_findings, protection_refusals
 from .request import PARTITIONS
@@ -79,6 +80,7 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
                 host.drift.append(Drift("routing-engine", message))
             else:
                 warn(f"{message} That is no drift, since no option names {engines[0]}: it is the build's default.")
+    host.manager = replace(host.manager or manager, keys=manager_keys(plan, subnet))
     if fabric.route_around is not None:
         drains = plan_drains(opensm, plan, fabric, subnet)
         host.changes += drains.changes

@@ -11,6 +11,7 @@ from ..._system.files import FileChange
 from ..._system.parameters import optional_guid, optional_path
 from ..daemon.installation import Installation
 from ..daemon.instance import Instance, find_instance
+from ..daemon.key_change import KeyChange
 from ..daemon.launcher import Launcher, launcher_for
 from ..daemon.service import Service, detect_packaging, packaged_config_file, service_for
 from ..files.journal import Journal, LastChange
@@ -52,9 +53,17 @@ class RolePlan:
         return LastChange.of_run(self.instance.config_file, self.instance.port_guid, fabric.run_id) if fabric else None
 
     @property
+    def key_change(self) -> KeyChange:
+        return KeyChange.of(self.instance.config_file, self.instance.port_guid)
+
+    @property
+    def is_interrupted(self) -> bool:
+        return self.journal.exists or self.key_change.exists
+
+    @property
     def starts(self) -> bool:
         """Whether a stopped daemon is started. Someone else's is only to finish an interrupted run's restart."""
-        is_ours = self.request.params["manage_service"] or self.journal.exists
+        is_ours = self.request.params["manage_service"] or self.is_interrupted
         return bool(is_ours and not self.instance.running and not self.launcher.obstacle)
 
     @property
@@ -64,7 +73,7 @@ class RolePlan:
     @property
     def owes_sweep(self) -> bool:
         running = self.instance.running
-        return running is not None and (running.needs_sweep or self.journal.exists or bool(self.unsignalled_options))
+        return running is not None and (running.needs_sweep or self.is_interrupted or bool(self.unsignalled_options))
 
     @property
     def unsignalled_options(self) -> list[str]:
@@ -117,5 +126,8 @@ def empty_plan(opensm: Installation, request: RoleRequest) -> RolePlan:
     )
     service = service_for(opensm, packaging, instance, "sm_priority" in options) if params["manage_service"] else None
     launcher = launcher_for(instance, service, params["manage_service"], params["restart_command"])
+    notes = KeyChange.of(instance.config_file, instance.port_guid).notes
+    if notes and notes.commands and not instance.running and not params["restart_command"]:  # It comes back as it ran.
+        service, launcher = service if notes.has_service else None, Launcher(notes.commands)
     journal = Journal.of(instance.config_file, instance.port_guid)
     return RolePlan(request, instance, service, launcher, journal, warnings=list(instance.warnings))

@@ -27,7 +27,7 @@ from ..files.qos_policy import (
 )
 from ..files.service_files import plan_service_files
 from ..route_around.plan import HOP_WEIGHTS
-from . import repacking
+from . import key_plan, repacking
 from .flags import options_given_by_flags, options_to_keep
 from .paths import choose_paths
 from .plan import RolePlan, empty_plan
@@ -50,6 +50,8 @@ def plan_role(opensm: Installation, request: RoleRequest) -> RolePlan:
     _plan_generated_files(plan)
     _plan_options(opensm, plan, base, {**_defaults_to_restore(plan, present, wanted), **wanted})
     _plan_repacking(plan, present)
+    for reason, is_new in key_plan.restart_reasons(plan).items():
+        _need_restart(plan, reason, is_new)
     _plan_policy(opensm, plan)
     _guard_other_policies(opensm, plan)
     _plan_service(opensm, plan)

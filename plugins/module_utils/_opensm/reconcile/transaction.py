@@ -13,7 +13,7 @@ from ..._system.files import real_path
 from ..._system.parameters import Result
 from ..daemon.boot import failure_to_enable
 from ..daemon.installation import Installation
-from ..daemon.launcher import daemons_on, launch, run_commands
+from ..daemon.launcher import daemons_on, run_commands
 from ..daemon.running_state import RunningState
 from ..files.writing import note_coming_write, write_files
 from ..sweep.applying import apply_files
@@ -24,6 +24,8 @@ from ..sweep.routing import RouteProof
 from ..sweep.unproved import note_partitions_before
 from . import both_pkeys, repacking
 from .flags import changes_at_restart
+from .key_plan import KeyPlan
+from .key_steps import launch_with_keys, note_own_change
 from .plan import RolePlan
 from .protection import close_key_files
 from .request import PARTITIONS
@@ -113,6 +115,12 @@ class Transaction:
             warnings.append(f"A restart of OpenSM is pending, for {', '.join(plan.restart_reasons)}. {advice}")
         if repacking.loses_paths(plan.options.after, plan.request.build):
             warnings.append(f"{plan.instance.config_file}: {repacking.WARNING}")
+        keys = KeyPlan.of(plan)
+        if plan.instance.running and keys.after.protects and keys.changes_protection:
+            warnings.append(
+                "A standby does not learn of new M_Keys, and cannot take over after this change. Where there is one, "
+                "change keys with the playbook apply."
+            )
         if self._launches:
             warnings += [message for _option, message in changes_at_restart(plan)]
         if not plan.instance.running and not self._launches:
@@ -136,6 +144,7 @@ class Transaction:
         plan = self._plan
         if plan.instance.running:
             note_partitions_before([plan.instance.running], plan.partitions.change.before)
+        note_own_change(plan)
         note_way_back(self._opensm, plan, self.writes, self._launches)
         plan.journal.record(self.writes)
         written = {real_path(write.path) for write in self.writes}
@@ -157,8 +166,7 @@ class Transaction:
         try:
             if self._launches:
                 both_pkeys.sweep_before_turning_on(self._opensm, plan)
-                state = launch(self._opensm, plan.launcher.forward, *place, self._params["timeout"])
-                close_key_files(plan, state)
+                state = launch_with_keys(self._opensm, plan, plan.launcher.forward)
                 self._require_managed_partitions(state)
             if state:
                 swept = self._sweep(state)
@@ -178,6 +186,7 @@ class Transaction:
                 f"{error} The files stay as they are, and the next run tries again.", **error.result
             ) from None
         plan.journal.close()
+        plan.key_change.close()
         return swept
 
     def _has_lost_manager(self, error: FabricError) -> bool:

@@ -24,6 +24,7 @@ from ..sweep.applying import apply_files
 from ..sweep.qos import QosExpectation
 from ..sweep.routing import RouteProof
 from .flags import options_to_keep
+from .key_steps import mend_cache
 from .plan import RolePlan
 from .request import PARTITIONS
 
@@ -142,6 +143,7 @@ class _Return:
     def _with_restart(self, earlier: RunningState, commands: Sequence[Sequence[str]]) -> str:
         self._plan.journal.record([])  # If this start fails too, the next run owes one.
         place = (earlier.daemon.config_file, bound_port(earlier).guid)
+        mend_cache(self._plan)
         state = launch(self._opensm, commands, *place, self._params["timeout"])
         self._plan.journal.close()
         return self._sweep(state, has_restarted=True)

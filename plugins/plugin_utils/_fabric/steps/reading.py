@@ -72,9 +72,20 @@ def complete_reading(run: Run) -> Result:
     if not run.backend.can_read_ports or not workspace.load("plans", run.host).is_complete:
         return {}
     has_reading = any(workspace.has(kind, name) for kind in _READINGS[:-1] for name in inventory.hosts)
-    if not has_reading and (run.host in inventory.observers or not inventory.observers):
+    if not has_reading and run.host in _late_readers(run):
         _keep_reading(run, "late_tables", port_tables(run, request))
     return {}
+
+
+def _late_readers(run: Run) -> list[str]:
+    """The hosts that can be sure of the ports' keys, where no master has read them. An observer has only git's."""
+    inventory = run.inventory
+    keys = [plan.manager.keys for plan in run.saved_by_hosts("plans").values() if plan.manager and plan.manager.keys]
+    if any(each.is_unfinished for each in keys):
+        return []
+    if inventory.observers and not any(each.is_per_port or each.changes_protection for each in keys):
+        return list(inventory.observers)
+    return list(inventory.managers)
 
 
 def _reads_at_once(run: Run, plan: HostPlan) -> bool:
@@ -82,6 +93,8 @@ def _reads_at_once(run: Run, plan: HostPlan) -> bool:
     inventory = run.inventory
     if not run.backend.can_read_ports or not plan.is_complete:
         return False
+    if plan.manager and (keys := plan.manager.keys) and (keys.is_unfinished or keys.changes_protection):
+        return False  # The master may have other keys by now than this host knows.
     if all(inventory.hosts[name].backend.can_read_ports for name in inventory.managers):
         return any(change.stage == Stage.START for change in plan.changes)
     return run.host in inventory.observers or not inventory.observers
