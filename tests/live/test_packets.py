@@ -1,0 +1,72 @@
+"""Our packets on the strict lab: slow agents, and a key for each port."""
+
+import re
+
+import pytest
+
+from support.keys import LEVEL_2, OLD
+from support.labs import DEFAULT_RULE, host
+from support.modules import SHARED
+from support.sites import DEFAULT, Site, partition, read_yaml
+
+TOPOGRAPH = SHARED / "corpus/topology/nvidia-topograph.txt"
+
+
+def test_slow_agents_lose_no_query(start_lab):
+    """With a third query in flight to one device, its answer would come after the timeout."""
+    lab = start_lab(strict=True, partitions=DEFAULT_RULE)
+    lab.order("Latency 30")
+    lab.order("Timeout 85")
+    read = lab.master.module("ib_fabric_info", gather_subset="pkey_tables")
+    assert (read["incomplete"], len(read["pkey_tables"])) == ([], len(lab.ports))
+
+
+@pytest.mark.only_in_full
+@pytest.mark.timeout(3000)
+@pytest.mark.skipif(not TOPOGRAPH.exists(), reason="needs other people's topologies")
+def test_protected_fabric_of_622_ports_with_slow_agents(start_lab, tmp_path):
+    options = {**OLD, **LEVEL_2}
+    lab = start_lab(strict=True, topology=str(TOPOGRAPH), options=options, agent_latency=30, timeout=900)
+    site = Site(tmp_path / "site", lab, fabric_opensm=options, fabric_managed_pkeys="all", fabric_allow="mass_change")
+    site.topology_file.unlink()
+    site.run("discover")
+    assert read_yaml(site.topology_file)
+    members = [port["guid"] for port in lab.ports if port["kind"] == "host" and not port["is_manager"]][:8]
+    site.variables["fabric_partitions"] = [DEFAULT, partition(0x10, "blue", *members)]
+    for action in ("apply", "verify"):
+        assert f"Verified: {len(lab.ports)} of {len(lab.ports)} ports" in site.run(action).output
+    assert (len(lab.ports), site.claims()["keys"], lab.wrong_keys()) == (622, "proved", [])
+    assert lab.master.slots(lab.master.lids()[members[0]])[0] == "8010"
+
+
+@pytest.fixture
+def lab_with_a_key_for_each_port(start_lab):
+    """Upstream OpenSM gives all ports one key. Between its sweeps, the hosts get others, and its cache is told so."""
+    options = {**OLD, **LEVEL_2, "sweep_interval": 0, "sweep_on_trap": False}
+    lab = start_lab(strict=True, managers=1, options=options, packet_timeout=100)
+    master, lids = lab.master, lab.master.lids()
+    cache = (master.folder / "guid2mkey").read_text()
+    for guid in lids.keys() - {host(0)}:
+        key = f"0x{int(guid, 16) ^ 0x5EC2E7 << 40:016x}"
+        number = "1" if guid.startswith("0x0002c903") else "0"
+        master.tool("ibportstate", "-y", OLD["m_key"], lids[guid], number, "mkey", key)
+        cache = cache.replace(f"{guid} {OLD['m_key']}", f"{guid} {key}")
+    (master.folder / "guid2mkey").write_text(cache)
+    master.options.write_text(master.options.read_text() + "m_key_per_port TRUE\n")
+    lab.earlier_wrong_keys = len(lab.wrong_keys())
+    return lab
+
+
+def test_each_port_is_read_with_its_own_key_and_one_without_an_entry_is_sent_nothing(lab_with_a_key_for_each_port):
+    lab = lab_with_a_key_for_each_port
+    read = lab.master.module("ib_fabric_info", gather_subset="pkey_tables")
+    assert (read["incomplete"], len(read["pkey_tables"])) == ([], len(lab.ports))
+
+    cache = lab.master.folder / "guid2mkey"
+    cache.write_text(re.sub(rf"{host(4)} .*\n", "", cache.read_text()))
+    read = lab.master.module("ib_fabric_info", gather_subset="pkey_tables")
+    assert (len(read["incomplete"]), len(read["pkey_tables"])) == (1, len(lab.ports) - 1)
+
+    cache.unlink()
+    assert "this host has no M_Keys" in lab.master.module("ib_fabric_info", fails=True)["msg"]
+    assert lab.wrong_keys()[lab.earlier_wrong_keys :] == []
