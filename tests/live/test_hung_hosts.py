@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import Link
 from support.labs import host, wait_until
-from support.sites import tenants, topology_of
+from support.sites import Site, tenants, topology_of
 
 LEAF2, SPINE1 = "0002c90200b00002", "0002c90200c00001"
 WITHOUT_NODE3 = tenants(blue="node0002")
@@ -115,6 +115,20 @@ def test_standby_that_takes_over_knows_what_is_owed(start_tenant_site):
     master.stop()
     wait_until(lambda: standby.state == "master")
     site.fail("plan", "silent_port:node0003", **WITHOUT_NODE3)
+
+
+@pytest.mark.only_in_full
+def test_observer_does_not_wait_for_a_hung_host(start_lab, start_ufm, tmp_path):
+    lab = start_lab(options={"keep_pkey_indexes": False})
+    site = Site(tmp_path / "site", lab, topology_of(6), **tenants(), **ENDLESS)
+    site.add_ufm(start_ufm(lab.master).login)
+    site.add_observer("watcher", lab.master)
+    site.run("apply", fabric_allow="mass_change")
+    drop_all(lab, 3)
+    assert "(no answer from node0003)" in site.run("apply", **WITHOUT_NODE5).result["summary"]
+
+    site.run("apply", **WITHOUT_NODE5, fabric_also_quarantine="node0003", fabric_allow="link_down:node0003")
+    assert switch_port_state(lab, 3) == "Disabled"
 
 
 @pytest.mark.only_in_full

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..._contract.change import UNROUTED
 from ..._contract.port_tables import Routes
+from ..._contract.silent_ports import LastingSilence
 from ..._formats.attributes import Subnet
 from ..._live.discovery import discover_subnet
 from ..._live.mad import Access
@@ -41,11 +42,16 @@ def settled_routes(
 ) -> SettledRoutes:
     """The routes once they are whole, or stay as they are, or `master` has logged that it cannot route."""
     readings: list[SettledRoutes] = []
+    silence = LastingSilence()
     patient_until = time.monotonic() + _RECORDS_SECONDS
 
     def is_settled() -> bool:
-        walked = subnet if subnet and not readings else discover_subnet(access)
         earlier = readings.pop().routes if readings else None
+        if subnet and not earlier:
+            walked = subnet
+        else:  # Only a whole walk may show that routes are missing.
+            walked = discover_subnet(access, known_silent=() if earlier and earlier.has_paths else silence.sockets)
+        silence.note(walked.silent_sockets)
         readings.append(SettledRoutes(walked, *read_routes(access, walked)))
         routes = readings[0].routes
         if routes.has_paths:
