@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from support.labs import Lab
@@ -17,11 +19,19 @@ def pytest_runtest_setup(item):
         pytest.skip("only under `make soak`")
 
 
+def is_small(parameters):
+    topology = parameters.get("topology")
+    return parameters.get("hosts", 0) <= 100 and not (topology and Path(topology).stat().st_size > 50_000)
+
+
 @pytest.fixture
 def start_lab(tmp_path):
+    """Unless a test says which, a small lab is strict and its lost packets cost little, and a large one is plain."""
     labs = []
 
     def start(**parameters):
+        if "strict" not in parameters and is_small(parameters):
+            parameters = {"strict": True, "packet_timeout": 5, **parameters}
         labs.append(Lab(tmp_path / f"lab{len(labs)}", **parameters))
         return labs[-1]
 

@@ -109,7 +109,7 @@ def test_prediction_and_edits_agree_with_opensm(start_lab, tmp_path, request, al
         "allow_both_pkeys": allow_both,
         "sweep_on_trap": False,
     }
-    daemon = Daemon(start_lab(topology=str(tmp_path / "fabric.txt"), options=options).master)
+    daemon = Daemon(start_lab(topology=str(tmp_path / "fabric.txt"), options=options, strict=False).master)
     first, count = request.config.getoption("first_seed"), Counter()
 
     for seed in range(first + allow_both, first + request.config.getoption("cases"), 2):

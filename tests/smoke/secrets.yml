@@ -25,6 +25,7 @@
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     lab_dir: "{{ inventory_dir }}/lab"
     lab_hosts: 2
+    lab_strict: true
     lab_add_hosts: false
     lab_opensm_options: "{{ fabric_opensm }}"
   tasks:

@@ -25,7 +25,8 @@ def start_tenants(start_lab, counts, random):
     started = []
 
     def start(movers=range(2, 6), options=None, **parameters):
-        lab = start_lab(options={"force_log_flush": True, **(options or {})}, **parameters)
+        # The watcher reads tables of 64 slots.
+        lab = start_lab(strict=False, options={"force_log_flush": True, **(options or {})}, **parameters)
         started.append(Tenants(lab, counts, random, movers))
         return started[-1]
 

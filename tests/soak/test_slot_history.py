@@ -11,7 +11,7 @@ def test_tenancies_in_a_row_cost_no_key_unnoticed(start_lab, counts):
 
     Every other tenancy claims index 0. The quick share gives the first one more keys, to reach the end at once.
     """
-    manager = start_lab().master
+    manager = start_lab(strict=False).master  # Its tables end after 64 slots.
     lid = manager.lids()[host(2)]
 
     def apply(keys, claims, **arguments):

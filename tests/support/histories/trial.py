@@ -27,6 +27,7 @@ class Trial:
             managers=[guid_of(name) for name in MANAGER_HOSTS],
             options={**LAB_OPTIONS, **_FIRST_OPTIONS},
             partitions=_FIRST_FILE,
+            strict=False,  # The machine room tells that all is quiet from ibsim's and the daemons' threads.
         )
         self.room = MachineRoom(self.lab, counts)
         self.git = Checkout(set(HOSTS) - {_NOT_YET_CABLED}, set(_BLUE), set(_GREEN), dict(_FIRST_OPTIONS))

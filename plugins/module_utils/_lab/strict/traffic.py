@@ -39,6 +39,8 @@ from .wiring import Wiring
 # Others send again by themselves. They stop listening after a second, and must hear of the timeout before that.
 _PATIENCE = {"opensm": (0.2, 4), "ibnetdiscover": (1.0, 4), "iblinkinfo": (1.0, 4), "ibqueryerrors": (1.0, 4)}
 _OTHERS_PATIENCE = (0.95, 1)
+_PAUSE = 0.1
+# Those that ibsim answers. It passes the others, such as SMInfo, to the subnet manager on the port.
 _AGENTS_ATTRIBUTES = frozenset([0x10, 0x11, 0x12, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1B, 0xFF90])
 _CHANGED_ATTRIBUTES = frozenset([NODE_INFO, SWITCH_INFO, PORT_INFO, PKEY_TABLE])
 
@@ -161,7 +163,14 @@ class Traffic:
                 reply = falsify(
                     self.falsehoods, client.program, request.target, request.attribute, request.modifier, reply
                 )
-            send(client.near, reply)
+            self._hand_back(client, reply)
+
+    def _hand_back(self, client: Client, message: bytes | bytearray) -> None:
+        """A program that is paused, and whose socket is full, still gets the end of each request."""
+        if not send(client.near, message):
+            self._clients.free_dead_clients()
+            if self._clients.by_slot.get(client.slot) is client:
+                self._loop.at(self._loop.now + _PAUSE, self._hand_back, client, message)
 
     def _repress(self, message: bytes) -> None:
         """ibsim drops the answer to a trap, and a manager that has sent one waits for it."""
@@ -184,7 +193,7 @@ class Traffic:
             self._try(client, Request(request.message, request.number + 1, self._loop.now))
         else:
             del client.waiting[request.transaction]
-            send(client.near, timed_out(request.message))
+            self._hand_back(client, timed_out(request.message))
 
     def _note_wrong_key(self, client: Client, request: Request, target: EndPort, is_violation: bool) -> None:
         entry = {
