@@ -78,23 +78,23 @@ def test_lost_default_key_is_blamed_on_slot_history_and_the_advice_works(start_l
     def rules(keys):
         return DEFAULT_RULE + "".join(f"k={key:#x} : {host(1)};\n" for key in keys)
 
-    manager = start_lab(partitions=rules(range(1, 64))).master
-    manager.partitions.write_text(rules([63]) + f"z=0x100, indx0 : {host(1)};\n")
+    manager = start_lab(partitions=rules(range(1, 128))).master
+    manager.partitions.write_text(rules([127]) + f"z=0x100, indx0 : {host(1)};\n")
 
     result = manager.module("opensm_sweep", fails=True)
     assert (result["cause"], result["signals_sent"]) == ("mismatch", 2)
     assert f"{host(1)} 'node0001 mlx5_0': index 0 is wrong or the default key is gone" in result["msg"]
-    assert manager.tables(1) == ["0100 003f"]
+    assert manager.tables(1) == ["0100 007f"]
 
     manager.module("opensm_config", options={"keep_pkey_indexes": False})
     manager.module("opensm_sweep")
-    assert manager.tables(1) == ["0100 003f 7fff"]
+    assert manager.tables(1) == ["0100 007f 7fff"]
 
 
 def test_table_that_is_too_small(manager):
-    manager.module("ib_partition", partitions=[tenant(key, 1) for key in range(1, 70)])
+    manager.module("ib_partition", partitions=[tenant(key, 1) for key in range(1, 134)])
     result = manager.module("opensm_sweep", fails=True)
-    assert "more keys than the table's 64 slots" in result["msg"]
+    assert "more keys than the table's 128 slots" in result["msg"]
     assert [port["port_guid"] for port in result["mismatches"]] == [host(1)]
 
 
