@@ -1,6 +1,7 @@
 """NVIDIA's documented behaviour, imitated over upstream's daemon; and unusual daemons and hosts."""
 
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -239,3 +240,43 @@ def test_observer_reads_through_the_port_that_the_topology_has(start_tenant_site
     site.fail("plan", "no manager is master")  # It got past the reading.
     site.others["observer"].variables["opensm_port_guid"] = "0x0e42a1fffe280050"
     site.fail("plan", "cannot open a_storage")
+
+
+# The service's files move into a folder of the test's, and only this lab's daemon counts, as the unit's.
+_WITH_FILES_IN = """
+import dataclasses, pathlib, runpy, sys
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import boot, process, service
+folder, unit, find = pathlib.Path(sys.argv.pop(1)), sys.argv.pop(1), process._daemon_at
+boot.INIT_SCRIPTS = service.INIT_SCRIPTS = folder
+boot._WANTED_AT_BOOT, service._SYSCONFIG = folder / "wants", folder / "sysconfig"
+service._UNIT_FOLDERS, service._LAUNCHERS = [], [folder / "opensm-launch"]
+def daemon_at(*where):
+    daemon = find(*where)
+    return dataclasses.replace(daemon, unit=unit) if daemon and folder.parent in daemon.config_file.parents else None
+process._daemon_at = daemon_at
+runpy.run_module(sys.argv.pop(), run_name="__main__", alter_sys=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "unit", "file"), [("nvidia", "opensmd.service", "opensmd"), ("suse", "opensm.service", "opensm-launch")]
+)
+def test_role_starts_the_service_for_good_and_converges(manager, tmp_path, kind, unit, file):
+    folder, code = tmp_path / "service", shlex.quote(_WITH_FILES_IN)
+    folder.mkdir()
+    programs = {
+        file: "# Default-Start: null",
+        "systemctl": f'case "$1" in restart) exec {manager.folder}/restart;; is-enabled) cat "$0.enabled";;\n'
+        'enable) [ "$2" != opensmd.service ] && echo enabled >"$0.enabled";; esac',
+        "python": f"PATH={folder}:$PATH exec {manager.folder}/python -c {code} {folder} {unit} $2",
+    }
+    for name, script in programs.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    build = nvidia_like_executable(tmp_path, partition_config_file=manager.partitions)
+    arguments = {"step": "apply", "manage_service": True, "executable": build, "partitions": [tenant(0x10, 1)]}
+    manager.stop()
+    first, second = (run_module("internal_opensm", python=folder / "python", **arguments) for _run in range(2))
+    assert (first["changed"], second["changed"], second["service"]["kind"]) == (True, False, kind)
+    assert (folder / "wants" / unit).is_symlink() == (kind == "nvidia")
+    assert manager.tables(1) == ["ffff 8010"]
