@@ -50,6 +50,11 @@ def test_a_server_in_two_partitions_that_each_have_index_0(tmp_path):
         (f"a=0x1, indx0: {A}; b=0x2, indx0: {B}; a=0x1: {SERVER}=full; b=0x2: {SERVER}=full;", {},
          {"0x0001": "node0002 cannot reach", "0x0002": "node0003 cannot reach"}),
         (f"x=0x10, indx0: {A};", {"rules": [{"connect": {"from": A, "to": "SELF"}}]}, {"0x7fff": "reach node0000"}),
+        # Without a rule, it takes a partition in which nobody can talk on index 0.
+        (f"a=0x1, indx0: {A}, {SERVER}=full; b=0x2, indx0: {B}; b=0x2: {SERVER}=full;", {"rules": []},
+         {"0x0002": "node0003 cannot reach node0004"}),
+        (f"s=0x30: {A}, {B}; s=0x30, indx0: {SERVER}=full;", {"rules": []}, {"0x0030": "On node[0002-0003] they"}),
+        (f"s=0x30, indx0: {A}, {B};", {"rules": []}, {}),
         ("", {}, {}),  # They cannot talk at all, which breaks the rule.
     ],
 )  # fmt: skip

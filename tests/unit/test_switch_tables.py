@@ -4,8 +4,10 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._contract.host_plan import VirtualPorts
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import UNKNOWN_CAPACITY
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.plan import enforcement
 from support.labs import host
+from support.modules import ROOT
 from support.presumed import fabric, guid
 from support.sites import TENANTS_FILE, topology_of
 from support.virtualization import VF
@@ -38,6 +40,12 @@ def test_the_last_slot_must_stay_free(size, room, keywords):
         assert (finding.id, finding.severity) == ("too-many-keys-for-switch", "error")
         assert finding.message.startswith(f"node0002 would be in {room} or more partitions")
         assert ("does not give the table's size" in finding.message) == (size == UNKNOWN_CAPACITY)
+
+
+def test_a_dump_gives_no_size():
+    text = TENANTS_FILE + "".join(f"job{n}={0x100 + n}: ALL_CAS;\n" for n in range(31))
+    (finding,) = enforcement.findings(*fabric(text, [], load_topology(ROOT / "tests/data/six-hosts.topo")))
+    assert "32 is the usual one" in finding.message
 
 
 @pytest.mark.parametrize("rules", [[], [{"connect": {"from": "node0002", "to": "node0003"}}]])
