@@ -8,6 +8,8 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.topology impo
 from support.labs import DEFAULT_RULE, host
 from support.sites import DEFAULT, Site, partition, tenants, topology_of
 
+PROTECTED = {"m_key": 5, "m_key_protection_level": 2, "sm_key": 6, "sa_key": 7}
+
 
 @pytest.fixture
 def site(tmp_path):
@@ -146,7 +148,7 @@ def test_hasty_failover(site):
             {"fabric_opensm": {"part_enforce": "off"}, "fabric_waive": None, "fabric_rules": tenants()["fabric_rules"]},
             {"enforcement-off", "default-management-key"},
         ),
-        ([], {"fabric_opensm": {"m_key": 5, "sm_key": 6, "sa_key": 7}, **tenants(), "fabric_waive": None}, set()),
+        ([], {"fabric_opensm": PROTECTED, **tenants(), "fabric_waive": None}, set()),
     ],
 )
 def test_findings(site, partitions, variables, expected):
