@@ -141,8 +141,7 @@ def test_protection_goes_on_and_off(start_lab, tmp_path):
     site = protected_site(start_lab, tmp_path, keys=None)
     lab = site.lab
     give(site, **OLD, **LEVEL_2)
-    site.run("apply", fabric_allow="restart")
-    assert "sa-key-change" in site.findings()
+    assert "sa-key-change" in site.run("apply", fabric_allow="restart").plan
     assert_every_port_has(lab, OLD["m_key"])
 
     give(site, m_key=None, m_key_protection_level=0)

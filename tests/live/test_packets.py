@@ -12,13 +12,18 @@ from support.sites import DEFAULT, Site, partition, read_yaml
 TOPOGRAPH = SHARED / "corpus/topology/nvidia-topograph.txt"
 
 
+def default_members(lab):
+    """The ports whose tables were read."""
+    (default,) = lab.master.module("ib_fabric_info", gather_subset="partitions")["partitions"]
+    return {*default["members"]["full"], *default["members"]["limited"]}
+
+
 def test_slow_agents_lose_no_query(start_lab):
     """With a third query in flight to one device, its answer would come after the timeout."""
     lab = start_lab(strict=True, partitions=DEFAULT_RULE)
     lab.order("Latency 30")
     lab.order("Timeout 85")
-    read = lab.master.module("ib_fabric_info", gather_subset="pkey_tables")
-    assert (read["incomplete"], len(read["pkey_tables"])) == ([], len(lab.ports))
+    assert default_members(lab) == {port["guid"] for port in lab.ports}
 
 
 @pytest.mark.only_in_full
@@ -59,13 +64,11 @@ def lab_with_a_key_for_each_port(start_lab):
 
 def test_each_port_is_read_with_its_own_key_and_one_without_an_entry_is_sent_nothing(lab_with_a_key_for_each_port):
     lab = lab_with_a_key_for_each_port
-    read = lab.master.module("ib_fabric_info", gather_subset="pkey_tables")
-    assert (read["incomplete"], len(read["pkey_tables"])) == ([], len(lab.ports))
+    assert default_members(lab) == {port["guid"] for port in lab.ports}
 
     cache = lab.master.folder / "guid2mkey"
     cache.write_text(re.sub(rf"{host(4)} .*\n", "", cache.read_text()))
-    read = lab.master.module("ib_fabric_info", gather_subset="pkey_tables")
-    assert (len(read["incomplete"]), len(read["pkey_tables"])) == (1, len(lab.ports) - 1)
+    assert default_members(lab) == {port["guid"] for port in lab.ports} - {host(4)}
 
     cache.unlink()
     assert "this host has no M_Keys" in lab.master.module("ib_fabric_info", fails=True)["msg"]
