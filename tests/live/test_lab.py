@@ -8,7 +8,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support.labs import host, wait_until
 from support.modules import ROOT, corpus
-from support.sites import topology_of
+from support.sites import DEFAULT, Site, partition, topology_of
 
 SIX_HOSTS = (ROOT / "tests" / "data" / "six-hosts.topo").read_text()
 
@@ -120,3 +120,13 @@ def test_manager_goes_to_a_host_that_has_a_cable(start_lab, tmp_path):
     topology.links.remove(next(link for link in topology.links if int(host(0), 16) - 1 in (link.a.node, link.b.node)))
     (tmp_path / "topology.yml").write_text(render_topology_file(topology))
     assert start_lab(topology=str(tmp_path / "topology.yml")).master.variables["opensm_port_guid"] == host(1)
+
+
+def test_twin_has_the_table_sizes_of_the_site(tmp_path):
+    """ibsim's own tables end after 64 keys."""
+    topology = topology_of(3)
+    for node in topology.nodes.values():
+        node.pkey_capacity, node.enforced_pkey_capacity = 8 if node.is_switch else 96, 96
+    shared = [partition(key, f"p{key}", "node[0001-0002]", index0=False) for key in range(1, 71)]
+    site = Site(tmp_path / "site", topology=topology, fabric_managed_pkeys="all", fabric_partitions=[DEFAULT, *shared])
+    assert "ports are as planned" in site.run("rehearse").output
