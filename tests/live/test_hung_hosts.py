@@ -25,7 +25,7 @@ def switch_port_state(lab, number):
 
 
 def drop_all(lab, number, percent=100):
-    """Without the strict lab's waits."""
+    """The simulator drops the packets to this host, at this rate."""
     lab.console("Error", number, percent)
 
 
