@@ -17,6 +17,7 @@ from ..._live.discovery import discover_subnet
 from ..._live.local_ports import local_ports
 from ..._live.mad import Access
 from ..._live.port_tables import read_port_tables
+from ..._model.topology import Socket
 from ..._model.values import parse_guid
 from ..._system.files import locked, make_folders, read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
@@ -65,7 +66,7 @@ def run_step(params: Parameters, check_mode: bool) -> Result:
 
 def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
     access, fabric = _access(opensm, params), FabricRequest.of(params)
-    subnet = discover_subnet(access)
+    subnet = discover_subnet(access, known_silent={Socket(*each) for each in fabric.known_silent} if fabric else ())
     read = read_port_tables(access, subnet)
     if fabric and fabric.reads_routes and any(manager.state == MASTER for manager in read.managers):
         return replace(read, routes=settled_routes(access, params["timeout"], subnet=subnet).routes)
