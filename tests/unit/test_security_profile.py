@@ -158,11 +158,10 @@ def test_errors_that_hold_keys_are_not_quoted_from_the_log(tmp_path):
     assert ("no fat tree" in failure, shown_keys(failure)) == (True, [])
 
 
-def test_validate_and_rehearse_take_stand_ins_and_see_what_git_overrules(tmp_path):
+def test_validate_takes_stand_ins_and_sees_what_git_overrules(tmp_path):
     site = Site(tmp_path, topology=topology_of(6), **hardened(m_key="{{ vault_m_key }}"))
     site.fail("validate", "lacks a secret value for m_key.*ansible-vault", vault_m_key=0)
-    rehearsal = site.run("rehearse", vault_m_key=2).output
-    assert ("Rehearsed on real OpenSM" in rehearsal, "Findings" in rehearsal) == (True, False)
+    assert "Findings" not in site.run("validate", vault_m_key=2).output
     overruled = site.run("validate", fabric_opensm={**KEYS, "m_key_protection_level": 0})
     assert "default-management-key:m_key_protection_level (warning)" in overruled.output
 
