@@ -188,3 +188,16 @@ def test_standby_that_cannot_be_started_again_is_not_stopped(start_lab, tmp_path
     give(site, **NEW)
     site.fail("plan", "lab-sm2 must stop for the change of keys, but .*opensm_restart_command")
     assert site.lab.master.tables(2, 3, 4, 5) == TENANT_TABLES
+
+
+@only_in_full
+def test_standby_that_also_needs_a_restart_stops_only_once(start_lab, tmp_path):
+    site = protected_site(start_lab, tmp_path)
+    give(site, m_key=NEW["m_key"], transaction_retries=4)
+    run = site.run("apply", fabric_allow="restart")
+    assert [task for task in run.tasks if "lab-sm2" in task] == [
+        f"ibfabric.core.fabric : {title} lab-sm2"
+        for title in ("Stop the subnet manager on", "Copy the record of keys to", "Start the subnet manager on")
+    ]
+    assert site.lab.wrong_keys() == []
+    assert_every_port_has(site.lab, NEW["m_key"])

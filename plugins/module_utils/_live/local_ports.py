@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,7 @@ class LocalPort:
     link_layer: str
     state: str
     is_sm_disabled: bool = False  # It then sends no subnet management packets.
+    is_masters: bool = field(default=False, compare=False)  # The manager that last configured it ran on it.
 
     @property
     def is_infiniband(self) -> bool:
@@ -180,4 +181,5 @@ def _local_port(port: _Port) -> LocalPort:
         "InfiniBand" if link_layer == "IB" else link_layer,  # IB stands in where the kernel names none.
         STATES.get(port.state, "down"),
         bool(port.capabilities & _IS_SM_DISABLED),
+        port.lid == port.sm_lid,
     )

@@ -43,6 +43,16 @@ def access_of_observer(port: LocalPort, options: Mapping[str, object]) -> Access
     return require_own_key(access_through(port, None, {PER_PORT: "TRUE"}))
 
 
+def access_without_keys(port: LocalPort) -> Access:
+    """For a manager that has stopped in the middle of a change of keys. Opening a channel fails."""
+
+    def refuse() -> Keys:
+        message = "a change of keys is unfinished here, so this host cannot tell the ports' M_Keys. Run apply."
+        raise FabricError(message, cause="no_keys")
+
+    return Access(port, refuse)
+
+
 def require_own_key(access: Access) -> Access:
     if access.keys().at(()) is None:
         raise FabricError(

@@ -13,8 +13,9 @@ from ..._live.local_ports import LocalPort, local_ports
 from ..._live.mad import Access
 from ..._model.errors import FabricError, first_few
 from ..._system.files import read_file, real_path
-from .access import access_through
+from .access import access_through, access_without_keys
 from .installation import Installation
+from .key_change import KeyChange
 from .port_choice import bound_port, choose_port
 from .running_state import RunningState
 
@@ -36,6 +37,9 @@ class Instance:
 
     @property
     def access(self) -> Access:
+        notes = None if self.running else KeyChange.of(self.config_file, self.port_guid).notes
+        if notes and notes.m_keys:
+            return access_without_keys(self.port)
         return access_through(bound_port(self.running) if self.running else self.port, self.running, self.configured)
 
     @property

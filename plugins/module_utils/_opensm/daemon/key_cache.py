@@ -58,6 +58,12 @@ class KeyCache:
         return _version(self.folder / KEYS_FILE)
 
     @property
+    def written(self) -> float:
+        """When the keys were, in seconds since the epoch. 0 for never."""
+        version = self.version
+        return version[1] / 1e9 if version else 0
+
+    @property
     def keys(self) -> Mapping[int, int]:
         return _keys(self.folder / KEYS_FILE, self.version)
 

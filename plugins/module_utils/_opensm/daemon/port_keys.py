@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ..._formats.c_numbers import whole_number
@@ -23,6 +23,7 @@ from .running_state import RunningState
 _IDLE_SECONDS = 2.5  # Longer than OpenSM waits for any answer.
 _STRAY_WRITES = 8  # Its polls, and its answers to those of others.
 _BUSY_CPU_SECONDS = 0.1
+_DUMP_TO_CACHE_SECONDS = 2
 _READERS_PATIENCE = 30
 
 _waited_out: set[object] = set()
@@ -77,7 +78,8 @@ class PortKeys:
         if options.is_per_port:
             return CachedKeys(cached, self.cache.neighbors, local, None)
         held = self.own_key or options.m_key  # A port without a key takes any.
-        if self.port.guid not in cached or {0, held}.issuperset(cached.values()):
+        # A port that was off keeps an older key only until the master finds it, and no other cache learns of that.
+        if not self.port.is_masters or self.port.guid not in cached or {0, held}.issuperset(cached.values()):
             return Keys(held)
         return CachedKeys({guid: key or held for guid, key in cached.items()}, self.cache.neighbors, local, held)
 
@@ -89,10 +91,10 @@ class PortKeys:
             return options.m_key != keys_last_loaded(self.running, self.configured).m_key
         return bool(options.m_key) and self.own_key not in (0, options.m_key)
 
-    def await_change(self, seconds: float, is_new: Callable[[], bool] = lambda: True) -> None:
+    def await_change(self, seconds: float, since: float = 0) -> None:
         """Returns once the daemon has recorded other keys, or is doing nothing. It sends no packet.
 
-        `is_new` can hold the cache to be outdated, although it has the right key for the local port.
+        With `since`, a time as files have it, a sweep must also have ended after that.
         """
         if not self.running:
             return
@@ -100,7 +102,7 @@ class PortKeys:
 
         def is_over() -> bool:
             is_recorded = self.own_key != own_key or not self.are_to_change
-            if is_recorded and is_new():
+            if is_recorded and (not since or self._has_swept(since)):
                 return True
             return activity.idle_seconds() >= _IDLE_SECONDS
 
@@ -112,6 +114,11 @@ class PortKeys:
         if self.running and self.are_to_change:
             self.running.daemon.process.send(signal.SIGHUP)
             self.await_change(seconds)
+
+    def _has_swept(self, since: float) -> bool:
+        """OpenSM writes its dump and then its cache, but that only if a key has changed."""
+        dumped = self.running.last_sweep_end / 1e9 if self.running else 0
+        return self.cache.written > since or since < dumped < time.time() - _DUMP_TO_CACHE_SECONDS
 
     @property
     def _moment(self) -> object:

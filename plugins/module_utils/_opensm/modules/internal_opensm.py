@@ -25,7 +25,7 @@ from ..daemon.access import access_of_observer
 from ..daemon.installation import Installation
 from ..daemon.packages import has_libraries, install_with_dnf, needs_dnf_command, unconfirmed_packages, uses_apt
 from ..daemon.port_choice import choose_port
-from ..reconcile.changes import changes_of
+from ..reconcile.changes import require_as_planned
 from ..reconcile.drains import apply_drains
 from ..reconcile.host_plan import host_plan
 from ..reconcile.key_steps import hand_out, install_cache, sealed_cache, stop_daemon
@@ -127,7 +127,7 @@ def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result
     def transaction() -> Transaction:
         plan = plan_role(opensm, request)
         if fabric:
-            fabric.require_as_planned(changes_of(plan, fabric))
+            require_as_planned(plan, fabric)
         return Transaction(opensm, plan)
 
     if check_mode:
@@ -144,7 +144,7 @@ def _key_step(opensm: Installation, request: RoleRequest, fabric: FabricRequest)
         plan = plan_role(opensm, request)
         if fabric.stage == Stage.COPY_KEYS:
             return install_cache(plan, fabric.sealed_cache)
-        fabric.require_as_planned(changes_of(plan, fabric))
+        require_as_planned(plan, fabric)
         return stop_daemon(opensm, plan) if fabric.stage == Stage.STOP else hand_out(opensm, plan)
 
 

@@ -36,6 +36,12 @@ def changes_of(plan: RolePlan, fabric: FabricRequest) -> list[Change]:
     return changes
 
 
+def require_as_planned(plan: RolePlan, fabric: FabricRequest) -> None:
+    """A planned stop and start take the place of any restart."""
+    stops = any(change.stage == Stage.STOP for change in fabric.planned)
+    fabric.require_as_planned(each for each in changes_of(plan, fabric) if not (stops and each.area == Area.RESTART))
+
+
 def pending_restart(plan: RolePlan, fabric: FabricRequest) -> Drift | None:
     if pending := [reason for reason in plan.restart_reasons if reason not in plan.new_restart_reasons]:
         return Drift("restart-pending", f"{fabric.host} awaits a restart, for {first_few(pending)}.")

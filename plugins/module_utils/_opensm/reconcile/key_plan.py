@@ -37,6 +37,11 @@ class KeyPlan:
     def changes_protection(self) -> bool:
         return self.before.changes_protection(self.after)
 
+    @property
+    def is_cache_current(self) -> bool:
+        own_key = self.ports.cache.keys.get(self.ports.port.guid)
+        return own_key is not None and (self.after.is_per_port or own_key == self.after.m_key)
+
     def wrong_ports(self, subnet: Subnet) -> list[int]:
         """Those that answered, and lack the key or the level that the options call for."""
         if not self.after.is_per_port:
@@ -66,7 +71,6 @@ def manager_keys(plan: RolePlan, subnet: Subnet | None) -> ManagerKeys:
     """`subnet` is a master's reading."""
     keys, notes, salt = KeyPlan.of(plan), plan.key_change.notes, plan.request.params["salt"]
     cached, after = keys.ports.cache.keys, keys.after
-    own_key = cached.get(keys.ports.port.guid)
     reported = ManagerKeys(
         after.protects,
         after.is_per_port,
@@ -77,7 +81,7 @@ def manager_keys(plan: RolePlan, subnet: Subnet | None) -> ManagerKeys:
         _obstacle(plan),
         keys.digest_of_exceptions(cached, salt),
         keys.digest_of_exceptions(keys.for_standbys(), salt),
-        own_key is not None and (after.is_per_port or own_key == after.m_key),
+        keys.is_cache_current,
     )
     if not subnet or not after.m_key or "m_key" not in plan.request.options:
         return reported

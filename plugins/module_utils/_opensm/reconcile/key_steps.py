@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -74,9 +75,8 @@ def sealed_cache(plan: RolePlan) -> str:
     keys, running = KeyPlan.of(plan), plan.instance.running
     if not running:
         raise FabricError(f"OpenSM has ended, and its cache may lack its last keys. {_RUN_AGAIN}")
-    if keys.after.is_per_port or keys.ports.cache.keys.get(keys.ports.port.guid) != keys.after.m_key:
-        version = keys.ports.cache.version
-        keys.ports.await_change(plan.request.params["timeout"], lambda: keys.ports.cache.version != version)
+    if not keys.is_cache_current:
+        keys.ports.await_change(plan.request.params["timeout"], since=time.time())
     return seal(keys.for_standbys(), keys.ports.cache.neighbors, plan.request.params["salt"])
 
 
@@ -138,12 +138,12 @@ def launch_with_keys(opensm: Installation, plan: RolePlan, commands: Sequence[Se
     instance, timeout, notes = plan.instance, plan.request.params["timeout"], plan.key_change.notes
     mend_cache(plan)
     keys = KeyPlan.of(plan)
-    version, own_key = keys.ports.cache.version, keys.ports.own_key
+    launched, own_key = time.time(), keys.ports.own_key
     state = launch(opensm, commands, instance.config_file, instance.port_guid, timeout)
     close_key_files(plan, state)
     if notes and notes.leads:
         ports = PortKeys.of(keys.ports.port, state, {})
-        ports.await_change(timeout, lambda: ports.cache.version != version)
+        ports.await_change(timeout, since=launched)
         if _has_new_seed(plan) and own_key and own_key == ports.own_key:
             raise FabricError("OpenSM has started with the new m_key, but has given its own port no new key.")
     return state
@@ -166,10 +166,9 @@ def _write_options(plan: RolePlan, running: RunningState, options: Mapping[str, 
 
 def _sweep_with_new_keys(opensm: Installation, plan: RolePlan, running: RunningState, keys: KeyPlan) -> RunningState:
     """The daemon that has swept. One that dies meanwhile is started again, since no standby is there to take over."""
-    ports = PortKeys.of(keys.ports.port, running, {})
-    version = ports.cache.version
+    ports, signalled = PortKeys.of(keys.ports.port, running, {}), time.time()
     running.daemon.process.send(signal.SIGHUP)
-    ports.await_change(plan.request.params["timeout"], lambda: ports.cache.version != version)
+    ports.await_change(plan.request.params["timeout"], since=signalled)
     if running.daemon.process.is_alive:
         return running
     if plan.launcher.obstacle:
