@@ -31,3 +31,4 @@ fabric_discover_accept: null
 fabric_discover_prune: false
 fabric_discover_hosts: null
 fabric_node_name_map: null
+fabric_cabling: null

@@ -130,6 +130,12 @@ argument_specs:
       fabric_discover_hosts:
         description: A group whose hosts the playbook C(discover) asks for their ports. Give it with C(-e).
         type: str
+      fabric_cabling:
+        description:
+          - Cabling plans as NDT, CSV or Excel's xlsx, which needs openpyxl on the controller. A path, or a list of them.
+          - C(health) compares the fabric with them instead of the topology file.
+          - C(discover) names adapters that have factory descriptions by them.
+        type: raw
       fabric_node_name_map:
         description: A node name map, which names ports for C(discover).
         type: path
