@@ -46,7 +46,7 @@ def manager_lids(lab):
 def test_tenant_can_manage_the_fabric_until_the_profile_is_applied(start_lab, tmp_path):
     options = {**QUICK_TAKEOVER, "m_key": "0x00000000001d1d1d"}  # It looks safe, but the level is 0.
     lab = start_lab(strict=True, packet_timeout=50, managers=2, partitions=TENANTS_FILE, options=options)
-    site = Site(tmp_path / "site", lab, **hardened())
+    site = Site(tmp_path / "site", lab, **hardened(routing_engine="minhop"))  # A restart, as NVIDIA's options need.
     ours, theirs = ({lab.master.lids()[host(number)]} for number in (0, TENANT))
 
     stolen = key_as_tenant_reads_it(lab)

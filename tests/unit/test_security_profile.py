@@ -23,7 +23,10 @@ from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.key_fi
     is_shared_folder,
     open_key_files,
 )
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.inventory import Inventory, InventoryHost
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.resolving import resolve
 from support.hardening import KEYS, NVIDIA_OPTIONS, hardened, shown_keys
+from support.labs import host
 from support.modules import SHARED
 from support.sites import Other, Site, topology_of
 
@@ -156,6 +159,16 @@ def test_errors_that_hold_keys_are_not_quoted_from_the_log(tmp_path):
     daemon = Daemon(None, tmp_path / "opensm.conf", {"routing_engine": "ftree", "log_file": "log"}, tmp_path, None)
     failure = routing_failure(RunningState(daemon, {}))
     assert ("no fat tree" in failure, shown_keys(failure)) == (True, [])
+
+
+@pytest.mark.parametrize(("ufm", "expected"), [("node0001", ["0x0002c90200b00001", host(0), host(1)]), ("other", [])])
+def test_ports_of_all_kinds_of_manager_are_allowed_or_there_is_no_list(tmp_path, ufm, expected):
+    Site(tmp_path, topology=topology_of(6))
+    variables = {"fabric_dir": str(tmp_path), "fabric_topology": "topology.yml", "fabric_opensm": KEYS}
+    kinds = {"sm": "opensm", "leaf1": "switch", ufm: "ufm"}
+    hosts = {name: InventoryHost(kind, True, host(0) if name == "sm" else None, None) for name, kind in kinds.items()}
+    inventory = Inventory("plan", {**variables, "fabric_security_profile": "tenants"}, hosts, {}, "managers", "")
+    assert resolve(inventory).request.manager_ports == [int(guid, 16) for guid in expected]
 
 
 def test_validate_takes_stand_ins_and_sees_what_git_overrules(tmp_path):
