@@ -63,10 +63,14 @@ def request_for(name: str, inventory: Inventory, request: FabricRequest) -> Fabr
 
 
 def resolve(inventory: Inventory) -> FabricIntent:
+    return _resolve_on(inventory, committed_topology(inventory))
+
+
+def committed_topology(inventory: Inventory) -> Topology:
     path = inventory.path("fabric_topology")
     if not path.exists():
         raise FabricError(f"fabric_topology: {path} does not exist. The playbook ibfabric.core.discover writes it.")
-    return _resolve_on(inventory, load_topology(path))
+    return load_topology(path)
 
 
 def widened(intent: FabricIntent, new_ports: Sequence[NewPort]) -> FabricIntent:
