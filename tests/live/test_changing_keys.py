@@ -145,7 +145,7 @@ def test_protection_goes_on_and_off(start_lab, tmp_path):
     assert_every_port_has(lab, OLD["m_key"])
 
     give(site, m_key=None, m_key_protection_level=0)
-    site.run("apply")
+    site.run("apply", fabric_allow="restart")
     assert lab.wrong_keys() == []
     assert_every_port_has(lab, "0x0", level=0)
     assert_standby_takes_over(lab)

@@ -26,7 +26,8 @@ def add_key_steps(intent: FabricIntent, state: FabricState) -> None:
     followers = [each for each in state.managers if each is not leader and each.reported.keys]
     new_sm_key = keys.changes_sm_key and any(each.state != STOPPED for each in followers)
     leads_change = keys.changes_protection or new_sm_key or keys.is_unfinished
-    cuts_standbys_off = keys.changes_sm_key or (keys.protects and keys.changes_protection)
+    # A standby goes on using, and asking for, the M_Key that it found at its start.
+    cuts_standbys_off = keys.changes_sm_key or keys.changes_protection
 
     if leader.state != STOPPED and keys.is_unfinished and (leader.state != MASTER or _has_lost_ports(intent, state)):
         _stop(leader, host, "to learn which ports have the new M_Key", Stage.START)
@@ -37,7 +38,7 @@ def add_key_steps(intent: FabricIntent, state: FabricState) -> None:
 
     for follower in followers:
         own, host = _keys(follower), state.plans[follower.name]
-        is_cut_off = cuts_standbys_off or own.is_unfinished or (own.protects and own.changes_protection)
+        is_cut_off = cuts_standbys_off or own.is_unfinished or own.changes_protection
         if is_cut_off and follower.state != STOPPED:
             _stop(follower, host, "so that it cannot take over with the old keys", Stage.REJOIN)
         if leads_change or is_cut_off or _lacks_cache(leader, own):
