@@ -25,6 +25,8 @@ fabric_allow: null
 fabric_max_change_percent: 25
 fabric_plan_digest: null
 fabric_require_digest: false
+fabric_export_hosts: null
+fabric_export_devices: null
 fabric_adopt_dir: .
 fabric_discover_from: null
 fabric_discover_accept: null

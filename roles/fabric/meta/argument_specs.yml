@@ -10,7 +10,7 @@ argument_specs:
       fabric_action:
         description: What to do. The playbook of the same name sets it.
         type: str
-        choices: [selfcheck, discover, adopt, validate, plan, rehearse, apply, verify, audit]
+        choices: [selfcheck, discover, adopt, validate, export, plan, rehearse, apply, verify, audit]
         default: plan
       fabric_managers_group:
         description: The inventory group of this subnet's managers. For the playbooks, give it with C(-e).
@@ -109,6 +109,14 @@ argument_specs:
         description: Whether C(apply) refuses a change without O(fabric_plan_digest). A quarantine alone needs none.
         type: bool
         default: false
+        version_added: 0.3.0
+      fabric_export_hosts:
+        description: Selectors of the hosts or ports that C(export) puts in Slurm's topology. Unset means all named ones.
+        type: raw
+        version_added: 0.3.0
+      fabric_export_devices:
+        description: The devices that place a host in Slurm's topology, such as V(mlx5_[0-3]) or V(ibp*). Unset means all.
+        type: raw
         version_added: 0.3.0
       fabric_adopt_dir:
         description: Where C(adopt) puts its C(group_vars) and C(host_vars).
