@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
-from fuzz import partitions, replies, routing, settings, sites, switch_output
+from fuzz import cabling, partitions, replies, routing, settings, sites, switch_output
 from support.modules import ROOT
 from support.random_files import random_file
 
@@ -53,6 +53,8 @@ TARGETS = {
     "topology_file": Target(on_text(sites.check_topology_file), texts(sites.TOPOLOGY_FILE)),
     "ibnetdiscover": Target(on_text(sites.check_dump), lambda: [*files("tests/data/*.topo")(), *sites.SMALL_DUMPS]),
     "node_name_map": Target(on_text(sites.check_node_name_map), texts(sites.NODE_NAME_MAP)),
+    "cabling_text": Target(cabling.check_plan, texts(*cabling.PLANS)),
+    "cabling_sheet": Target(cabling.check_sheet, cabling.sheets),
     "selectors": Target(on_text(sites.check_selectors), texts(*sites.SELECTORS)),
     "fabric_variables": Target(on_text(sites.check_variables), texts(*sites.VARIABLES)),
     "switch_output": Target(on_text(switch_output.check_output), texts(*switch_output.OUTPUTS)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 from .acceptance import Acceptance
 from .naming import claimed_names, contested
@@ -29,13 +30,14 @@ def update_topology(
     from_hosts: Mapping[int, PortName],
     accept: Acceptance,
     prunes: Callable[[int], bool],
+    from_cables: Mapping[int, PortName] = MappingProxyType({}),
 ) -> Update:
     """The new topology and what changed. The names in `from_git` need no acceptance."""
     present, earlier = seen.sockets(), known.sockets()
-    claims = _claims(seen, from_git, from_hosts)
+    claims = _claims(seen, from_git, {**from_cables, **from_hosts})
     accept.require_matches(_adapter_ports(known) | _adapter_ports(seen), [*known.names.values(), *claims.values()])
     update = Update(Topology(), added=sorted(present.keys() - earlier.keys()))
-    names, replaced = _decide_names(known, seen, claims, from_git, accept, update)
+    names, replaced = _decide_names(known, seen, claims, from_git, from_cables, accept, update)
     for guid in sorted(earlier.keys() - present.keys() - replaced):
         (update.pruned if prunes(guid) else update.absent).append(guid)
     update.topology = _merged(known, seen, set(update.absent), drops_dead_cables=prunes)
@@ -61,6 +63,7 @@ def _decide_names(
     seen: Topology,
     claims: Mapping[int, PortName],
     from_git: Collection[int],
+    from_cables: Collection[int],
     accept: Acceptance,
     update: Update,
 ) -> tuple[dict[int, PortName], set[int]]:
@@ -79,7 +82,8 @@ def _decide_names(
         if claim == old:
             continue
         others = [other for other in holders.get(claim, ()) if earlier[other].node != present[guid].node]
-        what = _describe(guid, claim, old, moves.get(guid), others)
+        verb = "is cabled as" if guid in from_cables else "calls itself"
+        what = _describe(guid, f"{verb} {claim}", old, moves.get(guid), others)
         is_doubtful = guid in rivals or any(other in present and claims.get(other) in (None, claim) for other in others)
         # A port that lost its name here would be nobody's in the next run, and the same value would then move it.
         frees_a_port = any(other in held_back and accept.covers(claims[other]) for other in others)
@@ -93,7 +97,7 @@ def _decide_names(
         elif is_doubtful or not is_harmless:
             words = format_guid(guid)
             if is_doubtful:
-                what += ", as does another port that is on the fabric"
+                what += f", {'the name of' if guid in from_cables else 'as does'} another port that is on the fabric"
             elif guid in held_back:
                 what += ", which moves it to another host"
                 words += f", or both {moves[guid].host} and {claim.host},"
@@ -137,13 +141,13 @@ def _moves_without_consent(
     return lacking
 
 
-def _describe(guid: int, claim: PortName, old: PortName | None, owner: PortName | None, others: list[int]) -> str:
+def _describe(guid: int, claim: str, old: PortName | None, owner: PortName | None, others: list[int]) -> str:
     if old:
-        return f"{format_guid(guid)}, known as {old}, now calls itself {claim}"
+        return f"{format_guid(guid)}, known as {old}, now {claim}"
     if owner:
-        return f"{format_guid(guid)}, on the adapter known as {owner}, calls itself {claim}"
+        return f"{format_guid(guid)}, on the adapter known as {owner}, {claim}"
     instead = f" in place of {', '.join(map(format_guid, others))}" if others else ""
-    return f"{format_guid(guid)} calls itself {claim}{instead}"
+    return f"{format_guid(guid)} {claim}{instead}"
 
 
 def _short(host: str) -> str:

@@ -66,7 +66,7 @@ def columns_in(row: Sequence[str]) -> Columns | None:
 
     def of_end(side: int, *fields: str) -> int | None:
         own = [each for field in fields for each in found if each.field == field and each not in (*ports, *pair)]
-        sided = [each for each in own if each.side is not None and each.side == ports[side].side]
+        sided = [each for each in own if each.side == side]
         plain = [each for each in own if each.side is None and each.field == fields[0]]
         first_end = 0 if ports[0].at < ports[1].at else 1
         if len(plain) == 2:
@@ -97,6 +97,7 @@ def is_almost_a_header(row: Sequence[str]) -> bool:
 def _known_columns(row: Sequence[str]) -> list[_Column]:
     found = [_Column(at, *meaning) for at, title in enumerate(row) if (meaning := _meaning(title))]
     devices = {each.side for each in found if each.word == "device"} - {None}
+    has_spare_name = sum(each.field == "name" for each in found) > 2  # NVIDIA's sample has Name above a unit.
     for index, each in enumerate(found):
         before = found[index - 1] if index else None
         follows = before is not None and before.at == each.at - 1 and each.side is None
@@ -104,7 +105,7 @@ def _known_columns(row: Sequence[str]) -> list[_Column]:
             found[index] = each._replace(field="port")
         elif before and follows and each.word == "device" and before.word in ("host", "hostname", "node", "server"):
             found[index] = each._replace(field="adapter")
-        elif before and follows and each.word == before.word == "name":  # NVIDIA's sample has Name above the unit.
+        elif before and follows and each.word == before.word == "name" and has_spare_name:
             found[index - 1] = before._replace(field="unit")
     return found
 
@@ -129,7 +130,8 @@ def _two(columns: Sequence[_Column]) -> tuple[_Column, _Column] | None:
     a, b = ([each for each in own if each.word] or own for own in (a, b))
     if not a and not b:
         a, b = plain[:1], plain[1:]
-    a, b = a or plain, b or plain
+    else:
+        a, b = a or plain, b or plain
     return (a[0], b[0]) if len(a) == len(b) == 1 else None
 
 

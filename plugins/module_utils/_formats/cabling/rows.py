@@ -29,7 +29,7 @@ _OTHER_TYPE = re.compile(
     r"cat ?\d.*|.*(power|console|ethernet).*|usb|coaxial|nvlink|management|mgmt|decommissioning", re.I
 )
 _OTHER_PORT = re.compile(r"(mgmt|management|eth|eno|psu?|power|console|bmc|ipmi|idrac|ilo) ?\d?", re.I)
-_MONTH = "(jan|feb|m.{1,2}r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_MONTH = "(jan|feb|m.{1,2}r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _DATE = re.compile(
     rf"\d+[ ./-]+{_MONTH}\b.*|{_MONTH}[ ./-]+\d+.*|\d{{4}}([./-])\d\d?\3\d\d?\b.*|\d\d?[./-]\d\d?[./-]\d{{4}}\b.*"
     r"|[34]\d{4}",
@@ -41,6 +41,8 @@ _DATE = re.compile(
 def tidy(cell: str) -> str:
     """The cell without what editors and spreadsheets add: odd spaces and dashes, marks for text, and the .0 of 21.0."""
     text = " ".join(unicodedata.normalize("NFKC", cell).translate(_TIDY).split())
+    if re.fullmatch(r"[0-9](\.[0-9]+)?[Ee]\+0?[0-5]", text):
+        text = f"{float(text):g}"
     match = re.fullmatch(r"""="(.*)"|'(.*?)'?|([0-9]+)[.,]00?""", text)
     return match[match.lastindex or 0].strip() if match else text
 

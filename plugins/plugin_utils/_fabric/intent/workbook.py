@@ -55,13 +55,14 @@ class _Workbook:
 
     def _table(self, sheet: Any) -> Table:
         table: Table = {}
+        source, column_of = self._archive.read(sheet._worksheet_path), self._openpyxl.utils.column_index_from_string
+        limits.CABLING_CELLS.check(self._cells + sum(map(source.count, (b"<c ", b"<c>", b"<c/"))))
         sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the sheet short.
         for number, row in enumerate(sheet.iter_rows(), 1):
             limits.CABLING_ROWS.check(number)
             self._count(len(row) or 1)
             if any(cell.value is not None for cell in row):
                 table[number] = [_text_of(cell) for cell in row]
-        source, column_of = self._archive.read(sheet._worksheet_path), self._openpyxl.utils.column_index_from_string
         for letters, row_number in _NO_VALUE.findall(source):
             self._put(table.setdefault(int(row_number), []), column_of(letters.decode()), UNCALCULATED)
         last = max(table, default=0)

@@ -9,6 +9,7 @@ from typing import Any
 from ....module_utils._formats.node_name_map import parse_node_name_map
 from ....module_utils._formats.topology_file import is_topology_file, parse_topology_file, render_topology_file
 from ....module_utils._model.acceptance import Acceptance
+from ....module_utils._model.cabling.naming import CabledNames, names_by_cables
 from ....module_utils._model.errors import FabricError, count_of, first_few, located
 from ....module_utils._model.mapped_names import mapped_names
 from ....module_utils._model.naming import name_in
@@ -19,6 +20,7 @@ from ....module_utils._model.values import LOOKS_LIKE_GUID, as_list, parse_guid,
 from ....module_utils._system.parameters import Result
 from ....module_utils._system.topology_files import load_topology, read_text
 from ..._task import plain
+from ..intent.cabling import load_cabling
 from ..intent.inventory import Inventory
 from ..intent.selectors import Selectors, expand_range, fold_hosts, selectors_in
 from ..report.files import write_outputs
@@ -105,6 +107,10 @@ def _update_file(
         if (name := name_in(f"{host.split('.')[0]} {port['device']}"))
     }
     from_map, map_faults, map_notes = _read_map(inventory, seen)
+    by_cables = CabledNames()
+    if cables := load_cabling(inventory):
+        with located("fabric_cabling"):
+            by_cables = names_by_cables(cables, known, seen, {*from_map, *from_hosts})
     update = update_topology(
         known,
         seen,
@@ -112,6 +118,7 @@ def _update_file(
         from_hosts,
         _accepted(inventory),
         lambda guid: bool(prunes_all) or guid in doomed,
+        by_cables.names,
     )
 
     names = Selectors(update.topology, inventory.groups)
@@ -125,6 +132,8 @@ def _update_file(
     titles = {"added": "New", "absent": "Off, and kept", "pruned": "Pruned", "unnamed": "Without a name"}
     lines = [f"{path}: {count_of(len(names.hosts), 'host')}."]
     lines += [f"{titles[kind]}: {first_few(ports)}" for kind, ports in lists.items() if ports]
+    if cabled := [guid for guid in by_cables.names if guid in update.topology.names]:
+        lines.append(f"Named by their cables: {first_few(names.fold(cabled))}")
     lines += [f"Taken: {text}" for text in update.accepted[:50]]
     lines += map_notes
     subnets = Subnets(update.topology).ports()
@@ -137,7 +146,7 @@ def _update_file(
         "accepted": update.accepted,
         "pending": update.pending,
         "subnets": len(subnets),
-        "notices": [*notices, *map_faults],
+        "notices": [*notices, *map_faults, *by_cables.faults[:_MOST_MAP_WARNINGS]],
         "summary": "\n".join(lines),
     }
 

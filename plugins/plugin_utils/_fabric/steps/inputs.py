@@ -13,6 +13,7 @@ from ansible.errors import AnsibleError
 from ....module_utils._model.errors import FabricError
 from ....module_utils._system.files import real_path
 from ..._local_opensm import local_opensm_files
+from ..intent.cabling import cabling_paths
 from ..intent.inventory import Inventory
 from ..run import Run
 
@@ -57,6 +58,8 @@ def _named_files(run: Run, inventory: Inventory, written: str) -> Iterator[Input
     for name in _FABRIC_FILES:
         if name != written and whole.variables.get(name) and isinstance(whole.variables[name], str):
             yield whole.path(name), f"the input {name}"
+    for path in cabling_paths(whole):
+        yield path, "a cabling plan in fabric_cabling"
 
 
 def _inventory_sources(run: Run) -> Iterator[Input]:
