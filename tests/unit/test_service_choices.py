@@ -45,6 +45,27 @@ def test_debians_ports_keep_the_other_subnets(before, replaced, keep_all, after)
     assert with_port(f'#PORTS="0x9"\n{before}\n', 0x2, replaced, keep_all) == f'#PORTS="0x9"\n{after}\n'
 
 
+@pytest.mark.parametrize(
+    ("line", "ports"),
+    [
+        ("export PORTS=0x2", "0x2"),
+        ("export PORTS=ALL", "ALL"),
+        ("PORTS=NONE  # not yet", "0x0000000000000002"),
+        ('PORTS="0x1"; A=1', "0x1 0x0000000000000002"),
+    ],
+)
+def test_line_that_systemd_misreads_is_overruled_by_a_plain_one(line, ports):
+    once = with_port(f"{line}\n", 0x2, None, keep_all=True)
+    assert once == f'{line}\n\nPORTS="{ports}"\n' == with_port(once, 0x2, None, keep_all=True)
+
+
+def test_unquoted_list_loses_no_port():
+    """systemd reads both ports, and the shell only the first."""
+    assert with_port("PORTS=0x1 0x3\n", 0x1, None, keep_all=False) == "PORTS=0x1 0x3\n"
+    with pytest.raises(FabricError, match="is not a plain list"):
+        with_port("PORTS=0x1 0x3\n", 0x2, None, keep_all=False)
+
+
 def test_block_replaces_only_itself():
     once = with_block("OTHER=1", "PRIORITY=1\n")
     assert once == "OTHER=1\n# BEGIN ibfabric.core.opensm\nPRIORITY=1\n# END ibfabric.core.opensm\n"

@@ -23,18 +23,12 @@ def with_block(text: str, block: str) -> str:
 
 
 def with_port(text: str, port: int, replaced: int | None, keep_all: bool) -> str:
-    """Debian's list of ports to start OpenSM on, with this one in it."""
+    """Debian's list of ports to start OpenSM on, with this one in it. Both the shell and systemd read that file."""
     text = re.sub(r"\r+\n?", "\n", text)  # The shell would take a CR for part of the last port.
     last = next(reversed(list(_PORTS.finditer(text))), None)
     words = (last[1] or last[2] or last[3] or "").split() if last else []
-    if words == ["ALL"] and keep_all:
-        return text
-    ports = [
-        word for word in words if word not in ("ALL", "NONE") and whole_number(word) not in {replaced} - {port, None}
-    ]
-    if port not in map(whole_number, ports):
-        ports.append(format_guid(port))
-    if ports == words:
+    ports = words if words == ["ALL"] and keep_all else _ports_with(words, port, replaced)
+    if last and ports == words and not (_is_only_for_the_shell(last) and _can_be_requoted(last)):
         return text
     if last and not _can_be_requoted(last):
         raise FabricError(
@@ -42,12 +36,28 @@ def with_port(text: str, port: int, replaced: int | None, keep_all: bool) -> str
             'be added. Write it as PORTS="GUID GUID".'
         )
     line = f'PORTS="{" ".join(ports)}"'
-    if not last:
+    if not last or _is_only_for_the_shell(last):
         return f"{text}\n{line}\n"
     return text[: text.index("PORTS=", last.start())] + line + text[last.end() :]
 
 
+def _ports_with(words: list[str], port: int, replaced: int | None) -> list[str]:
+    ports = [
+        word for word in words if word not in ("ALL", "NONE") and whole_number(word) not in {replaced} - {port, None}
+    ]
+    return ports if port in map(whole_number, ports) else [*ports, format_guid(port)]
+
+
+def _is_only_for_the_shell(assignment: re.Match[str]) -> bool:
+    """systemd passes over a line with `export`, and takes a comment or a further command for part of the value."""
+    return assignment[0].lstrip().startswith("export") or bool(_rest_of_line(assignment).strip(" \t"))
+
+
+def _rest_of_line(assignment: re.Match[str]) -> str:
+    return assignment.string[assignment.end() :].partition("\n")[0]
+
+
 def _can_be_requoted(assignment: re.Match[str]) -> bool:
     special = r'["\\#]' if assignment[1] is not None else r"""["'\\#$`(]"""
-    follower = assignment.string[assignment.end() :][:1]
-    return not re.search(special, assignment[assignment.lastindex or 0]) and follower in " \t\n;"
+    has_ended = re.fullmatch(r"[ \t]*(;.*)?|[ \t]+#.*", _rest_of_line(assignment))
+    return bool(has_ended) and not re.search(special, assignment[assignment.lastindex or 0])
