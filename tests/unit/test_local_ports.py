@@ -58,6 +58,13 @@ def test_host_with_no_other_device_is_told_why(only, reason):
         choose([only])
 
 
+def test_xdr_port_without_its_second_device_is_told_how_to_add_it():
+    with pytest.raises(FabricError, match=f"rdma dev add smi0 type SMI parent {XDR.device}"):
+        choose([XDR])
+    with pytest.raises(FabricError, match="Use a host with a physical port"):
+        choose([replace(VIRTUAL, is_sm_disabled=True)])
+
+
 def test_named_port_is_taken_unless_it_cannot_send():
     assert choose([COMPUTE, MARKED], asked=MARKED.guid) == (MARKED, [])
     with pytest.raises(FabricError, match="IsSMDisabled cannot send"):

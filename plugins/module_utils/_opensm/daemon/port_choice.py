@@ -91,7 +91,12 @@ def _why_none(ports: Sequence[LocalPort], wanted: str, option: str) -> str:
     if not infiniband:
         sentences.append("Is the ib_umad kernel module loaded?")
     elif all(port.is_sm_disabled for port in infiniband):
-        sentences.append("Use a host with a physical port.")
+        physical = next((port for port in infiniband if not is_virtual_function(port)), None)
+        sentences.append(
+            f"An XDR port needs a device for them: `rdma dev add smi0 type SMI parent {physical.device}`."
+            if physical
+            else "Use a host with a physical port."
+        )
     else:
         sentences.append(f"Name the port in {option}.")
     return " ".join(sentences)
