@@ -8,6 +8,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon import boot, packages, service
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.installation import Installation
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.launcher import launcher_for
 from ansible_collections.ibfabric.core.plugins.plugin_utils._backends.opensm import OpenSm
 from support.modules import run_module
 
@@ -82,6 +83,26 @@ def test_other_units_are_left_to_systemctl(init_script, stand_in, tmp_path):
     assert (tmp_path / "systemctl.log").read_text() == "enable opensmd.service\n"
     stand_in("systemctl", "exit 1")
     assert boot.failure_to_enable("opensm.service") == "systemctl enable opensm.service"
+
+
+@pytest.mark.parametrize(
+    ("stop", "ends_both"), [("kill $(pidof -x opensm)", True), ("killproc -p /run/opensm.pid opensm", False)]
+)
+def test_init_script_that_stops_by_name_is_not_run_beside_another_daemon(init_script, stand_in, stop, ends_both):
+    def state(unit):
+        return SimpleNamespace(daemon=SimpleNamespace(unit=unit))
+
+    def instance(running, *others):
+        return SimpleNamespace(config_file=opensm.packaged_config_file, port_guid=1, running=running, others=others)
+
+    stand_in("opensmd", f"stop()\n{{\n    {stop}\n}}\nstatus()\n{{\n    pidof opensm\n}}\n")
+    opensm, storage = Installation(), state("opensm-0x2.service")
+    packaged = service.service_for(opensm, "nvidia", instance(None), False)
+    assert packaged.unit == "opensmd.service"
+    beside = service.service_for(opensm, "nvidia", instance(None, storage), False)
+    assert beside.kind == ("own_unit" if ends_both else "nvidia")
+    assert not launcher_for(instance(state(packaged.unit)), packaged, True, None).obstacle
+    assert bool(launcher_for(instance(state(packaged.unit), storage), None, True, None).obstacle) is ends_both
 
 
 def test_rhel_8_is_told_by_its_python(stand_in, tmp_path, monkeypatch):

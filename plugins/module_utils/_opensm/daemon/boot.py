@@ -46,8 +46,18 @@ def failure_to_enable(unit: str) -> str | None:
     return next((" ".join(command) for command in enabling(unit) if output_of(command) is None), None)
 
 
+def ends_every_daemon(unit: str) -> bool:
+    """Whether the unit stops OpenSM by name, as the `opensmd` of RPMs for RHEL does. It starts none beside another."""
+    stop = re.search(rb"(?ms)^stop *\(\).*?^\}", _init_script(unit) or b"")
+    return unit == "opensmd.service" and stop is not None and b"pidof" in stop[0]
+
+
+def _init_script(unit: str) -> bytes | None:
+    return read_file(INIT_SCRIPTS / unit.removesuffix(".service"))
+
+
 def _cannot_be_enabled(unit: str) -> bool:
-    script = read_file(INIT_SCRIPTS / unit.removesuffix(".service"))
+    script = _init_script(unit)
     if script is None or not shutil.which("update-rc.d", path="/usr/sbin:/sbin"):
         return False
     return re.search(rb"(?m)^# *Default-Start:.*\b[0-6S]\b", script) is None

@@ -10,9 +10,10 @@ from ..._formats.command_line import CONFIG_FILE
 from ..._model.errors import FabricError, first_few
 from ..._model.values import format_guid
 from ..._system.files import read_file, real_path
-from .boot import INIT_SCRIPTS, starts_at_boot
+from .boot import INIT_SCRIPTS, ends_every_daemon, starts_at_boot
 from .installation import Installation
 from .instance import Instance
+from .process import Daemon
 
 DEBIAN, REDHAT, SUSE, NVIDIA, OWN_UNIT = "debian", "redhat", "suse", "nvidia", "own_unit"
 _UNITS = Path("/etc/systemd/system")
@@ -102,11 +103,18 @@ def _packaged_service(opensm: Installation, packaging: str, instance: Instance) 
         unit = running_unit if running_unit and is_same else f"opensm@{guid}.service"  # PORTS may spell it otherwise.
         return Service(DEBIAN, unit, "opensm.service", _UNITS / f"{unit}.d" / "10-ibfabric.conf")
     if packaging != OWN_UNIT and real_path(instance.config_file) == real_path(packaged_config_file(opensm, packaging)):
-        return Service(packaging, _PACKAGED_UNITS[packaging], _PACKAGED_UNITS[packaging], _SYSCONFIG)
+        unit = _PACKAGED_UNITS[packaging]
+        if not (instance.others and ends_every_daemon(unit)):
+            return Service(packaging, unit, unit, _SYSCONFIG)
     unit = f"opensm-{guid}.service"  # Their one unit would restart the OpenSMs of all subnets together.
     return Service(OWN_UNIT, unit, unit, _UNITS / unit)
 
 
 def unit_mates(instance: Instance) -> list[str]:
+    """The other daemons that would end with this one's unit."""
     unit = instance.running.daemon.unit if instance.running else None
-    return [str(other.daemon) for other in instance.others if unit and other.daemon.unit == unit]
+    return [str(other.daemon) for other in instance.others if unit and ends_with(other.daemon, unit)]
+
+
+def ends_with(daemon: Daemon, unit: str) -> bool:
+    return daemon.unit == unit or ends_every_daemon(unit)
