@@ -55,6 +55,11 @@ def test_a_switch_is_counted_in_one_way_so_a_cable_in_another_port_is_not_explai
     assert Panels(seen).label(Socket(1, 5)) == "port 3/1"
 
 
+def test_a_port_above_the_last_that_a_short_dump_tells_of_exists():
+    seen = fabric({1: (HDR[0], 2)}, {0x10: ("a mlx5_0", 1, 2)})
+    assert [cable.b.socket for cable in place("a,1,sw,40; a,2,sw,42", seen)] == [(1, 40), None]
+
+
 def test_a_director_is_one_device_whose_backplane_has_no_cables():
     seen = fabric({1: BLADE, 2: ("MF0;sw:MCS8500/S01/U1", 41), 3: ("leaf", 41)}, links=[(1, 21, 2, 1), (1, 1, 3, 1)])
     panels = Panels(seen)

@@ -60,6 +60,13 @@ def layout_of(switch: Node) -> Layout:
     return Layout(False, count == 81 or (count > 41 and bool(re.match(r"M?(QM87|CS85)", model))))
 
 
+def last_port_of(switch: Node) -> int:
+    """The highest port number. `ibnetdiscover -p` tells only the highest that has a cable, so the model counts too."""
+    model, layout = switch_name_in(switch.description).model or "", layout_of(switch)
+    by_model = (64 if layout.has_cages else 40) * (1 + layout.is_split_ready)
+    return max(switch.port_count, by_model if re.match(r"M?(QM[89]7|CS85)", model) else 0)
+
+
 class Panels:
     def __init__(self, topology: Topology) -> None:
         self._topology, self._cables = topology, topology.cables()

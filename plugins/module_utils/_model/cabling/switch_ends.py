@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..host_names import HostNames
 from ..topology import Node, Socket, Topology
 from ..values import format_guid
-from .panels import Chip, Layout, Panels, chip_in, layout_of
+from .panels import Chip, Layout, Panels, chip_in, last_port_of, layout_of
 
 # Plans count ports in three ways. Where a label fits several, the switch's other labels and its cables decide.
 AS_ON_THE_PANEL, AS_IN_MLNX_OS, AS_IN_PACKETS = STYLES = range(3)
@@ -51,6 +51,7 @@ class Box:
         self._by_place = {(chip.blade, chip.number): node for chip, node in self.chips}
         self._is_director = any(chip.blade for chip, _node in self.chips)
         self._layouts = {node.guid: layout_of(node) for _chip, node in self.chips}
+        self._last = {node.guid: last_port_of(node) for _chip, node in self.chips}
         self.guids = {node.guid for _chip, node in self.chips}
 
     @property
@@ -62,7 +63,7 @@ class Box:
         parsed = switch_label_in(label)
         nodes, place = self._chips_for(parsed) if parsed else ([], ())
         numbers = [(node, _number(self._layouts[node.guid], place, style)) for node in nodes]
-        return [Socket(node.guid, number) for node, number in numbers if number and number <= node.port_count]
+        return [Socket(node.guid, number) for node, number in numbers if number and number <= self._last[node.guid]]
 
     def example(self) -> str:
         node = self.chips[0][1]
