@@ -9,7 +9,7 @@ module: internal_survey
 short_description: One host's share of a playbook that only reads (private)
 version_added: 0.3.0
 description:
-  - Use the playbooks C(ibfabric.core.selfcheck) and C(ibfabric.core.audit). This module can change in any release.
+  - Use the playbooks C(selfcheck), C(audit) and C(health). This module can change in any release.
 author: The ibfabric.core maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - ibfabric.core._opensm

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from .._formats.sa_records import PACKET_SIZE, SA_CLASS, SA_VERSION, Reply, Request, read_reply, transaction_of
 from .._model.errors import FabricError
-from .._model.values import DEFAULT_PKEY
+from .._model.values import DEFAULT_PKEY, FULL_MEMBER_BIT
+from .exchange import transactions
 from .libraries import library
 from .local_ports import LocalPort, general_services_port, local_ports
 from .mad import KEYS_PER_BLOCK, PKEY_TABLE, Channel
-from .pipeline import transactions
 
-_GENERAL_QUEUE, _GENERAL_Q_KEY = 1, 0x80010000
+GENERAL_QUEUE, GENERAL_Q_KEY = 1, 0x80010000
 _RMPP_VERSION = 1  # The kernel then puts long replies together.
 _TRIES = 2
 
@@ -47,7 +47,7 @@ class SaClient:
 
     def _send(self, packet: bytes) -> None:
         buffer = ctypes.create_string_buffer(bytes(self._header_size) + packet)
-        self._umad.umad_set_addr(buffer, self._where.lid, _GENERAL_QUEUE, self._where.sl, ctypes.c_uint(_GENERAL_Q_KEY))
+        self._umad.umad_set_addr(buffer, self._where.lid, GENERAL_QUEUE, self._where.sl, ctypes.c_uint(GENERAL_Q_KEY))
         self._umad.umad_set_pkey(buffer, self._where.pkey_index)
         each_try = int(self._timeout * 1000 / _TRIES)
         if self._umad.umad_send(self._handle, self._agent, buffer, len(packet), each_try, _TRIES - 1) < 0:
@@ -67,27 +67,28 @@ class SaClient:
 
 
 def default_key_slot(channel: Channel, pkey_capacity: int) -> int:
-    """The slot of the default key in the local port's table."""
+    """The slot of the default key in the local port's table. Where it has both forms, that of the full member's."""
+    limited = 0
     for first in range(0, pkey_capacity, KEYS_PER_BLOCK):
         block = channel.get((), PKEY_TABLE, first // KEYS_PER_BLOCK) or b""
         for slot, (key,) in enumerate(struct.iter_unpack(">H", block), first):
-            if key & DEFAULT_PKEY == DEFAULT_PKEY:
+            if key == DEFAULT_PKEY | FULL_MEMBER_BIT:
                 return slot
-    return 0
+            if key == DEFAULT_PKEY:
+                limited = slot
+    return limited
 
 
 def open_sa_client(port: LocalPort, where: SaAddress, timeout: float) -> SaClient:
-    return SaClient(*_register(port), where, timeout)
+    return SaClient(*general_services_agent(port, SA_CLASS, SA_VERSION, _RMPP_VERSION), where, timeout)
 
 
 @cache
-def _register(management_port: LocalPort) -> tuple[int, int]:
+def general_services_agent(management_port: LocalPort, packet_class: int, version: int, rmpp: int) -> tuple[int, int]:
     """The handle and the agent. Like a channel's, they last until the process ends."""
     umad, port = library("libibumad.so.3"), general_services_port(management_port, local_ports())
     handle = umad.umad_open_port(port.device.encode(), port.number)
-    agent = umad.umad_register(handle, SA_CLASS, SA_VERSION, _RMPP_VERSION, None) if handle >= 0 else -1
+    agent = umad.umad_register(handle, packet_class, version, rmpp, None) if handle >= 0 else -1
     if agent < 0:
-        raise FabricError(
-            f"cannot open {port.device} port {port.number} for the subnet administrator. That needs root and ib_umad."
-        )
+        raise FabricError(f"cannot open {port.device} port {port.number} for queries. That needs root and ib_umad.")
     return handle, agent

@@ -7,10 +7,14 @@ from collections.abc import Callable
 from .._contract.request import FabricRequest
 from .._contract.wire import to_json
 from .._system.parameters import Parameters, Result
-from . import audit, selfcheck
+from . import audit, health, selfcheck
 from .host import Host
 
-SURVEYS: dict[str, Callable[[Host], object]] = {"selfcheck": selfcheck.survey, "audit": audit.survey}  # By playbook.
+SURVEYS: dict[str, Callable[[Host], object]] = {  # By playbook.
+    "selfcheck": selfcheck.survey,
+    "audit": audit.survey,
+    "health": health.survey,
+}
 
 
 def survey(params: Parameters, _check_mode: bool) -> Result:
