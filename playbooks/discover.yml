@@ -8,6 +8,9 @@
       register: __fabric_local
       ignore_unreachable: true
 
+- name: Let a dump do without an inventory
+  ansible.builtin.import_playbook: _dump.yml
+
 - name: Write or update the topology file
   ansible.builtin.import_playbook: _fabric.yml
   vars:

@@ -32,6 +32,7 @@ CONTROLLER = [
         "_fabric.plan",
         "_fabric.verdict",
         "_fabric.audit",
+        "_fabric.health",
         "_fabric.report",
         "_fabric.run",
         "_fabric.steps",

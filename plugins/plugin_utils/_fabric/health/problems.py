@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 MISSING_LINK, MISCABLED, UNPLANNED_LINK = "missing-link", "miscabled", "unplanned-link"
 DEGRADED_LINK, LINK_ERRORS, WRONG_RAIL = "degraded-link", "link-errors", "wrong-rail"
 KINDS = (MISSING_LINK, MISCABLED, WRONG_RAIL, UNPLANNED_LINK, DEGRADED_LINK, LINK_ERRORS)  # In the report's order.
+UNREAD_COUNTERS = "unread-counters"  # No problem, but fabric_waive can name it.
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class End:
     """Where a cable plugs in."""
 
     device: str  # The host's or the switch's name.
-    label: str  # What is printed at the socket, or the host's RDMA device.
+    label: str  # As on the front panel, such as `port 21/2`, or the host's RDMA device.
     is_switch: bool
     node_guid: str | None = None  # None for a device that only a cabling plan knows.
     port: int | None = None  # As the fabric numbers it.
@@ -23,9 +25,27 @@ class End:
     unit: str | None = None
 
     def __str__(self) -> str:
-        place = ", ".join(f"{word}{value}" for word, value in (("rack ", self.rack), ("U", self.unit)) if value)
-        socket = f"{self.device} port {self.label}" if self.is_switch else f"{self.device} {self.label}".strip()
-        return f"{socket} ({place})" if place else socket
+        return f"{self.device} {self.label}".strip() + self._place
+
+    @property
+    def whole(self) -> str:
+        """Its host or switch, in words."""
+        return self.device + self._place
+
+    @property
+    def _place(self) -> str:
+        place = ", ".join(f"{word} {value}" for word, value in (("rack", self.rack), ("unit", self.unit)) if value)
+        return f" ({place})" if place else ""
+
+    @property
+    def subject(self) -> str:
+        """Its part of a problem's name: leaf1/21, or gpu1:mlx5_0. Unlike a label, no other link changes it."""
+        if not self.is_switch:
+            device = re.sub(r" plane \d+$|(^| )port 1$", "", self.label).replace("port ", "")
+            return f"{self.device}:{device}".rstrip(":")
+        if self.port and self.label.startswith("port "):
+            return f"{self.device}/{self.port}"
+        return f"{self.device}/{re.sub(r'(?i) ?port ?', '/', self.label).strip('/')}"
 
 
 @dataclass(frozen=True)
@@ -52,3 +72,12 @@ class Problem:
     route_around: Sequence[str] = ()  # The entries for fabric_route_around that drain it.
     command: str | None = None  # Accepts a deliberate change.
     waived: bool = False
+
+
+def problem_name(kind: str, subject: str) -> str:
+    return f"{kind}:{'-'.join(subject.split())}"
+
+
+def printable(text: str) -> str:
+    """Text from the fabric or a plan, without what a terminal would obey."""
+    return "".join(char if char.isprintable() else "?" for char in text)

@@ -13,6 +13,7 @@ from ....module_utils._model.errors import FabricError
 from ....module_utils._system.files import read_file
 from ....module_utils._system.parameters import Result
 from ..intent.inventory import Inventory
+from ..intent.resolving import request_for
 from ..report.files import write_outputs
 from ..run import Run, stats
 from .inputs import refuse_to_replace_inputs
@@ -36,8 +37,7 @@ def list_hosts(run: Run) -> Result:
     """Takes the place of `resolve`: a survey needs no topology, and no partitions that fit one."""
     inventory = checked_inventory(run, run.task.arguments["action"])
     run.workspace.save("inventory", inventory)
-    run.workspace.save("request", FabricRequest(action=inventory.action))
-    for kind in ("new_ports", "surveys", "failures"):
+    for kind in ("new_ports", "surveys", "survey_failures"):
         run.workspace.forget(kind)
     _outdate_reports(run, inventory)
     return {}
@@ -58,29 +58,37 @@ def _as_json(content: object) -> bytes:
     return (json.dumps(content, indent=1) + "\n").encode()
 
 
-def survey(run: Run) -> Result:
-    """A host that cannot look does not fail here, so that the report is written and names it."""
+def survey(run: Run, action: str | None = None) -> Result:
+    """A host that cannot look does not fail here, so that the report is written and names it.
+
+    `action` is for a playbook that takes another's survey besides its own work.
+    """
+    for kind in ("surveys", "survey_failures"):
+        run.workspace.forget(kind, run.host)
     if run.host not in _readers(run.inventory):
         return {}
+    request = request_for(run.host, run.inventory, FabricRequest(action=action or run.inventory.action))
     try:
-        result = run.backend.survey(run.request)
+        result = run.backend.survey(request)
     except FabricError as error:
         result = {"failed": True, "msg": str(error)}
     if result.get("failed"):
-        run.workspace.save("failures", str(result.get("msg")), run.host)
+        run.workspace.save("survey_failures", str(result.get("msg")), run.host)
     else:
         run.workspace.save("surveys", json.loads(result["survey"]), run.host)
     return {name: result[name] for name in ("ansible_facts", "warnings") if name in result}
 
 
 def surveys_of(run: Run) -> Surveys:
-    answers, failures = run.saved_by_hosts("surveys"), run.saved_by_hosts("failures")
+    answers, failures = run.saved_by_hosts("surveys"), run.saved_by_hosts("survey_failures")
     silent = [name for name in _readers(run.inventory) if name not in answers]
     return Surveys(answers, {name: failures.get(name, "it is unreachable.") for name in silent})
 
 
 def _readers(inventory: Inventory) -> list[str]:
     """Observers stay out where every manager can look itself: they have only git's key, which may not be in force."""
+    if inventory.action == "health" and "fabric_discover_from" in inventory.variables:
+        return []
     able = [name for name, host in inventory.hosts.items() if host.backend.can_read_ports]
     needs_observers = inventory.action in _ABOUT_EACH_HOST or not set(inventory.managers) <= set(able)
     return able if needs_observers else inventory.managers
@@ -94,7 +102,8 @@ def publish(
     time = datetime.now(timezone.utc).isoformat(timespec="seconds")
     data = {"format": 1, "time": time, "passed": not problem, **report}
     folder, name = inventory.path("fabric_output_dir"), f"{inventory.action}.json"
-    files = {folder / file: _as_json(content) for file, content in {name: data, **(more or {})}.items()}
+    contents = {name: data, **(more or {})}
+    files = {folder / file: each if isinstance(each, bytes) else _as_json(each) for file, each in contents.items()}
     run.task.show(data["summary"])
     try:
         write_outputs(files, run.task.check_mode)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ....module_utils._system.parameters import Result
 from ..run import Run, stats
 from ..verdict.judging import Terms, judge
 from .concluding import conclude
+from .health import cabling_claim
 from .reading import live_plan
 
 
 def verify(run: Run) -> Result:
     plan = live_plan(run)
     verdict = judge(plan, Terms())
+    if run.inventory.is_on("fabric_verify_cabling"):
+        verdict = replace(verdict, claims=[*verdict.claims, cabling_claim(run)])
     drift = [{"kind": each.kind, "message": each.message} for each in verdict.drift]
     found = {"drift": drift, **stats(fabric_drift=drift)}
     if not verdict.passed:
