@@ -116,6 +116,7 @@ def test_planned_width_and_speed(speed, width, planned):
         (NDT + "leaf1,1,leaf1,Port 1\n", "plan, row 2: both ends are leaf1 1"),
         ("Host,Port,Switch,Port,Speed\na,1,b,1,HDR\nb,1,a,1,EDR\n", "row 3: the cable at a 1 has another width or"),
         ("Host,Port,Switch,Port,Speed\na,1,b,1,fast\n", "plan, row 2: 'fast' is no speed"),
+        (f"Host,Port,Switch,Port,Speed\na,1,b,1,1{'.000' * 200}\n", "is no speed"),
         ("Title\n" + CLEAN.replace("HCA/Port", "Prot"), "plan, row 2: this looks like the header, but no row names"),
         ("Name,Port\nleaf1,1\n", "plan: no row names a device and a port for each end"),
         ("", "plan: no row names"),

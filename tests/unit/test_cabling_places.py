@@ -5,10 +5,13 @@ import pytest
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.ibnetdiscover import parse_dump
 from ansible_collections.ibfabric.core.plugins.module_utils._model.cabling.panels import Panels
 from ansible_collections.ibfabric.core.plugins.module_utils._model.cabling.placing import place_cables
+from ansible_collections.ibfabric.core.plugins.module_utils._model.cabling.plan import PlannedCable, PlannedEnd
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.naming import named_by_descriptions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import Link, Socket, Topology
+from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from support.cabling import FACTORY, NDT, fabric, read
+from support.modules import corpus
 from support.planes import xdr_dump
 
 HDR, SPLIT_HDR = ("MF0;sw:MQM8700/U1", 41), ("MF0;sw:MQM8700/U1", 81)
@@ -164,3 +167,13 @@ def test_an_xdr_cable_is_placed_on_each_plane():
     assert agrees(rows, known) == [True] * 8
     for file in (known, None):
         assert agrees(rows, parse_dump(xdr_dump(without=[("gpu2", 2)])), file) == [True] * 7 + [False]
+
+
+@pytest.mark.parametrize("path", [each for each in corpus("topology") if "bad" not in str(each.id)])
+def test_each_label_of_a_real_fabric_leads_back_to_its_socket(path):
+    seen = load_topology(path)
+    panels = Panels(seen)
+    links = [link for link in seen.links if not panels.is_inside(link)]
+    ends = [[PlannedEnd(panels.name(end).upper(), panels.label(end)) for end in link[:2]] for link in links]
+    placed = place_cables([PlannedCable(*pair, "plan", row) for row, pair in enumerate(ends)], Topology(), seen)
+    assert [(cable.a.socket, cable.b.socket) for cable in placed] == [link[:2] for link in links]

@@ -28,7 +28,7 @@ def rate_in(text: str) -> Rate:
     rate, folded = Rate(), text.lower()
     if _NOTHING.fullmatch(folded):
         return rate
-    parts = [] if _PART.sub("", folded) else list(_PART.finditer(folded))
+    parts = [] if len(folded) > 40 or _PART.sub("", folded) else list(_PART.finditer(folded))
     for part in parts:
         if part["speed"]:
             rate = rate._replace(speed=part["speed"].upper())
