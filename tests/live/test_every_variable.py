@@ -37,6 +37,7 @@ AFFECT_NO_HOST = {
         "fabric_rules fabric_missing_hosts fabric_waive fabric_max_change_percent fabric_plan_digest "
         "fabric_require_digest"
     ),
+    "It concerns only what health finds.": "fabric_verify_cabling fabric_health_thresholds fabric_health_metrics",
     "It is consent for one run, and describes no state.": (
         "fabric_allow opensm_allow_restart switch_allow_link_down switch_allow_reset"
     ),

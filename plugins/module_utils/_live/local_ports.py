@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._formats.port_info import PHYSICAL_STATES, STATES
-from .._model.values import format_guid
+from .._model.values import DEFAULT_PKEY, format_guid
 from .libraries import library
 
 _NAME = ctypes.c_char * 20
@@ -34,7 +34,7 @@ class _Port(ctypes.Structure):
         ("gid_prefix", ctypes.c_uint64),
         ("guid", _GUID),
         ("pkey_count", ctypes.c_uint),
-        ("pkeys", ctypes.c_void_p),
+        ("pkeys", ctypes.POINTER(ctypes.c_uint16)),
         ("link_layer", _NAME),
     )
 
@@ -65,6 +65,7 @@ class LocalPort:
     state: str
     is_sm_disabled: bool = False  # It then sends no subnet management packets.
     is_masters: bool = field(default=False, compare=False)  # The manager that last configured it ran on it.
+    default_key_slot: int = field(default=0, compare=False)  # In the kernel's copy of its P_Key table.
 
     @property
     def is_infiniband(self) -> bool:
@@ -182,4 +183,5 @@ def _local_port(port: _Port) -> LocalPort:
         STATES.get(port.state, "down"),
         bool(port.capabilities & _IS_SM_DISABLED),
         port.lid == port.sm_lid,
+        next((slot for slot in range(port.pkey_count) if port.pkeys[slot] & DEFAULT_PKEY == DEFAULT_PKEY), 0),
     )

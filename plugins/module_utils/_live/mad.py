@@ -13,10 +13,11 @@ from typing import NamedTuple
 from .._formats.attributes import Route, Subnet
 from .._model.errors import FabricError
 from .._model.tables import Table
+from .exchange import TIMEOUT_MS, TRIES
 from .keys import Keys
 from .libraries import Address, library
 from .local_ports import LocalPort
-from .pipeline import DIRECTED_ROUTE_CLASS, TIMEOUT_MS, TRIES, Pipeline, Query
+from .pipeline import DIRECTED_ROUTE_CLASS, Pipeline, Query
 
 NODE_DESCRIPTION, NODE_INFO, SWITCH_INFO, PORT_INFO, PKEY_TABLE, _SM_INFO = 0x10, 0x11, 0x12, 0x15, 0x16, 0x20
 KEYS_PER_BLOCK = 32

@@ -23,7 +23,7 @@ def is_known_to_be_protected(port: LocalPort) -> bool:
     if not own or not own["sm_lid"]:
         return False
     request = table_request(_PORT_INFO_RECORDS)._replace(mask=_BY_LID, pattern=struct.pack(">H", own["lid"]))
-    reply = open_sa_client(port, SaAddress(own["sm_lid"], 0, 0), _SA_SECONDS).ask(request)
+    reply = open_sa_client(port, SaAddress(own["sm_lid"], 0, port.default_key_slot), _SA_SECONDS).ask(request)
     if not reply or not reply.records:
         return False
     (raw,) = _PORT_INFO_RECORDS.layout.unpack_from(reply.records[0])

@@ -27,6 +27,9 @@ fabric_plan_digest: null
 fabric_require_digest: false
 fabric_export_hosts: null
 fabric_export_devices: null
+fabric_verify_cabling: false
+fabric_health_thresholds: null
+fabric_health_metrics: null
 fabric_adopt_dir: .
 fabric_discover_from: null
 fabric_discover_accept: null

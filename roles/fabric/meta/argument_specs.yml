@@ -10,7 +10,7 @@ argument_specs:
       fabric_action:
         description: What to do. The playbook of the same name sets it.
         type: str
-        choices: [selfcheck, discover, adopt, validate, export, plan, rehearse, apply, verify, audit]
+        choices: [selfcheck, discover, adopt, validate, export, plan, rehearse, apply, verify, audit, health]
         default: plan
       fabric_managers_group:
         description: The inventory group of this subnet's managers. For the playbooks, give it with C(-e).
@@ -84,7 +84,7 @@ argument_specs:
         type: str
         default: error
       fabric_waive:
-        description: Findings to accept, as C(id) or C(id:subject).
+        description: Findings to accept, as C(id) or C(id:subject), and problems of C(health) by kind or name.
         type: list
         elements: str
       fabric_baseline:
@@ -118,12 +118,25 @@ argument_specs:
         description: The devices that place a host in Slurm's topology, such as V(mlx5_[0-3]) or V(ibp*). Unset means all.
         type: raw
         version_added: 0.3.0
+      fabric_verify_cabling:
+        description: Whether C(verify) also fails on what C(health) finds.
+        type: bool
+        default: false
+        version_added: 0.3.0
+      fabric_health_thresholds:
+        description: By a counter's name in C(perfquery), how much it may grow between two runs of C(health). Null turns it off.
+        type: dict
+        version_added: 0.3.0
+      fabric_health_metrics:
+        description: The C(.prom) file or the folder for the metrics of C(health), such as node_exporter's. By default O(fabric_output_dir).
+        type: path
+        version_added: 0.3.0
       fabric_adopt_dir:
         description: Where C(adopt) puts its C(group_vars) and C(host_vars).
         type: path
         default: .
       fabric_discover_from:
-        description: The saved output of C(ibnetdiscover), for C(discover) to read in place of the fabric.
+        description: The saved output of C(ibnetdiscover), for C(discover) and C(health) to read in place of the fabric.
         type: path
       fabric_discover_accept:
         description:

@@ -17,7 +17,7 @@ from .installation import Installation
 from .instance import Instance
 from .port_choice import bound_port
 from .running_state import RunningState
-from .service import Service, unit_mates
+from .service import Service, ends_with, unit_mates
 
 _START_SECONDS = 10  # OpenSM is ready for signals long before its first sweep ends.
 _STOP_SECONDS = 15  # An ending OpenSM waits for the answers to its queries.
@@ -77,7 +77,8 @@ def run_commands(commands: Sequence[Sequence[str]], timeout: float) -> None:
 def stop(opensm: Installation, running: RunningState, timeout: float) -> None:
     """Through its unit where it has one, since some of those start a daemon again that merely ends."""
     daemon, port_guid = running.daemon, bound_port(running).guid
-    if daemon.unit and not any(each.daemon.unit == daemon.unit for each in opensm.daemons() if each.daemon != daemon):
+    others = [each.daemon for each in opensm.daemons() if each.daemon != daemon]
+    if daemon.unit and not any(ends_with(other, daemon.unit) for other in others):
         output_of(["systemctl", "stop", daemon.unit])
     for number, seconds in ((signal.SIGTERM, _STOP_SECONDS), (signal.SIGKILL, timeout)):
         daemon.process.send(number)

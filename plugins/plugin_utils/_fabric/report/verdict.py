@@ -18,6 +18,7 @@ _NOUNS = {  # In the order of the verdict's line.
     Topic.ROUTES: ("the routes of {}", "host port"),
     Topic.QOS: ("QoS in {}", "reading"),
     Topic.SWITCHES: ("{}", "switch"),
+    Topic.CABLING: ("the cabling of {}", "link"),
 }
 
 

@@ -18,6 +18,7 @@ from ..._task import plain
 from ..plan.building import Plan, make_plan
 from ..run import Run
 from ..state.fabric import live_state
+from .surveying import survey
 
 # Who has read the ports, from the best source on: masters, others in the first task, and anyone in the second.
 _READINGS = ("masters_tables", "tables", "late_tables")
@@ -64,6 +65,8 @@ def complete_reading(run: Run) -> Result:
     workspace, inventory = run.workspace, run.inventory
     if not workspace.has("plans", run.host):
         return {}
+    if inventory.action == "verify" and inventory.is_on("fabric_verify_cabling"):
+        survey(run, "health")
     asked = workspace.load("requests", run.host)
     if (request := replace(run.request, reads_routes=asked.reads_routes)) != asked:
         plan, result = ask_host(run, request)

@@ -13,6 +13,7 @@ from . import (
     discover,
     export,
     finishing,
+    health,
     loading,
     plan,
     reading,
@@ -47,5 +48,6 @@ STEPS: dict[str, Callable[[Run], Result]] = {
     "survey": surveying.survey,
     "selfcheck": selfcheck.selfcheck,
     "audit": audit.audit,
+    "health": health.health,
     "apply_role": apply.apply_role,
 }

@@ -20,6 +20,7 @@ class Topic(str, Enum):
     QOS = "qos"
     SWITCHES = "switches"
     KEYS = "keys"
+    CABLING = "cabling"
 
 
 class Excuse(Enum):
