@@ -6,3 +6,4 @@ minor_changes:
 bugfixes:
   - A new ``m_key`` in the options file is no longer sent to ports that still have the old one.
   - At most two queries are in flight to one device, with four tries of a second each, so that slow switches lose none.
+  - A switch that closes its SSH connection first no longer fails the task.

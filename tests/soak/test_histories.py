@@ -1,5 +1,8 @@
 """Whatever has happened to a site, a run that exits 0 has told the truth, and changed no more than its plan counted."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from support.histories import steps
@@ -17,6 +20,13 @@ SHORT_HISTORIES = {
     "two-checkouts": [steps.apply_from_two_checkouts, steps.cut_off_a_leaf, steps.verify],
 }
 LONG_HISTORIES, STEPS_IN_EACH = 25, 40
+
+
+@pytest.fixture
+def tmp_path():
+    """A short one. The judge reads a daemon's paths from its output, whose lines OpenSM cuts at 127 bytes."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import shlex
 import sys
+import threading
 
 import paramiko
 import pytest
@@ -180,3 +181,15 @@ def test_nothing_but_a_plain_command_is_sent_and_no_reboot_is_confirmed_by_the_w
     with pytest.raises(FabricError, match="not expected and not answered"):
         session.configure("system profile ib split-ready")
     assert not switch.split_ready
+
+
+def test_switch_that_closes_the_connection_first_fails_no_task(switch, monkeypatch):
+    close, client = paramiko.Channel.close, threading.current_thread()
+
+    def close_too_late(channel):
+        close(channel)
+        if threading.current_thread() is client:
+            raise EOFError
+
+    monkeypatch.setattr(paramiko.Channel, "close", close_too_late)
+    assert switch.run("ib_switch_info")["hostname"] == "sw1"

@@ -45,8 +45,12 @@ class SwitchPort:
 
     def disable(self, name: str, seconds: float) -> None:
         """Returns once the switch reports the port disabled."""
-        self._set(NO_CHANGE, DISABLED)
-        if not wait_for(self._is_disabled, min(seconds, TRAINING_SECONDS), what=lambda: f"{name} to be disabled"):
+
+        def is_disabled() -> bool:
+            self._set(NO_CHANGE, DISABLED)  # Each time, since the packet can be lost.
+            return self._is_disabled()
+
+        if not wait_for(is_disabled, min(seconds, TRAINING_SECONDS), 0.5, lambda: f"{name} to be disabled"):
             raise FabricError(f"{name} did not report itself disabled.", cause="mismatch")
 
     def enable(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from ...module_utils._model.errors import FabricError
@@ -119,9 +119,14 @@ class SshLogin:
             )
             self._driver.key_file = key_files  # The constructor takes only one.
             self._driver.key_policy = self
-            resources.callback(self._driver.paramiko_cleanup)  # `disconnect` would type `exit`, even into a question.
+            resources.callback(self._hang_up)
             self._log_in(settings)
             self._resources = resources.pop_all()
+
+    def _hang_up(self) -> None:
+        """netmiko's `disconnect` would type `exit`, even into a question."""
+        with suppress(EOFError, OSError):  # A switch may close the connection between our last two messages.
+            self._driver.paramiko_cleanup()
 
     def _key_files(self, settings: Settings, password: str | None) -> list[str]:
         if settings.private_key_file:
