@@ -46,6 +46,13 @@ def test_a_missing_or_wrong_cable_moves_no_host():
     assert tree([*pairs, (("gpu07", "mlx5_0"), "leaf0-0")]) == TREE
 
 
+def test_a_swap_between_small_leaves_does_not_merge_them():
+    pairs = mesh(["a", "b"], ["spine"]) + hosts_on("b", [1], "mlx5_7") + hosts_on("a", [2], "mlx5_7")
+    for rail in range(7):
+        pairs += hosts_on("a", [0, 1], f"mlx5_{rail}") + hosts_on("b", [2], f"mlx5_{rail}")
+    assert tree(pairs) == {"a": "gpu[00-01]", "b": "gpu02", "spine": "a,b"}
+
+
 def test_the_order_of_the_cables_and_another_host_change_nothing_else():
     pairs = rails() + storage(range(18))
     random.Random(1).shuffle(pairs)

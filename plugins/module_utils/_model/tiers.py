@@ -58,6 +58,7 @@ class Tiers:
                 elif switch_of(near.guid) != switch_of(far.guid):
                     self.cables[switch_of(near.guid)][switch_of(far.guid)] += 1
         self.tier = {**dict.fromkeys(self.cables, 0), **_distances(self._leaves(), self.cables)}
+        self._lower_idle_branches()
         self._lower_idle_switches()
         self.top = max(self.tier.values(), default=0)
 
@@ -69,6 +70,12 @@ class Tiers:
             if len(beside) < 2 or 2 * self._host_ports[switch] > max(beside):
                 leaves.add(switch)
         return leaves
+
+    def _lower_idle_branches(self) -> None:
+        """A few switches beyond many cores are no tier above them, but a pod without hosts."""
+        sizes = Counter(self.tier.values())
+        if top := next((tier for tier in sorted(sizes) if tier >= 2 and sizes[tier] > 10 * sizes[tier + 1]), None):
+            self.tier = {switch: max(0, top - abs(top - tier)) for switch, tier in self.tier.items()}
 
     def _lower_idle_switches(self) -> None:
         """A leaf without hosts is as far from them as a core is. It shows by being cabled like another leaf."""
@@ -90,14 +97,21 @@ class Tiers:
         return found
 
 
-def alike_switches(cabled_to: Mapping[Item, Collection[int]]) -> dict[int, Switches]:
-    """For each switch, those that are like it: more than half of what either serves is cabled to both."""
+def alike_switches(uplinks: Mapping[Item, Mapping[int, int]]) -> dict[int, Switches]:
+    """For each switch, those that are like it: more than half of what either serves is cabled to both.
+
+    `uplinks` counts an item's cables to each switch. A stray cable does not count, where another switch has three.
+    """
+    cablings: Counter[tuple[int, ...]] = Counter()
+    for counts in uplinks.values():
+        most = max(counts.values(), default=0)
+        cablings[tuple(sorted(switch for switch, count in counts.items() if 3 * count > most))] += 1
     served: Counter[int] = Counter()
     shared: Counter[tuple[int, int]] = Counter()
-    for switches, count in Counter(tuple(sorted(set(switches))) for switches in cabled_to.values()).items():
+    for switches, count in cablings.items():
         served.update(dict.fromkeys(switches, count))
         shared.update(dict.fromkeys(combinations(switches, 2), count))
-    alike: dict[int, list[int]] = {switch: [] for switch in served}
+    alike: dict[int, list[int]] = {switch: [] for counts in uplinks.values() for switch in counts}
     for (a, b), count in shared.items():
         if 2 * count > max(served[a], served[b]):
             alike[a].append(b)
