@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,10 +17,10 @@ from ..intent.selectors import fold_hosts
 from .picture.blocks import Block, by_name, islands
 from .picture.devices import Device, Devices, is_as_planned, place_of
 from .plan_json import Data
-from .wording import shortened
 
 _FOLDER = Path(__file__).with_name("picture")
 _MOST_NAMED = 64  # Devices. In a larger fabric each is a dot, until it has a problem or is searched for.
+_LONGEST_RANGE = 30
 _TIERS = {-1: ("host", "hosts"), 0: ("leaf", "leaves"), 1: ("spine", "spines"), 2: ("core", "cores")}
 
 
@@ -81,11 +80,10 @@ def _heading(block: Block) -> str:
 
 
 def _names(block: Block) -> str:
-    """The members as ranges, or the first and the last where their names are not those of hosts."""
+    """The members as a range, or the first and the last where that would be long."""
     names = [device.name for device in block.members]
-    if all(re.fullmatch(r"(?!0x)[\w.-]+", name, re.ASCII) for name in names):
-        return shortened(fold_hosts(names), 32)
-    return " … ".join(dict.fromkeys((names[0], names[-1])))
+    ranges = ", ".join(fold_hosts(names))
+    return ranges if len(ranges) <= _LONGEST_RANGE or len(names) == 1 else f"{names[0]} … {names[-1]}"
 
 
 def _for_script(device: Device) -> dict[str, Any]:

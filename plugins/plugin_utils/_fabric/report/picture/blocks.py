@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from .....module_utils._model.tiers import (
 )
 from .....module_utils._model.topology import Topology
 from .devices import Device, Devices
+
+_MOST_LEAF_BOXES = 40  # Beyond about this many, leaves under the same spines share boxes.
 
 
 @dataclass(eq=False)
@@ -50,6 +53,9 @@ def islands(topology: Topology, devices: Devices) -> list[list[Block]]:
         }
         row = {switch: devices.by_node[switch] for switch in tiers.tier if tiers.tier[switch] == tier}
         tops = [top for top in tops if not cabled[top]] + _row(tier, row, cabled)
+    per_box = math.ceil(sum(top.width for top in tops) / _MOST_LEAF_BOXES)
+    for top in tops if per_box > 1 else ():
+        _join_leaves(top, per_box)
 
     parts = sorted(connected_parts(tiers.cables), key=lambda part: -len(part))
     return [_in_order(top for top in tops if top.members[0].nodes[0] in part) for part in parts]
@@ -66,6 +72,19 @@ def _row(tier: int, switches: Mapping[int, Device], cabled: Mapping[Block, Count
         lower = _in_order(block for block in below.get(each, ()) if block.tier >= 0)
         blocks.append(Block(tier, by_name(map(switches.__getitem__, each)), lower + [Block(-1, hosts)] * bool(hosts)))
     return blocks
+
+
+def _join_leaves(block: Block, per_box: int) -> None:
+    leaves = [lower for lower in block.below if lower.tier == 0]
+    others = [lower for lower in block.below if lower.tier != 0]
+    for lower in others:
+        _join_leaves(lower, per_box)
+    for start in range(0, len(leaves), per_box):
+        joined = leaves[start : start + per_box]
+        hosts = by_name(host for leaf in joined for lower in leaf.below for host in lower.members)
+        switches = by_name(switch for leaf in joined for switch in leaf.members)
+        others.append(Block(0, switches, [Block(-1, hosts)] if hosts else []))
+    block.below = _in_order(others)
 
 
 def by_name(devices: Iterable[Device]) -> list[Device]:

@@ -59,10 +59,13 @@ function show({ numbers, hits = [], own = [], words = [] }) {
   byId("clear").hidden = !isFocused;
 
   const drawn = numbers.map((number) => problems[number - 1]).filter((problem) => isFocused || !problem.waived);
-  let marked = drawn.filter((problem) => isFocused || isSmall || problem.lines.length <= 4).flatMap((problem) => (
-    problem.lines.filter(([a, b]) => problem.lines.length <= 4 || !own.length || own.some(({ index }) => index === a || index === b))));
+  // Of a dead switch's many cables, a search draws only those of the devices that it has found.
+  const isWanted = ([a, b]) => !own.length || own.some(({ index }) => index === a || index === b);
+  let marked = drawn.flatMap(({ lines: its }) => (its.length > FEW_LINES ? its.filter(isWanted) : its));
+  const isCrowded = !isSmall && !own.length && drawn.length > 1 && marked.length > FEW_LINES;
+  if (isCrowded) marked = [];
+  byId("styles").hidden = isCrowded;
   const ends = isFocused ? [...marked, ...cablesOf(own)].flatMap(([a, b]) => [a, b]) : [];
-  if (!isSmall && !isFocused && marked.length > FEW_LINES) marked = marked.map(([a, b, style]) => [a, b, `${style} faint`]);
   lines = [...cablesOf(isSmall ? devices : [], "plain"), ...cablesOf(own, "own"), ...marked];
 
   picture.classList.toggle("focused", isFocused);
@@ -77,7 +80,8 @@ function showDevices(found) {
   const numbers = [...new Set(found.flatMap((device) => device.problems))].sort((a, b) => a - b);
   const what = found.length === 1 ? found[0].name : `${found.length} devices`;
   const count = numbers.length === 1 ? "1 problem" : `${numbers.length || "no"} problems`;
-  const words = [element("h2", {}, found.length ? `${what}: ${count} reported` : "No host or switch has that name or GUID.")];
+  const title = found.length ? `${what}: ${count} reported` : "No host or switch has that name or GUID.";
+  const words = [element("h2", {}, title), ...[...document.querySelectorAll("header .unread")].map((p) => p.cloneNode(true))];
   const own = found.length <= MOST_TABLES ? found : [];
   if (!own.length) words.push(...found.slice(0, MOST_LISTED).map(nameOf), found.length > MOST_LISTED ? "…" : "");
   show({ numbers, hits: found.map((device) => device.index), own, words });
@@ -100,7 +104,8 @@ function drawLines() {
     const [[x1, y1], [x2, y2]] = [Math.min(a, b), Math.max(a, b)].map(centre);
     // Within a row a line arches over what is between. A loop back to the same device arches too.
     const rise = Math.abs(y1 - y2) < 12 ? Math.min(30 + Math.abs(x1 - x2) / 12, 70) : 0, spread = a === b ? 25 : 0;
-    paths.set(`${style} ${x1} ${y1} ${x2} ${y2}`, [style, `M${x1} ${y1}C${x1 - spread} ${y1 - rise} ${x2 + spread} ${y2 - rise} ${x2} ${y2}`]);
+    const shape = `M${x1} ${y1}C${x1 - spread} ${y1 - rise} ${x2 + spread} ${y2 - rise} ${x2} ${y2}`;
+    paths.set(style + shape, [style, shape]);
   }
   const svg = byId("lines");
   svg.replaceChildren();
@@ -112,10 +117,16 @@ function drawLines() {
 }
 
 const isNarrow = () => getComputedStyle(byId("jump")).display !== "none";
-const reveal = () => (picture.querySelector(".hit") || picture).scrollIntoView({ block: picture.querySelector(".hit, .far") ? "center" : "start" });
+
+function reveal() {
+  const hit = picture.querySelector(".hit");
+  if (hit) hit.scrollIntoView({ block: "center" });
+  else picture.scrollIntoView();
+}
+
 function revealResult() {
   if (isNarrow()) byId("side").scrollIntoView();
-  else picture.querySelector(".hit")?.scrollIntoView({ block: "nearest" });
+  else if (picture.querySelector(".hit")) reveal();
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -131,7 +142,9 @@ document.addEventListener("click", ({ target }) => {
 });
 search.addEventListener("input", () => { showSearch(); revealResult(); });
 byId("clear").addEventListener("click", () => { search.value = ""; showSearch(); });
-byId("jump").addEventListener("click", reveal);
+const isAtPicture = () => picture.getBoundingClientRect().top < innerHeight / 2;
+byId("jump").addEventListener("click", () => (isAtPicture() ? byId("side").scrollIntoView() : reveal()));
+addEventListener("scroll", () => { byId("jump").textContent = isAtPicture() ? "List" : "Picture"; });
 new ResizeObserver(drawLines).observe(picture);
 
 // health.html#gpu017 opens with that search.
