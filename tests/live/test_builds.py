@@ -215,7 +215,7 @@ except sa_client.FabricError as error:
     print(chosen.device, error)
 """
     output = manager.tool("env", f"PYTHONPATH={COLLECTIONS}", manager.folder / "python", "-c", script)
-    assert output.startswith("ibsim0 cannot open a_first port 1 for the subnet administrator")
+    assert output.startswith("ibsim0 cannot open a_first port 1 for queries")
 
 
 @only_in_full
