@@ -27,7 +27,8 @@ function nameOf(device) {
 
 // The devices with this name, with or without a domain. Failing that, those with it in their name or a GUID.
 function matches(word) {
-  const exact = devices.filter(({ name }) => `${word}.`.startsWith(`${name.toLowerCase()}.`));
+  const short = word.replace(/\.[\w.-]+$/, "");
+  const exact = devices.filter(({ name }) => [word, short].includes(name.toLowerCase()));
   const digits = word.replace(/^0x|:/g, "");
   return exact.length ? exact : devices.filter(({ name, guids }) => (
     name.toLowerCase().includes(word) || (digits.length > 5 && guids.some((guid) => guid.includes(digits)))));
