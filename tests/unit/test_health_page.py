@@ -126,6 +126,12 @@ def test_problems_mark_their_devices_ports_and_lines():
     assert page.device("gpu09")["about"] == "host, rack R7, U12"
 
 
+def test_a_nameless_adapter_goes_by_the_plans_name():
+    topology = cabled(hosts_on("a", [1]))
+    topology.names.clear()
+    assert Page(topology, problem({"end": end("gpu01 mlx5_0"), "found": end("a")})).marked("bad") == {"gpu01", "a"}
+
+
 def test_a_partial_reading_does_not_look_clean():
     assert "headline passed" in Page(Topology()).html
     page = Page(Topology(), unread=["sm is unreachable."])

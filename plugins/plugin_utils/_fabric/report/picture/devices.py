@@ -80,7 +80,10 @@ class Devices:
         for device in dict.fromkeys([*self.culprits(problem), *map(self.at, _ends(problem))]):
             device.problems.append(number)
         for end in _ends(problem):
-            self.at(end).place = self.at(end).place or place_of(end)
+            device = self.at(end)
+            device.place = device.place or place_of(end)
+            if device.name in device.guids:  # The fabric has no name for it, and a cabling plan may.
+                device.name = end["device"]
             if socket := _socket(end):
                 self._problems_at.setdefault(socket, []).append(number)
         for cable in problem["cables"]:
