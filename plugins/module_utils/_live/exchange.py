@@ -21,7 +21,7 @@ STRANGERS = "strangers"  # The nodes that have yet to say who they are. Any two 
 # Management packets have no flow control, so a device drops what it cannot take.
 _FOR_EACH_DEVICE = 2  # As in libibnetdisc and NVIDIA's OpenSM.
 _IN_ALL = 8
-_GRACE_MS = 50  # The kernel should have reported a timeout by then.
+_TIMER_SLACK, _GRACE_MS = 9 / 8, 50  # The kernel should have reported a timeout by then. Its timers round up.
 _PACKET_SIZE = 256
 _REPLY = struct.Struct(">4xH6xI48x64s")  # Status, transaction, attribute's data.
 _ERROR_BITS = 0x7FFF
@@ -39,6 +39,7 @@ class Exchange:
         self.request, self._reply = (ctypes.create_string_buffer(self.header_size + _PACKET_SIZE) for _side in "io")
         self._length = ctypes.c_int()
         self._length_pointer = ctypes.byref(self._length)
+        self._overdue: set[int] = set()  # The transactions whose timeout the kernel has not reported in time.
 
     def answers(
         self,
@@ -52,7 +53,7 @@ class Exchange:
         `send` gets a transaction and a query's index, and tells whether it has sent that. Each try can cost a timeout,
         so past `patient_until` the first query that stays unanswered ends them all.
         """
-        patience = (timeout_ms + _GRACE_MS) / 1000
+        patience = (timeout_ms * _TIMER_SLACK + _GRACE_MS) / 1000
         while True:
             while next_query := batch.next_query():
                 transaction, index = next_query
@@ -63,7 +64,9 @@ class Exchange:
             if not batch.deadlines:
                 break
             oldest, deadline = next(iter(batch.deadlines.items()))
-            transaction, is_lost, data = self._receive(deadline) or (oldest, True, None)
+            if not (received := self._receive(deadline)):
+                self._overdue.add(oldest)
+            transaction, is_lost, data = received or (oldest, True, None)
             if not is_lost:
                 batch.note_answer(transaction, data)
             elif batch.note_loss(transaction) and time.monotonic() > patient_until:
@@ -74,6 +77,9 @@ class Exchange:
         """Whether the request has left. Any error but the `tolerated` one fails."""
         if self.umad.umad_send(self._port, self._agent, self.request, _PACKET_SIZE, timeout_ms, 0) >= 0:
             return True
+        _status, transaction, _data = _REPLY.unpack_from(self.request, self.header_size)
+        if ctypes.get_errno() == errno.EINVAL and transaction in self._overdue:
+            return True  # The kernel still holds the last try, and refuses a second with its transaction.
         if tolerated and ctypes.get_errno() == tolerated:
             return False
         raise FabricError(f"cannot send through the local InfiniBand port: {os.strerror(ctypes.get_errno())}.")
