@@ -6,10 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import applying, large_inputs, switches
+from bench import applying, health, large_inputs, switches
 
 PARTS = {
     "apply": applying.compare,
+    "health": health.compare,
     "validate": large_inputs.compare_validate,
     "edit": large_inputs.compare_edit,
     "split": switches.compare,

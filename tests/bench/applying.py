@@ -76,7 +76,7 @@ class Bench:
 
 
 @contextmanager
-def _bench_on(folder, topology):
+def bench_on(folder, topology):
     tenancy = Tenancy(topology, 8)
     dump = Site(folder / "dump", topology=topology).topology_file
     options = {"force_log_flush": True, "sweep_interval": 0}
@@ -90,7 +90,7 @@ def _bench_on(folder, topology):
 
 def compare(folder, options):
     topology = load_topology(options.topology) if options.topology else topology_of(options.hosts)
-    with _bench_on(folder, topology) as bench:
+    with bench_on(folder, topology) as bench:
         yield f"The fabric has {len(topology.end_ports())} ports."
         bench.apply_a_move("-e", "fabric_allow=mass_change")
         floor, usual, move, idle = in_turns(
@@ -108,7 +108,7 @@ def compare(folder, options):
 
 
 def run_once_on_largest(folder, _options):
-    with _bench_on(folder, topology_of(10_000)) as bench:
+    with bench_on(folder, topology_of(10_000)) as bench:
         costs = {"apply": bench.apply_a_move("-e", "fabric_allow=mass_change"), "verify": bench.fabric("verify")}
     for action, cost in costs.items():
         yield f"{action} on 10,000 hosts: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB"

@@ -14,6 +14,7 @@ from support.modules import COLLECTIONS
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # Of the largest process.
+    cpu_seconds: float = 0  # Without those of the simulator and of OpenSM.
 
 
 # A child's peak memory starts at that of its parent, so a small process stands in between.
@@ -21,12 +22,17 @@ _METER = """
 import resource, subprocess, sys, time
 start = time.monotonic()
 subprocess.run(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
-print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.monotonic() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 """
 
 
 def cost_of_playbook(*arguments):
-    command = [sys.executable, "-c", _METER, Path(sys.executable).with_name("ansible-playbook"), *map(str, arguments)]
+    return cost_of(Path(sys.executable).with_name("ansible-playbook"), *arguments)
+
+
+def cost_of(*words):
+    command = [sys.executable, "-c", _METER, *map(str, words)]
     environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS)}
     run = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr[-3000:]
@@ -46,6 +52,8 @@ def write_play(path, *tasks, hosts="all"):
 
 def row(work, ours, other, unit="s", at_most=None, at_least=None):
     ratio = ours / other
+    if not at_most and not at_least:
+        return f"{work}: {ratio:.2f} times ({ours:.2f} / {other:.2f} {unit})"
     target, is_met = (
         (f"at most {at_most}", ratio <= at_most) if at_most else (f"at least {at_least}", ratio >= at_least)
     )

@@ -8,10 +8,8 @@ import struct
 from collections.abc import Hashable, Sequence
 
 from .._formats.attributes import Route
-from .exchange import STRANGERS, TIMEOUT_MS, TRIES, Batch, Exchange
+from .exchange import STRANGERS, TIMEOUT_MS, Batch, Exchange
 from .keys import Keys
-
-__all__ = ["DIRECTED_ROUTE_CLASS", "MOST_HOPS", "TIMEOUT_MS", "TRIES", "Pipeline", "Query"]
 
 Query = tuple[Route, int, int]  # The route, the attribute and its modifier.
 

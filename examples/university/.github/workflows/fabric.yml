@@ -23,7 +23,7 @@ jobs:
       - name: Validate
         run: ansible-playbook -i hosts.yml ibfabric.core.validate
 
-  # These two need a runner that can reach the subnet managers and has the collection.
+  # These three need a runner that can reach the subnet managers and has the collection.
   apply:
     if: github.event_name == 'push' || github.event_name == 'workflow_dispatch'
     runs-on: [self-hosted, fabric]
@@ -43,3 +43,13 @@ jobs:
       - uses: actions/checkout@v4
       - name: Verify
         run: ansible-playbook -i hosts.yml ibfabric.core.verify
+
+  health:
+    if: always() && github.event_name == 'schedule'
+    needs: verify
+    runs-on: [self-hosted, fabric]
+    concurrency: fabric
+    steps:
+      - uses: actions/checkout@v4
+      - name: Check the cables and links # Outside the checkout, so that the counters' last reading is kept.
+        run: ansible-playbook -i hosts.yml ibfabric.core.health -e "fabric_output_dir=$HOME/fabric-health"
