@@ -22,6 +22,10 @@ def wrapped(width):
     return "\n".join(line[start : start + width] for line in lines for start in range(0, len(line) or 1, width))
 
 
+STAMPS = (
+    *("[2025-01-02 03:04:05.678] ", "[Thu Jan 02 03:04:05.678 2025] ", "[2025-01-02T03:04:05.678Z] ", "03:04:05: "),
+    *("2025-01-02 03:04:05 ", "2025-01-02T03:04:05,678+01:00 ", "Jan  2 03:04:05 ", "1/2/2025 03:04:05 PM "),
+)
 LOGS = {
     "tabs as spaces": DUMP.expandtabs(),
     "tabs dropped": DUMP.replace("\t", ""),
@@ -36,7 +40,7 @@ LOGS = {
     "less, within a line": DUMP.replace("lid", "li \b:\x1b[K\r\x1b[Kd"),
     "lines": paged("\x1b[7mlines 1-23\x1b[27m\x1b[K\r\x1b[K"),
     "backspaces": paged(" -- Press q -- " + "\b" * 15 + " " * 15 + "\b" * 15),
-    "time stamps": re.sub(r"(?m)^", "[2025-01-02 03:04:05.678] ", DUMP),
+    **{f"time stamps as {stamp}": re.sub(r"(?m)^", stamp, DUMP) for stamp in STAMPS},
     "warnings": paged("ibwarn: [7] mad_rpc: _do_madrpc failed; dport (DR path slid 0; dlid 0; 0,1,3)\n"),
     "wrapped and paged": paged("--More--\r        \r", wrapped(80)),
     **{f"wrapped at {width}": wrapped(width) for width in range(60, 100)},
@@ -46,6 +50,12 @@ LOGS = {
 @pytest.mark.parametrize("kind", LOGS)
 def test_log_reads_as_the_clean_dump(kind):
     assert parse_dump(LOGS[kind]) == parse_dump(DUMP)
+
+
+@pytest.mark.parametrize("prefix", ["sm01: ", "> ", "    12\t"])
+def test_other_text_before_each_line_is_named(prefix):
+    with pytest.raises(FabricError, match=f"lines start with text such as '{prefix.strip()}'"):
+        parse_dump(re.sub(r"(?m)^", prefix, DUMP))
 
 
 @pytest.mark.parametrize("width", range(60, 100))

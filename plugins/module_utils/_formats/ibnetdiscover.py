@@ -27,6 +27,8 @@ _MAY_BE_DATA = re.compile(r"\s*(\[\d+\]|(Switch|Ca|Hca|Rt|SW|CA|RT)\s*\d)")
 _WHOLE_LINE = re.compile(
     r"""\s*(\[.*\dx[A-Z]DR(10)?|Switch.*lmc \d+|(Ca|Hca|Rt).*#\s*".*"|(SW|CA|RT).*' - '.*' \)|(SW|CA|RT)[^(]*'.*')\s*"""
 )
+# As pdsh, `cat -n` or a mail's quoting leave a switch's cable.
+_PREFIXED = re.compile(r'(?m)^ {0,8}([^\s\[\x1b][^\n\[]{0,60})\[\d+\]\s*"[SHR]-[0-9a-f]{16}"\[\d+\].*DR(?:10)?\r?$')
 _MOST_ROWS = 4  # That one line takes on a screen.
 
 
@@ -62,6 +64,11 @@ def parse_dump(text: str) -> Topology:
         except FabricError:
             with located(f"line {number}"):
                 raise
+    if not builder.has_cables and (prefixed := _PREFIXED.search(text)):
+        raise FabricError(
+            f"its lines start with text such as {prefixed[1].strip()!r}, which ibnetdiscover did not print. Take that "
+            "off, or save the output with ibnetdiscover > FILE."
+        )
     return builder.finished()
 
 
@@ -88,6 +95,10 @@ class _Builder:
         self.described: set[int] = set()  # Nodes with a record of their own. The -p format has none.
         self._far_ends: dict[Socket, Socket] = {}
         self._owners: dict[int, int] = {}  # By port GUID, its node.
+
+    @property
+    def has_cables(self) -> bool:
+        return bool(self._topology.links)
 
     def node(self, kind: str, guid_digits: str, description: str | None, port_count: int = 1) -> Node:
         guid = int(guid_digits, 16)
@@ -132,7 +143,7 @@ class _Builder:
         self._topology.links.append(Link(a, b, speed))
 
     def finished(self) -> Topology:
-        if not self._topology.links:
+        if not self.has_cables:
             raise FabricError("there is no cable in it. Save the whole output of ibnetdiscover, as UTF-8 or ASCII.")
         if self.described and (missing := self._topology.nodes.keys() - self.described):
             raise FabricError(

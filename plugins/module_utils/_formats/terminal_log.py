@@ -7,9 +7,11 @@ from collections.abc import Callable
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])|[\0\x07\x0e\x0f]")
 _PROMPT_WITHIN_A_LINE = re.compile(r"(?<= \x08)[^\r\n\x08]*\r")  # less wraps a line with a space and a backspace.
+_TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[-+]\d\d:?\d\d| ?[AP]M| UTC)?"
+_BARE_STAMP = rf"(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}[ T]|[a-z]{{3}} [ \d]\d )?{_TIME}:?(?: |$)"
 _BEFORE_THE_TEXT = re.compile(
     r"^ *(?:(?:<?-+ ?\(?more\)? ?-+>?(?:\(\d+%\))?|lines \d+-\d+(?:/\d+)?(?: \d+%)?|\(END\)|:(?=\[|Switch|Ca|Rt|SW))"
-    r"|\[[-/. \w]*\d\d:\d\d:\d\d[. \d]*\] ?)",  # A pager's prompt, or the log's time stamp.
+    rf"|\[[-/. \w]*{_TIME}[. \d]*\] ?|{_BARE_STAMP})",  # A pager's prompt, or the log's time stamp.
     re.IGNORECASE | re.MULTILINE,
 )
 
