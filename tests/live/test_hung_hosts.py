@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import Link
-from support.labs import host, wait_until
+from support.labs import QUICK_TAKEOVER, host, wait_until
 from support.sites import Site, tenants, topology_of
 
 LEAF2, SPINE1 = "0002c90200b00002", "0002c90200c00001"
@@ -22,6 +22,10 @@ def switch_port_state(lab, number):
     return re.search(
         r"PhysLinkState:\.*(\w+)", lab.master.tool("smpquery", "-D", "portinfo", route, str(number % 2 + 1))
     )[1]
+
+
+def cut_off(name, *more_consent):
+    return {"fabric_also_quarantine": name, "fabric_allow": [f"link_down:{name}", *more_consent]}
 
 
 def drop_all(lab, number, percent=100):
@@ -44,8 +48,7 @@ def test_others_change_while_a_host_hangs_and_then_it_is_quarantined(start_tenan
     assert "accepted: tables and rules (no answer from node0003)" in run.result["summary"]
     assert lab.master.slots("-D", "0,1,21,3,2")[0] == "7fff"
 
-    cut = {"fabric_also_quarantine": "node0003", "fabric_allow": "link_down:node0003"}
-    run = site.run("apply", **WITHOUT_NODE5, **ENDLESS, **cut)
+    run = site.run("apply", **WITHOUT_NODE5, **ENDLESS, **cut_off("node0003"))
     assert [phase["step"] for phase in run.result["phases"]] == ["take_links_down", "write"]
     assert [switch_port_state(lab, number) for number in (2, 3)] == ["LinkUp", "Disabled"]
     assert host(3) not in lab.master.partitions.read_text()
@@ -131,15 +134,15 @@ def test_observer_does_not_wait_for_a_hung_host(start_lab, start_ufm, tmp_path):
     assert switch_port_state(lab, 3) == "Disabled"
 
 
+def forget_node1(topology, cables):
+    cable = cables[int(host(1), 16)]
+    del topology.nodes[cable.a.node], topology.names[int(host(1), 16)]
+    topology.links[:] = [link for link in topology.links if cable.a not in link]
+
+
 @pytest.mark.only_in_full
 def test_hung_host_that_the_topology_lacks(start_tenant_site):
     site = start_tenant_site()
-
-    def forget_node1(topology, cables):
-        cable = cables[int(host(1), 16)]
-        del topology.nodes[cable.a.node], topology.names[int(host(1), 16)]
-        topology.links[:] = [link for link in topology.links if cable.a not in link]
-
     rewrite_topology(site, forget_node1)
     drop_all(site.lab, 1)
     assert "no answer from whatever is cabled to leaf0/2" in site.run("apply", **WITHOUT_NODE5).result["summary"]
@@ -151,19 +154,75 @@ def test_hung_host_that_the_topology_lacks(start_tenant_site):
     site.fail("apply", "silent_port:leaf0/2")
 
 
+def swap_node2_and_node3(topology, cables):
+    two, three = (cables[int(host(number), 16)] for number in (2, 3))
+    topology.links[:] = [link for link in topology.links if two.a not in link and three.a not in link]
+    topology.links += [Link(two.a, three.b, two.speed), Link(three.a, two.b, three.speed)]
+
+
 def test_stale_topology_takes_no_other_hosts_link_down(start_tenant_site):
     site = start_tenant_site()
-
-    def swap_node2_and_node3(topology, cables):
-        two, three = (cables[int(host(number), 16)] for number in (2, 3))
-        topology.links[:] = [link for link in topology.links if two.a not in link and three.a not in link]
-        topology.links += [Link(two.a, three.b, two.speed), Link(three.a, two.b, three.speed)]
-
     rewrite_topology(site, swap_node2_and_node3)
     drop_all(site.lab, 3)
-    cut = {"fabric_also_quarantine": "node0003", "fabric_allow": "link_down:node0003"}
-    site.fail("apply", "no answer on leaf1/2, .* It may be node0003", **cut)
+    site.fail("apply", "no answer on leaf1/2, .* It may be node0003", **cut_off("node0003"))
     assert [switch_port_state(site.lab, number) for number in (2, 3)] == ["LinkUp", "LinkUp"]
+
+
+@pytest.mark.only_in_full
+def test_consent_to_silence_does_not_excuse_a_link_that_stays_up(start_tenant_site):
+    site = start_tenant_site()
+    rewrite_topology(site, swap_node2_and_node3)
+    site.lab.hang(3)
+    site.fail("apply", "link of node0003 may still be up.*leaf1/2", **cut_off("node0003", "silent_port:leaf1/2"))
+    assert switch_port_state(site.lab, 3) == "LinkUp"
+    assert host(3) not in site.lab.master.partitions.read_text()
+
+    site.lab.wake(3)
+    site.lab.command(f'Error "S-{LEAF2}" 100')
+    behind = cut_off("node0005", "silent_port:node[0004-0005]")
+    site.fail("apply", "link of node0005 cannot be taken down", **behind, **WITHOUT_NODE3)
+
+
+@pytest.mark.only_in_full
+def test_disabled_link_is_not_taken_for_another_silent_one(start_tenant_site):
+    site = start_tenant_site()
+    rewrite_topology(site, forget_node1)
+    site.lab.hang(1)
+    site.lab.hang(3)
+    site.run("apply", **cut_off("node0003"))
+    assert [switch_port_state(site.lab, number) for number in (1, 3)] == ["LinkUp", "Disabled"]
+    assert not site.run("apply", **cut_off("node0003")).changed
+
+
+@pytest.mark.only_in_full
+def test_masters_link_is_refused_and_a_standbys_goes_down_last(start_tenant_site):
+    site = start_tenant_site(managers=2)
+    site.variables["fabric_waive"].append("quarantined-manager")
+    site.fail("apply", "lab-sm1 .* cannot take its own link down", **cut_off("node0000"))
+    assert switch_port_state(site.lab, 0) == "LinkUp"
+
+    run = site.run("apply", **cut_off("node0001"), **WITHOUT_NODE5)
+    assert [phase["step"] for phase in run.result["phases"]] == ["write", "write", "take_links_down"]
+    assert "lab-sm2 is quarantined, and cannot take over" in run.result["summary"]
+    assert [switch_port_state(site.lab, number) for number in (0, 1)] == ["LinkUp", "Disabled"]
+    assert host(5) not in site.lab.managers[1].partitions.read_text()
+
+
+@pytest.mark.only_in_full
+@pytest.mark.parametrize("is_hung", [True, False], ids=["hung", "unplugged"])
+def test_standby_that_is_cut_off_holds_nothing_up(start_tenant_site, is_hung):
+    site = start_tenant_site(managers=2, options=QUICK_TAKEOVER)
+    site.variables.update(ENDLESS)
+    lab, standby = site.lab, site.lab.managers[1]
+    if is_hung:
+        lab.hang(1)
+    else:
+        lab.console("Unlink", 1)
+    run = site.run("apply", **WITHOUT_NODE5, **(cut_off("node0001") if is_hung else {}))
+    assert "Not proved, and accepted: managers (lab-sm2" in run.result["summary"]
+    assert lab.master.slots("-D", "0,1,21,3,2")[0] == "7fff"
+    assert standby.partitions.read_text() == lab.master.partitions.read_text()
+    assert (switch_port_state(lab, 1) == "Disabled") == is_hung
 
 
 @pytest.mark.only_in_full

@@ -42,6 +42,7 @@ class PortTables:
     adapters: Mapping[int, int] = field(default_factory=dict)  # Each port's node GUID, where that is not its own.
     silent_sockets: Collection[Socket] = ()  # Those of the places in `silent` that are the end of a cable.
     routes: Routes | None = None  # Read only on request.
+    disabled_sockets: Collection[Socket] = ()
 
     def state_on(self, ports: Collection[int]) -> str | None:
         """The state of the subnet manager on any of these ports."""
@@ -61,6 +62,7 @@ class PortTables:
             "adapters": list(self.adapters.items()),
             "silent_sockets": self.silent_sockets,
             "routes": self.routes,
+            "disabled_sockets": self.disabled_sockets,
         }
 
     @classmethod
@@ -80,4 +82,5 @@ class PortTables:
             dict(data["adapters"]),
             [Socket(*socket) for socket in data["silent_sockets"]],
             Routes(*data["routes"]) if data["routes"] else None,
+            [Socket(*socket) for socket in data["disabled_sockets"]],
         )

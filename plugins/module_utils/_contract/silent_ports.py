@@ -16,11 +16,12 @@ UNNAMED = (1 << 64) - 1  # Among port GUIDs, it stands for any adapter that only
 class SilentPorts(NamedTuple):
     owed: Collection[int] = ()  # Their tables change, and they may be among the silent ones.
     off: Collection[int] = ()  # These are not among them: they have no link, or this run takes it down.
+    is_cut_off: bool = False  # This manager's own port is silent or down, so it loads its files and is not waited for.
     changed_must_answer: bool = False  # Set where no verdict follows that would judge them.
 
     def as_change(self) -> Change:
         """How a fabric's plan tells a manager."""
-        hints = [sorted(self.owed), sorted(self.off)]
+        hints = [sorted(self.owed), sorted(self.off), self.is_cut_off]
         return Change(Area.CONSEQUENCE, SILENT_PORT, "Some ports cannot be read.", None, hints=hints)
 
     @classmethod

@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 from .._model.topology import ADAPTER, ROUTER, SWITCH, EndPort, Link, Node, Socket, Topology
 from .._model.values import format_guid, guid_and_description
-from .port_info import ACTIVE, LINK_UP, PortInfo, enforced_directions, key_and_level, logical_state, physical_state
+from .port_info import (
+    ACTIVE,
+    DISABLED,
+    LINK_UP,
+    PortInfo,
+    enforced_directions,
+    key_and_level,
+    logical_state,
+    physical_state,
+)
 
 Route = tuple[int, ...]  # The port by which to leave each node on the way.
 
@@ -42,6 +51,7 @@ class Subnet:
     manager_ports: list[int] = field(default_factory=list)
     # What each port's switch could enforce, and does not.
     unenforced: dict[int, set[str]] = field(default_factory=dict)
+    disabled_sockets: list[Socket] = field(default_factory=list)
 
 
 def subnet_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortReplies], local_port: int) -> Subnet:
@@ -76,6 +86,7 @@ def subnet_of(nodes: Mapping[int, NodeReplies], ports: Mapping[Socket, PortRepli
     subnet.ports = {port.guid: port for port in subnet.topology.end_ports()}
     sockets = subnet.topology.sockets()
     subnet.protection = {guid: key_and_level(ports[socket].port_info) for guid, socket in sockets.items()}
+    subnet.disabled_sockets = [socket for socket, port in ports.items() if physical_state(port.port_info) == DISABLED]
     subnet.inactive = {
         port.guid
         for socket, port in ports.items()

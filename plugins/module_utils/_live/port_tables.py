@@ -23,4 +23,5 @@ def read_port_tables(access: Access, subnet: Subnet, routes: Routes | None = Non
         {port: node.guid for node in nodes for port in node.port_guids.values() if port != node.guid},
         subnet.silent_sockets,
         routes,
+        subnet.disabled_sockets,
     )

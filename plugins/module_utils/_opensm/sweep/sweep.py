@@ -88,6 +88,8 @@ class Sweep:
         With `awaited`, only those ports are read, as long as all goes well. The caller must read the others.
         A hung host is never waited for. If its table has changed, that stays on record until it has been read.
         """
+        if self._silent.is_cut_off:
+            return self.signal_only()
         self._wait_until_ready()
         watch = SweepWatch(self._daemon, self._access())
         PortKeys.of(self._access().port, self._state, {}).hand_out(self._seconds_left)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ....module_utils._contract.change import LINK_DOWN, Area, Change, Drift, Stage
+from ....module_utils._model.errors import first_few
 from ....module_utils._model.values import format_guid
 from ..intent.resolving import FabricIntent
 from ..state.fabric import FabricState
-from ..state.sight import sight_of
+from ..state.sight import Sight, sight_of
+from .silent_ports import stranger_names
 
 
 def add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
@@ -22,7 +26,10 @@ def add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
     elif state.has_master and intent.links_down.intersection(state.master.ports):
         host.refusals.append(f"{state.master.name} is master, so its link must stay up. Leave it out of {LINK_DOWN}.")
 
-    ports = sorted(intent.links_down & {*read.tables, *sight_of(intent.topology, read).silent})
+    sight = sight_of(intent.topology, read)
+    if intent.request.action != "verify":  # Its verdict says so.
+        host.warnings += [f"{LINK_DOWN}: {why}" for _ports, why in links_left_up(intent, sight)]
+    ports = sorted(intent.links_down & {*read.tables, *sight.silent})
     if not ports:
         return
     cables, names = intent.topology.all_port_cables(), intent.selectors.name(ports)
@@ -37,3 +44,18 @@ def add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
     host.changes.append(
         Change(Area.QUARANTINED_LINKS, names, summary, Stage.LINKS_DOWN, drift=drift, items=[*sockets], hints=sockets)
     )
+
+
+def links_left_up(intent: FabricIntent, sight: Sight) -> Iterator[tuple[set[int], str]]:
+    """The ports that link_down names and whose switch ports cannot be told or reached, with the reason."""
+    name = intent.selectors.name
+    if ports := intent.links_down & sight.behind_silent_switches:
+        yield ports, f"the link of {name(ports)} cannot be taken down, since its switch does not answer."
+    elsewhere = intent.links_down & sight.off - sight.disabled
+    if elsewhere and sight.strangers:
+        why = (
+            f"the link of {name(elsewhere)} may still be up. It is not where the topology has it, and something on "
+            f"{first_few(stranger_names(intent, sight.strangers))} does not answer. Mend its cable in the topology, "
+            f"or leave it out of {LINK_DOWN} if it is off."
+        )
+        yield elsewhere, why

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ....module_utils._contract.change import LINK_DOWN, Area, Change, Consent, sweep
+from ....module_utils._contract.host_plan import MASTER, STOPPED
 from ....module_utils._contract.silent_ports import SILENT_PORT, UNNAMED, SilentPorts, named_ports, touched_among
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.findings import Finding
@@ -36,7 +37,7 @@ def unproved_in(intent: FabricIntent, state: FabricState, sight: Sight, changing
         others = [*map(EndPort, {UNNAMED, *named_ports([*master.before.rules, *master.after.rules])} - known)]
         before, after = master.tables_of(others, after=False), master.tables_of(others)
         suspects = {*touched, *earlier, *(port for port in after if before[port] != after[port])}
-        suspects -= {*read.tables, *sight.silent, *sight.out_of_sight}
+        suspects -= {*read.tables, *sight.silent, *sight.out_of_sight, *sight.disabled}
     return Unproved(sight.hung & touched, sight.out_of_sight & touched, suspects)
 
 
@@ -70,11 +71,21 @@ def add_silent_ports(intent: FabricIntent, state: FabricState, changing: Collect
         state.plans[master.name].warnings += _warnings(intent, sight, unproved.hung & allowed, going_down)
 
     owed = unproved.hung | unproved.hidden | unproved.suspects
-    if owed or going_down or sight.hung:
+    cut_off = _cut_off_managers(state)
+    if owed or going_down or sight.hung or cut_off:
         off = {*changing, *master.reported.unproved_ports, UNNAMED} - state.port_tables.tables.keys()
-        told = SilentPorts(owed, (off | going_down) - (owed - sight.mute)).as_change()
+        off = (off | going_down) - (owed - sight.mute)
         for manager in state.managers:
-            state.plans[manager.name].changes.append(told)
+            state.plans[manager.name].changes.append(SilentPorts(owed, off, manager.name in cut_off).as_change())
+
+
+def _cut_off_managers(state: FabricState) -> list[str]:
+    """The running managers whose own ports are silent or down. They must not hold up the master."""
+    read = state.port_tables
+    if not read or not state.has_master:
+        return []
+    running = [manager for manager in state.managers if manager.state not in (MASTER, STOPPED)]
+    return [manager.name for manager in running if not any(map(read.tables.get, manager.ports))]
 
 
 def silent_without_consent(intent: FabricIntent, state: FabricState) -> list[str]:
@@ -83,8 +94,7 @@ def silent_without_consent(intent: FabricIntent, state: FabricState) -> list[str
         return []
     sight = sight_of(intent.topology, state.port_tables)
     allowed = silent_targets(intent.request.consent, intent.selectors)
-    behind_silent_switches = (port for switch in sight.silent_switches for port in sight.missing_switches[switch])
-    ports = {*sight.hung, *behind_silent_switches} - allowed.ports - intent.links_down
+    ports = (sight.hung | sight.behind_silent_switches) - allowed.ports - intent.links_down
     return [*intent.selectors.fold(ports), *stranger_names(intent, strangers_without_consent(intent, sight))]
 
 

@@ -11,6 +11,7 @@ from ....module_utils._model.topology import Socket, Topology
 @dataclass
 class Sight:
     off: set[int] = field(default_factory=set)  # Its switch port has no link, or one to something else.
+    disabled: set[int] = field(default_factory=set)  # Those among them whose switch ports are all disabled.
     silent: set[int] = field(default_factory=set)  # Its switch port has a link, and nothing answers there.
     mute: set[int] = field(default_factory=set)  # It was found, and gave no table.
     # By node GUID, the switches that were not reached, each with the ports of hosts behind it that were not either.
@@ -26,6 +27,10 @@ class Sight:
     def out_of_sight(self) -> set[int]:
         return {port for ports in self.missing_switches.values() for port in ports}
 
+    @property
+    def behind_silent_switches(self) -> set[int]:
+        return {port for switch in self.silent_switches for port in self.missing_switches[switch]}
+
 
 def sight_of(topology: Topology, read: PortTables) -> Sight:
     nodes, sight = topology.nodes, Sight(mute={port for port, table in read.tables.items() if not table})
@@ -35,6 +40,7 @@ def sight_of(topology: Topology, read: PortTables) -> Sight:
         return sight
     sight.missing_switches = {node.guid: set() for node in absent.values() if node.is_switch}
     cables, explained = topology.all_port_cables(), set[Socket]()
+    disabled = set(read.disabled_sockets)
     for port, node in absent.items():
         ends = {cable.b for cable in cables.get(port, ())}
         if ends & silent:
@@ -45,6 +51,8 @@ def sight_of(topology: Topology, read: PortTables) -> Sight:
                 sight.missing_switches[end.node].add(port)
         else:  # A missing switch's own port is among these: it carries no one's traffic.
             sight.off.add(port)
+            if ends and ends <= disabled:
+                sight.disabled.add(port)
     links = topology.cables() if silent - explained else {}
     for socket in sorted(silent - explained):
         if socket in links and links[socket].b.node in sight.missing_switches:

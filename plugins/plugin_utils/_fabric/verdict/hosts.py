@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._contract.change import Area, Drift
-from ....module_utils._contract.host_plan import MASTER, STANDBY
+from ....module_utils._contract.host_plan import MASTER, STANDBY, STOPPED
 from ....module_utils._contract.partition_rules import differing_keys
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.values import format_guid
@@ -91,9 +91,13 @@ def _absent_hosts(plan: Plan) -> Iterator[Objection]:
 
     for manager in state.managers:
         name, read = manager.name, state.port_tables
-        if manager.state not in (MASTER, STANDBY) and manager.reported.is_wanted:
+        is_unseen = bool(read and read.tables.keys().isdisjoint(manager.ports))
+        if is_unseen and manager.state not in (MASTER, STOPPED) and plan.intent.links_down.intersection(manager.ports):
+            drift = Drift("manager-down", f"{name} is quarantined, and cannot take over without its link.")
+            yield Objection(Topic.MANAGERS, drift, [name], NOT_PROVED, Excuse.IN_APPLY)
+        elif manager.state not in (MASTER, STANDBY) and manager.reported.is_wanted:
             yield absent(Topic.MANAGERS, name, "manager-down", f"{name} is {manager.state}.")
-        elif manager.state == STANDBY and read and read.tables.keys().isdisjoint(manager.ports):
+        elif manager.state == STANDBY and is_unseen:
             yield absent(Topic.MANAGERS, name, "manager-down", f"{name} runs, but {state.reader} does not see it.")
     for name in state.unreachable:
         yield absent(Topic.MANAGERS, name, "manager-down", f"{name} is unreachable.")

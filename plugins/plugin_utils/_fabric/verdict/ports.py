@@ -10,6 +10,7 @@ from ....module_utils._contract.port_tables import PortTables, Routes
 from ....module_utils._model.errors import first_few
 from ..plan.building import Plan
 from ..plan.proofs import prove_rules_on_ports
+from ..plan.quarantined_links import links_left_up
 from ..state.sight import Sight
 from .claims import NOT_PROVED, Excuse, Objection, Topic
 from .isolation import isolation_objections
@@ -42,6 +43,8 @@ def port_objections(plan: Plan, read: PortTables, sight: Sight, changed: Collect
     for unread in (*hung, *unread_switches(plan, read, sight)):
         yield unread
         yield from _what_rests_on(plan, read, unread)
+    for ports, why in links_left_up(plan.intent, sight):
+        yield Objection(Topic.TABLES, Drift("change", why), ports, NOT_PROVED)
     yield from _rules(plan, read)
     yield from isolation_objections(plan)
     if read.routes and read.routes.has_lost_keys:
