@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ....module_utils._contract.change import LINK_DOWN, Area, Change, Drift, Stage
 from ....module_utils._model.errors import first_few
@@ -46,7 +46,7 @@ def add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
     )
 
 
-def links_left_up(intent: FabricIntent, sight: Sight) -> Iterator[tuple[set[int], str]]:
+def links_left_up(intent: FabricIntent, sight: Sight) -> Iterator[tuple[Collection[int], str]]:
     """The ports that link_down names and whose switch ports cannot be told or reached, with the reason."""
     name = intent.selectors.name
     if ports := intent.links_down & sight.behind_silent_switches:
