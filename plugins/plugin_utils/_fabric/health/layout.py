@@ -25,6 +25,7 @@ class Absent(NamedTuple):
     label: str = ""  # The plan's, where the topology file does not have it.
     socket: Socket | None = None  # In the topology file.
     why: str = ""  # Where its device is there, and yet the plan's words fit no port, or several.
+    rack: str = ""  # Tells apart two devices to which the plan gives one name.
 
 
 Place = Socket | Absent
@@ -82,7 +83,8 @@ class Layout:
         name, label, rack, unit = end.planned
         place: Place
         if not end.socket:
-            place = Absent(name.lower(), end.is_switch, label, why="" if end.fault == NO_DEVICE else end.why)
+            why = "" if end.fault == NO_DEVICE else end.why
+            place = Absent(name.lower(), end.is_switch, label, why=why, rack=rack)
             self._spelled[place] = name, _tidy(name, label)
         elif (node := self.seen.nodes.get(end.socket.node)) and (node.is_switch or node.guid_at(end.socket.number)):
             place = end.socket

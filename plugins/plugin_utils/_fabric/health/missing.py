@@ -34,11 +34,11 @@ class _Missing:
         unplaced, switches, hosts, cables = (defaultdict[str, list[Place]](list) for _group in range(4))
         for near in self._ends:
             absent = [end for end in (near, layout.planned[near]) if isinstance(end, Absent)]
-            if lost := [end for end in absent if end.is_switch and not end.why]:
+            if unfit := [end for end in absent if layout.is_unplaced(end)]:
+                unplaced[unfit[0].device].append(unfit[0])
+            elif lost := [end for end in absent if end.is_switch and not end.why]:
                 end = min(lost, key=lambda end: layout.end(end).device != culprits[end.device])
                 switches[culprits[end.device]].append(end)
-            elif unfit := [end for end in absent if layout.is_unplaced(end)]:
-                unplaced[unfit[0].device].append(unfit[0])
             elif absent and absent[0].device not in layout.hosts_seen:
                 hosts[absent[0].device].append(absent[0])
             else:
