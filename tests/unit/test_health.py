@@ -272,7 +272,7 @@ def test_crossed_rails_are_found_whether_or_not_the_topology_has_them():
     assert causes(wrong, right) == {"wrong-rail:gpu0:mlx5_0+gpu0:mlx5_1": "swap"}
     (problem,) = judged(wrong, wrong).problems
     assert problem.name == "wrong-rail:gpu0"
-    assert problem.mend.startswith("Move the cable at leaf1 port 10 to leaf0 port 10.")
+    assert problem.mend == "Swap the cables at leaf1 port 10 and leaf0 port 10. Then run discover."
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="the shared corpus is absent")

@@ -53,6 +53,8 @@ def wrong_rails(layout: Layout, strays: Mapping[Socket, str], tangled: Collectio
             f"Move the cable at {cable.found} to {cable.planned or f'a leaf of the rail of {cable.end.label}'}."
             for cable in cables
         ]
+        if len(cables) == 2 and all(cable.planned for cable in cables):
+            steps = [f"Swap the cables at {cables[0].found} and {cables[1].found}."]
         yield Problem(
             problem_name(WRONG_RAIL, cables[0].end.device),
             WRONG_RAIL,

@@ -43,6 +43,7 @@ def unplanned_links(layout: Layout, accepting: Accepting) -> Iterator[Problem]:
             groups["extra-cable", layout.end(near).subject].append(near)
 
     for (cause, subject), sockets in groups.items():
+        sockets.sort(key=layout.order)
         cables = [layout.cable(socket) for socket in sockets]
         first, is_whole = cables[0], cause.startswith("new-")
         message = f"The plan has no cable between {first.end} and {first.found}."

@@ -68,10 +68,10 @@ def _lines(problem: Problem) -> Iterator[str]:
 
 
 def _scope(checked: Mapping[str, Any], plan: Sequence[str], source: str | None) -> str:
-    links = f"{count_of(checked['links'], 'link')}, as {source} has them"
+    planned = f"{count_of(checked['planned_links'], 'link')} of {', '.join(plan)}"
     counters = "No counters were read."
     if ports := checked["ports_with_counters"]:
         since = checked["counters_since"]
         how = f"their growth since {since}" if since else "their totals, as there is no earlier reading"
         counters = f"The counters of {count_of(ports, 'port')} are judged by {how}."
-    return f"Compared {links}, with the {checked['planned_links']:,} in {', '.join(plan)}. {counters}"
+    return f"Compared the {planned} with the fabric, where {source} has {checked['links']:,}. {counters}"

@@ -66,13 +66,13 @@ def health(run: Run) -> Result:
 
 def cabling_claim(run: Run) -> Claim:
     """From the live fabric. The counters' last reading stays, so that `health` still sees all that they have grown."""
-    found, _source, layout = _check(run, _baseline(run), from_dump=False)
+    found = _check(run, _baseline(run), from_dump=False).health
     failing = [
         Objection(Topic.CABLING, Drift(each.kind, f"{each.message} {each.mend} Its name is {each.name}."))
         for each in found.open_problems
     ]
     failing += [Objection(Topic.CABLING, Drift("unread-links", why), None, NOT_PROVED) for why in found.unread]
-    links = range(len(layout.links) if layout else 0)
+    links = range(found.planned_links)
     return Claim.of(Topic.CABLING, Evidence(links, links), failing, [])
 
 
