@@ -84,5 +84,5 @@ def test_the_plan_of_switch_links_is_met_and_says_nothing_of_hosts(tmp_path):
 def test_another_sites_spreadsheet_is_read_and_none_of_it_is_found(tmp_path):
     report = health(tmp_path, "ndt-spreadsheet-switch-to-switch.csv", fails=True)
     cables = Counter(problem["kind"] for problem in report["problems"] for _cable in problem["cables"])
-    assert cables.keys() == {"missing-link", "unplanned-link"}
-    assert cables["unplanned-link"] == 3195
+    assert cables == {"missing-link": 400, "unplanned-link": 3195}
+    assert any("calls two devices DSM07-0101-0801-02IB1" in problem["message"] for problem in report["problems"])
