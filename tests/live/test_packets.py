@@ -1,6 +1,9 @@
 """Our packets on the strict lab: slow agents, and a key for each port."""
 
+import json
+import os
 import re
+import signal
 
 import pytest
 
@@ -73,3 +76,13 @@ def test_each_port_is_read_with_its_own_key_and_one_without_an_entry_is_sent_not
     cache.unlink()
     assert "this host has no M_Keys" in lab.master.module("ib_fabric_info", fails=True)["msg"]
     assert lab.wrong_keys()[lab.earlier_wrong_keys :] == []
+
+
+@pytest.mark.only_in_full
+def test_master_that_waits_for_hung_hosts_is_not_taken_for_unresponsive(start_lab):
+    """OpenSM sends nothing, not even an answer, while four of its own queries are open."""
+    lab = start_lab(strict=True, hosts=32, packet_timeout=600)
+    for number in range(4, 16):
+        lab.hang(number)
+    os.kill(lab.master.pid, signal.SIGHUP)
+    assert json.loads(lab.master.apply(step="plan")["plan"])["manager"]["state"] == "master"

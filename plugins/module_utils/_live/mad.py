@@ -81,10 +81,13 @@ class Channel:
             for guid, own in queries.items()
         }
 
-    def manager(self, route: Route = ()) -> ManagerInfo | None:
+    def manager(self, route: Route = (), is_patient: bool = True) -> ManagerInfo | None:
         """The subnet manager at the end of the route, by default on this very port."""
-        timeout_ms = TIMEOUT_MS if route else _OWN_MANAGER_MS
-        (reply,) = self._pipeline.ask([(route, _SM_INFO, 0)], self._keys, timeout_ms=timeout_ms)
+        query, reply = [(route, _SM_INFO, 0)], None
+        if not route:  # One that is starting drops queries, so the first tries come quickly.
+            (reply,) = self._pipeline.ask(query, self._keys, timeout_ms=_OWN_MANAGER_MS)
+        if reply is None and is_patient:  # OpenSM answers nobody while it waits for hung hosts, 0.8 s at a time.
+            (reply,) = self._pipeline.ask(query, self._keys)
         if reply is None:
             return None
         packets_sent, priority_and_state = struct.unpack_from(">IB", reply, 16)

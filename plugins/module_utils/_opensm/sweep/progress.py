@@ -21,6 +21,7 @@ class SweepWatch:
         self._daemon = daemon
         self._access = access
         self.manager: ManagerInfo | None = None  # None while it does not answer.
+        self._was_silent = False
         self.packets_since_signal = 0
         self._counter: int | None = None
         self._busy_at = self._sampled_at = time.monotonic()
@@ -42,7 +43,8 @@ class SweepWatch:
     def look(self) -> str:
         """Take a sample, and return the manager's state."""
         require_alive(self._daemon)
-        self.manager = open_channel(self._access).manager()
+        self.manager = open_channel(self._access).manager(is_patient=not self._was_silent)
+        self._was_silent = self.manager is None
         require_alive(self._daemon)
 
         now, sent = time.monotonic(), 0
