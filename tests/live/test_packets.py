@@ -29,12 +29,19 @@ def test_slow_agents_lose_no_query(start_lab):
     assert default_members(lab) == {port["guid"] for port in lab.ports}
 
 
+def test_sweep_that_slow_agents_spread_out_is_not_taken_for_a_lost_signal(start_lab):
+    lab = start_lab(strict=True, partitions=DEFAULT_RULE, hosts=2)
+    lab.order("Latency 30")
+    assert lab.master.module("opensm_sweep")["signals_sent"] == 1
+
+
 @pytest.mark.only_in_full
 @pytest.mark.timeout(3000)
 @pytest.mark.skipif(not TOPOGRAPH.exists(), reason="needs other people's topologies")
 def test_protected_fabric_of_622_ports_with_slow_agents(start_lab, tmp_path):
     options = {**OLD, **LEVEL_2}
-    lab = start_lab(strict=True, topology=str(TOPOGRAPH), options=options, agent_latency=30, timeout=900)
+    lab = start_lab(strict=True, topology=str(TOPOGRAPH), options=options)
+    lab.order("Latency 30")
     site = Site(tmp_path / "site", lab, fabric_opensm=options, fabric_managed_pkeys="all", fabric_allow="mass_change")
     site.topology_file.unlink()
     site.run("discover")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -29,6 +30,7 @@ from ..daemon.virtual_ports import virtual_ports
 from ..files.options import inexpressible_lines, is_key, is_managers_own, non_default_options
 from ..files.qos_policy import has_qos, options_in_force
 from ..sweep.awaited import awaited_ports
+from ..sweep.progress import SLOW_READING_SECONDS
 from ..sweep.qos_check import QosCheck
 from ..sweep.routing import settled_routes
 from ..sweep.unproved import unproved_ports
@@ -60,6 +62,7 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
 
     subnet = None
     if running and state == MASTER:
+        started = time.monotonic()
         subnet = _walk_and_check_qos(plan, running, host)
         routes = None
         if fabric.reads_routes:
@@ -67,7 +70,8 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
             subnet, routes = settled.subnet, settled.routes
         host.port_tables = read_port_tables(access, subnet, routes)
         host.manager = replace(manager, unproved_ports=unproved_ports(opensm, running, host.port_tables))
-        if fabric.action == "apply" and plan.partitions.change and not plan.partitions_in_use:
+        is_slow = time.monotonic() - started > SLOW_READING_SECONDS  # The sweep must then see that for itself.
+        if fabric.action == "apply" and plan.partitions.change and not plan.partitions_in_use and not is_slow:
             allows_both = running.at_start("allow_both_pkeys") == "TRUE"
             expected = plan.partitions.after.predict(subnet.ports.values(), access.port.guid, allows_both)
             awaited = awaited_ports(subnet, host.port_tables.tables, expected)
