@@ -371,3 +371,47 @@ def test_promtool_takes_the_metrics():
     for health in (judged(), judged(Topology())):
         for data in (odd_report(), {"time": TIME, **health_data(health, [], None, None)}):
             subprocess.run(["promtool", "check", "metrics"], input=health_metrics(data, "health"), check=True)
+
+
+def uplink_rows():
+    ends = [
+        (PlannedEnd(f"leaf{n}", str(21 + m)), PlannedEnd(f"spine{m}", str(n + 1))) for n in range(4) for m in range(3)
+    ]
+    return [PlannedCable(a, b, "uplinks.ndt", row) for row, (a, b) in enumerate(ends, 2)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "hung", "expected"),
+    [
+        (host_rows(), spine(1), {"missing-link:spine1": "silent-switch"}),
+        (host_rows(), leaf(1), {"missing-link:leaf1": "silent-switch"}),
+        (uplink_rows(), node(1), {"missing-link:node0001": "silent-host"}),
+    ],
+)
+def test_a_hung_device_is_one_problem_where_the_plan_leaves_out_its_cables(rows, hung, expected):
+    seen = changed(gone=[hung])
+    silent = [near for near, link in KNOWN.cables().items() if link.b.node == hung.node and near.node in seen.nodes]
+    health = judged(seen, rows=rows, silent=silent)
+    assert ({each.name: each.cause for each in health.problems}, health.planned_links) == (expected, 12)
+
+
+def test_a_hung_host_on_a_swapped_cable_is_not_said_to_have_no_link():
+    (problem,) = judged(changed(gone=[node(3)], plug=[(node(1), leaf(1, 1))]), silent=[leaf(0, 2)]).problems
+    assert "leaf0 port 2 has a link to something that does not answer" in problem.message
+    assert "no link" not in problem.message
+
+
+def test_a_dead_switch_is_not_out_of_sight_behind_another():
+    problems = judged(changed(gone=[leaf(0), spine(1)]), rows=uplink_rows()).problems
+    assert ["Out of sight" in problem.message for problem in problems] == [False, False]
+
+
+def test_only_its_name_waives_a_reading_that_lacks_most_of_the_fabric():
+    seen = changed(gone=[*map(spine, range(3)), *map(leaf, (1, 2, 3))])
+    assert not judged(seen, waivers=["missing-link"]).passed
+    assert judged(seen, waivers=["missing-link:most-switches"]).passed
+
+
+def test_each_row_to_change_is_given_with_its_own_file():
+    (problem,) = judged(changed(gone=[leaf(1)]), rows=host_rows() + uplink_rows()).problems
+    assert problem.mend.endswith("change plan.csv, row 5, and row 6, 7; uplinks.ndt, row 5, and row 6, 7.")

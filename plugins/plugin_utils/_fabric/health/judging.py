@@ -10,14 +10,14 @@ from ....module_utils._model.topology import Socket
 from ..intent.selectors import fold_hosts
 from .errors import ErrorLimits, link_errors
 from .layout import Layout
-from .missing import missing_links
+from .missing import CUT_OFF, missing_links
 from .moved import moved_cables, tangles
 from .next_steps import Accepting, drain_entries
 from .problems import KINDS, UNREAD_COUNTERS, Problem, printable, problem_name
 from .rails import strays_of, wrong_rails
 from .replaced import take_replacements
 from .speeds import degraded_links
-from .unplanned import covered_sorts, unplanned_links
+from .unplanned import unplanned_links
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,22 @@ def judge(
     drained: Collection[Socket] = (),
 ) -> Health:
     """`discover` is the command that runs that playbook for this site, and `drained` is what git routes around."""
-    planned_links = len(layout.planned) // 2
+    planned_links = layout.planned_links
     if not layout.links or not planned_links:
         return Health(unread=[f"The {'plan' if layout.links else 'reading'} has no cable."])
     problems = _merged(_problems(layout, limits, Accepting(layout, discover), drained))
     waived = {waiver.lower() for waiver in waivers}
-    problems = [replace(each, waived=not waived.isdisjoint({each.kind, each.name.lower()})) for each in problems]
+    problems = [replace(each, waived=_is_waived(each, waived)) for each in problems]
     unread, excused = _unread(layout, waived)
     names = {problem.name.lower() for problem in problems}
     idle = [each for each in waivers if each.partition(":")[0] in KINDS and ":" in each and each.lower() not in names]
     notes = [*excused, *_notes(layout), *([f"These waivers match no problem: {first_few(idle)}."] if idle else [])]
     return Health(problems, unread, notes, planned_links, len(layout.links), len(layout.reading.counters))
+
+
+def _is_waived(problem: Problem, waived: Collection[str]) -> bool:
+    """A waiver of a whole kind must not pass a reading that lacks most of the fabric."""
+    return problem.name.lower() in waived or (problem.kind in waived and problem.cause != CUT_OFF)
 
 
 def _problems(layout: Layout, limits: ErrorLimits, accepting: Accepting, drained: Collection[Socket]) -> list[Problem]:
@@ -114,7 +119,7 @@ def _waiver(device: str) -> str:
 
 
 def _notes(layout: Layout) -> Iterator[str]:
-    for sort in {True, False} - covered_sorts(layout):
+    for sort in {True, False} - layout.sorts:
         yield f"The plan lists no {'cable between switches' if sort else 'cable of a host'}, so those are not compared."
     if not any(layout.planned.get(near) == far for near, far in layout.found.items()):
         yield "Not one cable is as planned. Is the plan that of this fabric?"

@@ -60,6 +60,23 @@ class Layout:
             near, far = self._place_in_row(a_end), self._place_in_row(b_end)
             self.planned[near], self.planned[far] = far, near
             self.rows[near] = self.rows[far] = row
+        self.planned_links = len(self.planned) // 2
+        # True for cables between switches, and False for hosts' cables, if the plan says anything about those.
+        self.sorts = {self.sort_of(*pair) for pair in self.planned.items()} if rows else {True, False}
+        self._plan_silent_links()
+
+    def _plan_silent_links(self) -> None:
+        """Where the plan leaves out a sort of cable, the topology file tells which device is silent behind one."""
+        cables = self.known.cables() if self.reading.silent else {}
+        for near in cables.keys() & self.reading.silent:
+            far = self._place_of(cables[near].b)
+            is_free = near not in self.planned and far not in self.planned
+            if is_free and isinstance(far, Absent) and self.sort_of(near, far) not in self.sorts:
+                self.planned[near], self.planned[far] = far, near
+
+    def sort_of(self, near: Place, far: Place) -> bool:
+        """True for a cable between switches."""
+        return self.is_switch(near) and self.is_switch(far)
 
     @staticmethod
     def _is_engine(topology: Topology, a: Socket, b: Socket) -> bool:

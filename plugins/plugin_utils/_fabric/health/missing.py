@@ -13,6 +13,8 @@ from .layout import Absent, Layout, Place
 from .next_steps import Accepting
 from .problems import MISSING_LINK, Problem, printable, problem_name
 
+CUT_OFF = "cut-off"
+
 
 def missing_links(layout: Layout, accepting: Accepting, tangled: Collection[Place]) -> list[Problem]:
     """A cable at a port that has not answered is not among them: the reading is then said to be partial."""
@@ -43,7 +45,7 @@ class _Missing:
                 hosts[absent[0].device].append(absent[0])
             else:
                 cables[layout.end(near).subject].append(near)  # An XDR cable is here once for each plane.
-        yield from (self._switch(name, places) for name, places in switches.items())
+        yield from (self._switch(name, places, culprits) for name, places in switches.items())
         yield from map(self._host, hosts.values())
         yield from map(self._cable, cables.values())
         yield from map(self._unplaced, unplaced.values())
@@ -83,7 +85,7 @@ class _Missing:
     ) -> Problem:
         """`whole` has the ends whose devices are meant."""
         layout, accepting = self._layout, self._accepting
-        is_final = not cause.startswith("silent") and cause != "cut-off"
+        is_final = not cause.startswith("silent") and cause != CUT_OFF
         # `discover` drops the dead cables of a switch that it prunes, by their lower ends.
         gone = whole or [self._end_to_prune(place) for place in places]
         return Problem(
@@ -102,16 +104,17 @@ class _Missing:
         sockets = [end for end in ends if isinstance(end, Socket)]
         return min(sockets) if len(sockets) == len(ends) else next(end for end in ends if isinstance(end, Absent))
 
-    def _switch(self, name: str, places: Sequence[Place]) -> Problem:
+    def _switch(self, name: str, places: Sequence[Place], culprits: Mapping[str, str]) -> Problem:
         layout = self._layout
         ends = [end for place in places for end in (place, layout.planned[place]) if isinstance(end, Absent)]
         hosts = fold_hosts({layout.end(end).device for end in ends if not end.is_switch})
-        others = fold_hosts({layout.end(end).device for end in ends if end.is_switch} - {name})
+        hidden = [end for end in ends if end.is_switch and culprits.get(end.device, name) == name]
+        others = fold_hosts({layout.end(end).device for end in hidden} - {name})
         cables = count_of(len(places), "planned cable")
         if not name:
             message = f"Most of the fabric is out of sight, with {cables}: {first_few(others)}."
             mend = "Check the uplinks of the switches that the reading host still reaches."
-            return self._problem("most-switches", "cut-off", message, mend, places)
+            return self._problem("most-switches", CUT_OFF, message, mend, places)
         own = [end for end in ends if end.is_switch and layout.end(end).device == name]
         switch = layout.end(own[0]).whole
         behind = f" Out of sight with it: {first_few([*others, *hosts])}." if others or hosts else ""

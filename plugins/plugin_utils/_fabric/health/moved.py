@@ -50,7 +50,9 @@ def moved_cables(
         hosts = {layout.device(place) for place in (*staying, *moving) if not layout.is_switch(place)}
         kind = WRONG_RAIL if rails and len(hosts) == 1 else MISCABLED
         lead = {"swap": "Two cables are swapped. ", "rotation": f"{len(cables)} cables are in each other's places. "}
-        sentences = [_finding(cable) for cable in cables[:_MOST_IN_WORDS]]
+        silent = [layout.end(place) for place in (*staying, *moving) if place in layout.reading.silent]
+        sentences = [_finding(cable, bool(silent)) for cable in cables[:_MOST_IN_WORDS]]
+        sentences += [f"{end} has a link to something that does not answer." for end in silent]
         sentences += [f"{printable(end.why)}." for end in (*staying, *moving) if isinstance(end, Absent) and end.why]
         if rails:
             on_rails = (f"{layout.end(place).subject} on the rail of {rail}" for place, rail in rails.items())
@@ -60,6 +62,8 @@ def moved_cables(
             steps = [f"Swap the cables at {cables[0].found} and {cables[1].found}."]
         elif len(cables) > _MOST_IN_WORDS:
             steps.append(f"health.csv lists all {len(cables)}.")
+        if silent:
+            steps.insert(0, f"First follow the cable at {first_few(map(str, silent))}: its device may hang.")
         yield Problem(
             problem_name(kind, "+".join(cable.end.subject for cable in cables[:_MOST_IN_NAME])),
             kind,
@@ -87,9 +91,10 @@ def _cause(layout: Layout, places: Sequence[Place]) -> str:
     return "moved" if len(places) == 3 else "chain"
 
 
-def _finding(cable: Cable) -> str:
+def _finding(cable: Cable, may_be_silent: bool) -> str:
     if not cable.found:
-        return f"{cable.end} has no link, and should lead to {cable.planned}."
+        lack = "no far end in sight" if may_be_silent else "no link"
+        return f"{cable.end} has {lack}, and should lead to {cable.planned}."
     if not cable.planned:
         return f"{cable.end} leads to {cable.found}, and the plan has no cable there."
     return f"{cable.end} leads to {cable.found}, and should lead to {cable.planned}."

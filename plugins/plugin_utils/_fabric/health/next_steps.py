@@ -5,6 +5,8 @@ from __future__ import annotations
 import shlex
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.route_targets import Switches
@@ -39,9 +41,12 @@ class Accepting:
         rows = {self.layout.rows[place] for place in places if place in self.layout.rows}
         if not rows:
             return " If it is deliberate, add it to the cabling plan."
-        first, *others = sorted(rows, key=lambda row: (row.file, row.sheet, row.row))
-        more = f", and row {first_few((str(row.row) for row in others), 5)}" if others else ""
-        return f" If it is deliberate, change {printable(first.where)}{more}."
+        tables = []
+        for _table, own in groupby(sorted(rows, key=attrgetter("file", "sheet", "row")), attrgetter("file", "sheet")):
+            first, *others = own
+            more = f", and row {first_few((str(row.row) for row in others), 5)}" if others else ""
+            tables.append(f"{printable(first.where)}{more}")
+        return f" If it is deliberate, change {'; '.join(tables)}."
 
 
 def drain_entries(layout: Layout, bad: Sequence[Socket], drained: Collection[Socket]) -> dict[Socket, str]:

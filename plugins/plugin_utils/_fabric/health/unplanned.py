@@ -12,21 +12,14 @@ from .next_steps import Accepting
 from .problems import UNPLANNED_LINK, Cable, Problem, problem_name
 
 
-def covered_sorts(layout: Layout) -> set[bool]:
-    """True for cables between switches, and False for hosts' cables, if the plan says anything about those."""
-    if not layout.has_rows:
-        return {True, False}
-    return {layout.is_switch(near) and layout.is_switch(far) for near, far in layout.planned.items()}
-
-
 def unplanned_links(layout: Layout, accepting: Accepting) -> Iterator[Problem]:
-    sorts, found = covered_sorts(layout), layout.found
+    found = layout.found
     ends = layout.first_ends(
         (near, far)
         for near, far in found.items()
         if near not in layout.planned
         and far not in layout.planned
-        and (layout.is_switch(near) and layout.is_switch(far)) in sorts
+        and layout.sort_of(near, far) in layout.sorts
         and (not layout.has_rows or layout.is_cable(near))
     )
     planned = {layout.end(place).device for place in _one_for_each_device(layout)} if ends else set()
