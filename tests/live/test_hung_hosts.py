@@ -148,7 +148,8 @@ def test_hung_host_that_the_topology_lacks(start_tenant_site):
     assert "no answer from whatever is cabled to leaf0/2" in site.run("apply", **WITHOUT_NODE5).result["summary"]
 
     site.variables.update(WITHOUT_NODE5, fabric_max_change_percent=100)
-    site.variables["fabric_partitions"].append({"pkey": 0x30, "members": {"limited": ["ALL_CAS"]}})
+    for_all = {"pkey": 0x30, "members": {"limited": ["ALL_CAS"]}}
+    site.variables["fabric_partitions"] = [*WITHOUT_NODE5["fabric_partitions"], for_all]
     site.fail("plan", "on leaf0/2, and the topology does not say who.*silent_port:leaf0/2")
     site.run("apply", fabric_allow="silent_port:leaf0/2")
     site.fail("apply", "silent_port:leaf0/2")
