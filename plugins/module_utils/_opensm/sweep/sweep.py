@@ -23,7 +23,7 @@ from ..daemon.nvidia import may_skip_heavy_sweep
 from ..daemon.port_keys import PortKeys
 from ..daemon.running_state import RunningState
 from ..files.partitions import require_accepted
-from .progress import SweepWatch, require_alive, seconds_for_silent_port
+from .progress import SLOW_READING_SECONDS, SweepWatch, require_alive, seconds_for_silent_port, seconds_for_sweep
 from .silence import Silence, is_blind, note_cables, silent_switches
 from .unproved import UnprovedTables, every_port
 from .verification import Verification
@@ -103,9 +103,7 @@ class Sweep:
         if watch.state in ("standby", "inactive"):
             return self.signal_only()
 
-        verification = self._verify_all(awaited)
-        if awaited and (not verification.differing or verification.shows_open_fabric):
-            verification = self._verify_all()
+        verification = self._first_reading(awaited)
         if verification.has_silence and verification.differing and self._is_first_without_verdict:
             self._unproved.save(self._content, every_port(self._conf))  # The file has changed, and nobody knows how.
         was_open = verification.shows_open_fabric
@@ -124,6 +122,18 @@ class Sweep:
             with suppress(FabricError):  # What is wrong with the ports matters more than a full disk.
                 self._state.note_wrong_ports()
         return self._fail_with_cause(watch, verification, has_swept, was_open)
+
+    def _first_reading(self, awaited: Subnet | None) -> Verification:
+        """It also puts the deadline off, where the devices are too slow for OpenSM to meet it."""
+        started = time.monotonic()
+        verification = self._verify_all(awaited)
+        if awaited and (not verification.differing or verification.shows_open_fabric):
+            verification = self._verify_all()
+        seconds = time.monotonic() - started
+        if seconds > SLOW_READING_SECONDS and not verification.has_silence:
+            more = max(0, int(seconds_for_sweep(seconds) - self._timeout))
+            self._timeout, self._deadline = self._timeout + more, self._deadline + more
+        return verification
 
     @property
     def _is_first_without_verdict(self) -> bool:
