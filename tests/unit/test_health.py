@@ -34,6 +34,7 @@ from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selec
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.report.health import health_data
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.report.health_csv import health_csv
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.report.health_metrics import health_metrics
+from support.cabled import cabled, rails
 from support.modules import SHARED
 from support.planes import xdr_dump
 from support.sites import topology_of
@@ -415,3 +416,10 @@ def test_only_its_name_waives_a_reading_that_lacks_most_of_the_fabric():
 def test_each_row_to_change_is_given_with_its_own_file():
     (problem,) = judged(changed(gone=[leaf(1)]), rows=host_rows() + uplink_rows()).problems
     assert problem.mend.endswith("change plan.csv, row 5, and row 6, 7; uplinks.ndt, row 5, and row 6, 7.")
+
+
+def test_hosts_with_other_rails_are_not_out_of_sight_with_a_dead_leaf():
+    known = cabled(rails(2))
+    dead = next(Socket(guid, 0) for guid, each in known.nodes.items() if "leaf0-1" in each.description)
+    (problem,) = judged(changed(base=known, gone=[dead]), known).problems
+    assert problem.message.endswith("planned cables. Still linked by other ports: gpu[00-05].")

@@ -107,7 +107,16 @@ class _Missing:
     def _switch(self, name: str, places: Sequence[Place], culprits: Mapping[str, str]) -> Problem:
         layout = self._layout
         ends = [end for place in places for end in (place, layout.planned[place]) if isinstance(end, Absent)]
-        hosts = fold_hosts({layout.end(end).device for end in ends if not end.is_switch})
+        hosts, still_seen = (
+            fold_hosts(
+                {
+                    layout.end(end).device
+                    for end in ends
+                    if not end.is_switch and (end.device in layout.hosts_seen) == seen
+                }
+            )
+            for seen in (False, True)
+        )
         hidden = [end for end in ends if end.is_switch and culprits.get(end.device, name) == name]
         others = fold_hosts({layout.end(end).device for end in hidden} - {name})
         cables = count_of(len(places), "planned cable")
@@ -118,6 +127,7 @@ class _Missing:
         own = [end for end in ends if end.is_switch and layout.end(end).device == name]
         switch = layout.end(own[0]).whole
         behind = f" Out of sight with it: {first_few([*others, *hosts])}." if others or hosts else ""
+        behind += f" Still linked by other ports: {first_few(still_seen)}." if still_seen else ""
         if self._is_silent(own):
             message = f"The switch {switch} has links, and does not answer.{behind}"
             return self._problem(name, "silent-switch", message, "Check its M_Key, or restart it.", places, own)
