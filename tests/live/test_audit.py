@@ -137,6 +137,22 @@ def test_a_standby_counts_with_what_it_would_set(start_sound_lab):
     assert "exposed: On lab-sm2, m_key_protection_level is 0." in complaints(evidence_from(lab))["m_key"]
 
 
+@pytest.mark.parametrize("old_key", ["0x01d5ec2e7aa00001", pytest.param("0x0", marks=only_in_full)])
+def test_a_manager_that_missed_a_change_of_keys_sends_no_wrong_one(start_sound_lab, old_key):
+    lab = start_sound_lab(managers=2)
+    standby = lab.managers[1]
+    standby.stop()
+    append(standby.options, f"m_key {old_key}\n")
+    (standby.folder / "guid2mkey").write_text(f"{host(1)} {old_key}\n")
+    standby.restart(waits=False)
+    standby.wait_for_signals()
+
+    evidence = evidence_from(lab, options=KEYS)
+    assert [packet for packet in lab.wrong_keys() if packet["program"] != "opensm"] == []
+    assert (evidence.reader, len(evidence.reading.ports)) == ("lab-sm1", len(lab.ports))
+    assert "has another m_key than git" in evidence.why_unread("lab-sm2", "ports")
+
+
 def test_violations_fail_when_they_rise_and_not_for_being_old(start_sound_lab):
     lab = start_sound_lab()
     clean = violations_to_remember(evidence_from(lab))

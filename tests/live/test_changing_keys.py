@@ -201,3 +201,59 @@ def test_standby_that_also_needs_a_restart_stops_only_once(start_lab, tmp_path):
     ]
     assert site.lab.wrong_keys() == []
     assert_every_port_has(site.lab, NEW["m_key"])
+
+
+@pytest.mark.parametrize(
+    ("key", "manager"),
+    [("m_key", "lab-sm2"), *(pytest.param("sm_key", name, marks=only_in_full) for name in ("lab-sm1", "lab-sm2"))],
+)
+def test_key_that_only_one_manager_would_get_is_refused(start_lab, tmp_path, key, manager):
+    site = protected_site(start_lab, tmp_path)
+    site.host_variables[manager]["opensm_options"] = {key: NEW[key]}
+    run = site.fail("apply", f"lab-sm2 would have another {key} than lab-sm1", fabric_allow="restart")
+    assert [each.state for each in site.lab.managers] == ["master", "standby"]
+    assert_no_key_in(run.output)
+
+
+@only_in_full
+def test_standby_that_missed_the_change_takes_the_fabric_when_the_master_is_gone(start_lab, tmp_path):
+    site = protected_site(start_lab, tmp_path)
+    lab, (master, standby) = site.lab, site.lab.managers
+    standby.stop()
+    give(site, **NEW)
+    site.run("apply", unreachable=["lab-sm2"], fabric_allow="unreachable_manager")
+    standby.restart(waits=False)
+    master.stop()
+
+    site.run("apply", unreachable=["lab-sm1"], fabric_allow="restart,unreachable_manager,mass_change")
+    assert standby.state == "master"
+    assert standby.tables(1, 2, 3, 4, 5) == ["ffff", *TENANT_TABLES]
+    assert_every_port_has(lab, NEW["m_key"])
+
+
+@only_in_full
+def test_keys_stay_when_another_change_is_taken_back(start_lab, tmp_path):
+    site = protected_site(start_lab, tmp_path)
+    give(site, **NEW, routing_engine="torus-2QoS,no_fallback")
+    run = site.fail("apply", "handed out stay in force.*previous files are back", fabric_allow="restart")
+    assert "OpenSM stays stopped on lab-sm2" in run.words
+    assert_every_port_has(site.lab, NEW["m_key"])
+
+    give(site, routing_engine=None)
+    site.run("apply", fabric_allow="restart")
+    assert site.lab.wrong_keys() == []
+    assert_standby_takes_over(site.lab)
+
+
+@only_in_full
+@pytest.mark.parametrize(("is_handed_out", "keys"), [(True, OLD), (False, {"m_key": "0x3f46ec2e7ff00006"})])
+def test_interrupted_change_ends_with_whatever_keys_git_has_by_then(start_lab, tmp_path, is_handed_out, keys):
+    site = protected_site(start_lab, tmp_path)
+    give(site, **NEW)
+    set_trap(site.lab.master, "SIGHUP", after=is_handed_out)
+    site.run("apply", fabric_allow="restart", fails=True)
+    give(site, **keys)
+    site.run("apply", fabric_allow="restart")
+    assert site.lab.wrong_keys() == []
+    assert_every_port_has(site.lab, keys["m_key"])
+    assert_standby_takes_over(site.lab)

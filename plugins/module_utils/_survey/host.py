@@ -13,10 +13,11 @@ from .._live.mad import Access
 from .._live.own_protection import is_known_to_be_protected
 from .._model.errors import FabricError, located
 from .._model.values import as_list, parse_guid
-from .._opensm.daemon.access import access_of_observer, require_own_key
+from .._opensm.daemon.access import access_of_observer, given_key, require_own_key
 from .._opensm.daemon.installation import Installation
 from .._opensm.daemon.instance import Instance, find_instance
 from .._opensm.daemon.port_choice import choose_port
+from .._opensm.daemon.port_keys import keys_last_loaded
 from .._opensm.daemon.service import detect_packaging, packaged_config_file
 from .._system.parameters import Parameters, optional_guid, optional_path
 
@@ -61,6 +62,12 @@ class Host:
         """Fails with the cause NO_KEYS where the first packet would have a wrong key."""
         if self.request.is_manager:
             self.warnings = list(self.instance.warnings)
+            if self._may_have_missed_a_key_change:
+                raise FabricError(
+                    "this manager is not master and has another m_key than git, so it cannot be sure of the ports' "
+                    "M_Key. Run apply.",
+                    cause=NO_KEYS,
+                )
             access, is_told = require_own_key(self.instance.access), self.instance.running is not None
         else:
             asked = optional_guid(self.params, "port_guid")
@@ -72,6 +79,15 @@ class Host:
                 f"the ports are protected, and this host does not have their M_Key. {mend}", cause=NO_KEYS
             )
         return access
+
+    @property
+    def _may_have_missed_a_key_change(self) -> bool:
+        """Git may be ahead of the whole fabric instead. Only a packet would tell, and the master needs none."""
+        instance, in_git = self.instance, given_key("m_key", self.options.get("m_key"))
+        own = keys_last_loaded(instance.running, instance.configured)
+        if instance.port.is_masters or in_git in (None, own.m_key):
+            return False
+        return own.protects or is_known_to_be_protected(instance.port)
 
     def look(self) -> Fabric:
         """A fresh walk of the fabric. The SA is asked without a key, since the manager logs a wrong one."""

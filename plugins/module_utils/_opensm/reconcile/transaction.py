@@ -179,7 +179,7 @@ class Transaction:
             if error.result.get("cause") in ("rejected", "died", UNROUTED) and (
                 plan.journal.way_back() or self._launches
             ):
-                undo(self._opensm, plan, error)
+                undo(self._opensm, plan, self._with_keys_that_stay(error))
             plan.journal.close()
             note_coming_write(daemons_on(self._opensm, *place))
             raise FabricError(
@@ -188,6 +188,13 @@ class Transaction:
         plan.journal.close()
         plan.key_change.close()
         return swept
+
+    def _with_keys_that_stay(self, error: FabricError) -> FabricError:
+        """The error, which says so if an earlier stage has handed out keys. Going back leaves those as they are."""
+        fabric = self._plan.request.fabric
+        if not fabric or not any(change.stage == Stage.KEYS for change in fabric.planned):
+            return error
+        return FabricError(f"{error} The keys that were handed out stay in force, so keep them in git.", **error.result)
 
     def _has_lost_manager(self, error: FabricError) -> bool:
         """Whether a restart has replaced the daemon with one that does not answer."""

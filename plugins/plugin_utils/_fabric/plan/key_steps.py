@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ....module_utils._contract.change import RESTART, Area, Change, Consent, Drift, Stage, start, sweep
-from ....module_utils._contract.host_plan import MASTER, STOPPED, HostPlan
+from ....module_utils._contract.host_plan import MASTER, STOPPED, UNRESPONSIVE, HostPlan
 from ....module_utils._contract.keys import ManagerKeys
 from ....module_utils._formats.c_numbers import whole_number
 from ....module_utils._model.errors import first_few
@@ -24,12 +24,14 @@ def add_key_steps(intent: FabricIntent, state: FabricState) -> None:
         return
     keys, host = _keys(leader), state.plans[leader.name]
     followers = [each for each in state.managers if each is not leader and each.reported.keys]
+    host.refusals += _keys_that_would_differ(leader, followers)
     new_sm_key = keys.changes_sm_key and any(each.state != STOPPED for each in followers)
     leads_change = keys.changes_protection or new_sm_key or keys.is_unfinished
     # A standby goes on using, and asking for, the M_Key that it found at its start.
     cuts_standbys_off = keys.changes_sm_key or keys.changes_protection
 
-    if leader.state != STOPPED and keys.is_unfinished and (leader.state != MASTER or _has_lost_ports(intent, state)):
+    is_astray = keys.is_unfinished and (leader.state != MASTER or _has_lost_ports(intent, state))
+    if leader.state != STOPPED and (is_astray or _may_be_locked_out(leader)):
         _stop(leader, host, "to learn which ports have the new M_Key", Stage.START)
     elif leader.state == MASTER and leads_change:
         _hand_out(intent, state, leader)
@@ -81,8 +83,28 @@ def _leader(state: FabricState) -> ManagerState | None:
         return manager.state == MASTER, keys.has_led, is_at_git, keys.is_cache_current, priority
 
     able = [each for each in state.managers if each.state == MASTER or each.name in starting or _keys(each).has_led]
-    leader = max(able, key=fitness, default=None)
+    leader = max(able or filter(_may_be_locked_out, state.managers), key=fitness, default=None)
     return leader if leader and leader.reported.keys else None
+
+
+def _may_be_locked_out(manager: ManagerState) -> bool:
+    """Whether it may have missed a change of keys, after which OpenSM cannot read even its own port."""
+    return manager.state == UNRESPONSIVE and _keys(manager).changes_protection
+
+
+def _keys_that_would_differ(leader: ManagerState, followers: Sequence[ManagerState]) -> Iterator[str]:
+    """A refusal for each key that this plan changes, and leaves different among the managers."""
+    managers = [leader, *followers]
+    effects = {"sm_key": "each would become master"}
+    if any(_keys(each).protects for each in managers):
+        effects["m_key"] = "they could not take over from each other"
+    for key, effect in effects.items():
+        others = [each.name for each in followers if each.options.after.get(key) != leader.options.after.get(key)]
+        if others and any(each.options.before.get(key) != each.options.after.get(key) for each in managers):
+            yield (
+                f"{first_few(others)} would have another {key} than {leader.name}, so {effect}. Give it once, in "
+                "fabric_opensm, and take it out of opensm_options."
+            )
 
 
 def _has_lost_ports(intent: FabricIntent, state: FabricState) -> bool:
