@@ -252,6 +252,9 @@ def test_interrupted_change_ends_with_whatever_keys_git_has_by_then(start_lab, t
     give(site, **NEW)
     set_trap(site.lab.master, "SIGHUP", after=is_handed_out)
     site.run("apply", fabric_allow="restart", fails=True)
+    standby = site.lab.managers[1]
+    refused = standby.module("ib_fabric_info", fails=True, config_file=str(standby.options))
+    assert "a change of keys is unfinished here" in refused["msg"]
     give(site, **keys)
     site.run("apply", fabric_allow="restart")
     assert site.lab.wrong_keys() == []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,8 +11,9 @@ from .._formats.opensm_conf import read_options
 from .._live.local_ports import LocalPort, local_ports
 from .._live.mad import Access
 from .._model.errors import FabricError, first_few
-from .._opensm.daemon.access import access_through, current_option, given_key, require_own_key
+from .._opensm.daemon.access import access_through, access_without_keys, current_option, given_key, require_own_key
 from .._opensm.daemon.installation import Installation
+from .._opensm.daemon.key_change import KeyChange
 from .._opensm.daemon.port_choice import bound_port, choose_port
 from .._system.files import read_file
 from .._system.parameters import Parameters, optional_guid, optional_path
@@ -48,8 +50,11 @@ def find_port_and_keys(params: Parameters) -> PortAndKeys:
     if sa_key is None:  # A host without OpenSM does not try the default: the manager logs each wrong key as an error.
         sa_key = _OPENSM_SA_KEY if daemon or content is not None else 0
     allows_both_pkeys = current_option("allow_both_pkeys", daemon, configured) == "TRUE"
-    access = require_own_key(access_through(port, daemon, configured, m_key))
-    return PortAndKeys(access, sa_key, allows_both_pkeys, warnings)
+    access = access_through(port, daemon, configured, m_key)
+    change = KeyChange.of(config_file or opensm.packaged_config_file, port.guid)
+    if m_key is None and not daemon and os.path.exists(change.path):  # A user who cannot see it has no keys either.
+        access = access_without_keys(port)
+    return PortAndKeys(require_own_key(access), sa_key, allows_both_pkeys, warnings)
 
 
 def port_to_use(
