@@ -181,3 +181,14 @@ def test_files_past_the_limits_are_refused_before_they_are_parsed():
     assert "more than 4,000,000 cells" in refusal(NDT + "," * 4_000_000)
     many_cells = part_of(content).replace(b"</row>", b"<c/>" * 1_400_000 + b"</row>")
     assert "more than 4,000,000 cells" in refusal(with_part(content, many_cells))
+
+
+@pytest.mark.parametrize("row", ["gpu2;1;leaf1;2", "gpu2\t1\tleaf1\t2", "gpu2|1|leaf1|2", '"gpu2,1,leaf1,2"'])
+def test_a_cable_with_other_separators_does_not_pass_for_a_note(row):
+    assert "plan, row 3: a whole cable is in one cell" in refusal(f"{NDT}gpu1,1,leaf1,1\n{row}\n")
+    assert len(read(f"{NDT}gpu1,1,leaf1,1\nHall 2; Row 3; Rack 4; SU 1\n# gpu2;1;leaf1;2\n")) == 1
+
+
+@pytest.mark.parametrize("kind", ["InfiniBand/Ethernet DAC", "Ethernet or IB", "HDR low-power AOC"])
+def test_a_type_that_also_names_infiniband_is_a_cable(kind):
+    assert len(read(f"Host,Port,Switch,Port,Type\ngpu1,1,leaf1,1,{kind}\ngpu1,2,tor,1,Ethernet\n")) == 1

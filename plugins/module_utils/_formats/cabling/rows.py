@@ -28,6 +28,7 @@ _UNUSED = re.compile(r"-+|n/?a|n/?c|none|spare|unused|empty|free|reserved|not (u
 _OTHER_TYPE = re.compile(
     r"cat ?\d.*|.*(power|console|ethernet).*|usb|coaxial|nvlink|management|mgmt|decommissioning", re.I
 )
+_INFINIBAND = re.compile(r"infiniband|\b(ib|vpi|[sdqfehnx]dr)\b", re.I)
 _OTHER_PORT = re.compile(r"(mgmt|management|eth|eno|psu?|power|console|bmc|ipmi|idrac|ilo) ?\d?", re.I)
 _MONTH = "(jan|feb|m.{1,2}r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _DATE = re.compile(
@@ -60,6 +61,7 @@ def cables_in(rows: Iterable[Row], file: str, sheet: str = "") -> list[PlannedCa
             almost = almost or (number if is_almost_a_header(cells) else None)
         else:
             try:
+                _refuse_unsplit(raw, columns)
                 cables += _cable_in(cells, columns, blank._replace(row=number))
                 limits.PLANNED_CABLES.check(len(cables))
             except FabricError as error:
@@ -79,6 +81,22 @@ def _has_port_numbers(cells: Sequence[str], columns: Columns) -> bool:
     return all(label[-1:].isdigit() and label != title for label, title in ports)
 
 
+def _refuse_unsplit(raw: Sequence[str], columns: Columns) -> None:
+    """A cable that was pasted with other separators is one cell, and would pass for a note."""
+    filled = [cell for cell in raw if cell.strip()]
+    if len(filled) != 1 or filled[0].lstrip().startswith("#"):
+        return
+    for separator in ",;\t|":
+        cells = [tidy(cell).strip('"') for cell in filled[0].split(separator)]
+        labels = [_cell(cells, end.port).lower() for end in columns.ends]
+        is_prose = all(" " in label and "port" not in label for label in labels)  # Hall 2, Row 3, Rack 4, SU 1
+        if _has_port_numbers(cells, columns) and not is_prose:
+            raise FabricError(
+                f"a whole cable is in one cell, parted by {separator!r}. Split it into the header's columns "
+                "or, if it is a note, start it with #."
+            )
+
+
 def _cable_in(cells: Sequence[str], columns: Columns, blank: PlannedCable) -> Iterator[PlannedCable]:
     """The row's cable. Titles, notes, totals, spare ports and other kinds of cable have none."""
     needed = {at: _cell(cells, at) for end in columns.ends for at in (end.name, end.port)}
@@ -88,7 +106,7 @@ def _cable_in(cells: Sequence[str], columns: Columns, blank: PlannedCable) -> It
         return
     if any(_UNUSED.fullmatch(_cell(cells, end.name)) for end in columns.ends):
         return
-    if any(_OTHER_TYPE.fullmatch(_cell(cells, at)) for at in columns.types):
+    if any(_OTHER_TYPE.fullmatch(text := _cell(cells, at)) and not _INFINIBAND.search(text) for at in columns.types):
         return
     if any(_OTHER_PORT.fullmatch(_cell(cells, end.port)) for end in columns.ends):
         return
