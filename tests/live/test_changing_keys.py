@@ -195,6 +195,7 @@ def test_standby_that_also_needs_a_restart_stops_only_once(start_lab, tmp_path):
     site = protected_site(start_lab, tmp_path)
     give(site, m_key=NEW["m_key"], transaction_retries=4)
     run = site.run("apply", fabric_allow="restart")
+    assert "stays pending" not in run.plan
     assert [task for task in run.tasks if "lab-sm2" in task] == [
         f"ibfabric.core.fabric : {title} lab-sm2"
         for title in ("Stop the subnet manager on", "Copy the record of keys to", "Start the subnet manager on")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from ....module_utils._contract.change import RESTART, Area
+from ....module_utils._contract.change import RESTART, Area, Stage
 from ....module_utils._contract.host_plan import UNKNOWN
 from ....module_utils._model.errors import count_of, first_few
 from ..intent.selectors import fold_hosts
@@ -116,6 +116,7 @@ def _changes(plan: Data, hosts: Collection[str]) -> Iterator[tuple[str, Item]]:
 
 def _left_as_is(plan: Data) -> Iterator[tuple[str, Item]]:
     restarts = {each["host"]: not each["left_out"] for each in plan["changes"] if each["area"] == Area.RESTART}
+    restarts.update({each["host"]: True for each in plan["changes"] if each["stage"] == Stage.STOP.value})
     for manager in plan["managers"]:
         name = manager["name"]
         if manager["state"] == "unreachable":
