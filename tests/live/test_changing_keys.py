@@ -86,7 +86,8 @@ def kill_master_once_its_port_has_the_key(lab, and_the_module):
     return set_trap(lab.master, "SIGHUP", True, action)
 
 
-@pytest.mark.parametrize("way", ["next run", *(pytest.param(way, marks=only_in_full) for way in ("same", "standby"))])
+@only_in_full
+@pytest.mark.parametrize("way", ["next run", "same", "standby"])
 def test_master_dies_while_it_hands_out_the_key(start_lab, tmp_path, way):
     site = protected_site(start_lab, tmp_path, agent_latency=10)
     lab = site.lab

@@ -54,6 +54,7 @@ def test_enforcement_that_a_flag_turns_off(start_tenant_site, flags):
         assert site.claims()["options"] == "broken"
 
 
+@pytest.mark.only_in_full
 def test_adopt_takes_the_flags_and_then_plans_nothing(start_tenant_site):
     site = start_tenant_site()
     site.lab.master.restart_with("-R", "updn", "-Q")
@@ -89,6 +90,7 @@ def test_standby_on_another_options_file_is_not_taken_for_stopped(start_tenant_s
     assert site.lab.master.tables(3) == [BLUE]
 
 
+@pytest.mark.only_in_full
 def test_qos_gets_a_path_where_the_options_file_turns_the_policy_off(start_tenant_site):
     site = start_tenant_site()
     master = site.lab.master

@@ -220,6 +220,7 @@ def test_variables_of_partitions(start_lab, tmp_path):
     prove_cases(site, PARTITION_CASES, lambda: files_of(lab))
 
 
+@pytest.mark.only_in_full
 def test_variables_of_options_qos_and_drains(start_lab, tmp_path):
     lab = start_lab(partitions=TENANTS_FILE, options={"subnet_timeout": 19, "hop_weights_file": "weights.conf"})
     prove_cases(Site(tmp_path / "site", lab, **tenants()), OPTION_CASES, lambda: files_of(lab))
@@ -231,6 +232,7 @@ def test_security_profile(start_lab, tmp_path):
     prove_cases(Site(tmp_path / "site", lab, **tenants(), fabric_opensm=KEYS), [PROFILE_CASE], lambda: files_of(lab))
 
 
+@pytest.mark.only_in_full
 @pytest.mark.parametrize(("engine", "cases"), [("updn", FILE_CASES), ("file", ROUTE_CASES)])
 def test_variables_of_opensms_other_files(start_lab, tmp_path, engine, cases):
     """Until it has its file, either engine gives way to `minhop`."""
@@ -238,6 +240,7 @@ def test_variables_of_opensms_other_files(start_lab, tmp_path, engine, cases):
     prove_cases(Site(tmp_path / "site", lab, **tenants()), cases, lambda: files_of(lab))
 
 
+@pytest.mark.only_in_full
 def test_variables_of_a_switch(start_switch, tmp_path):
     switch = start_switch(port_count=2)
     switch.run("ib_port_split", ports=["1/1"])
@@ -249,6 +252,7 @@ def test_variables_of_a_switch(start_switch, tmp_path):
     prove_cases(site, SWITCH_CASES, dict)
 
 
+@pytest.mark.only_in_full
 def test_variables_of_ufm(start_ufm, tmp_path):
     """Each case moves the site to another UFM, which has no tenants yet."""
     site = Site(tmp_path / "site", topology=topology_of(6), **tenants(), fabric_max_change_percent=100)

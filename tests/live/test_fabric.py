@@ -196,10 +196,8 @@ def test_quarantine_on_an_open_fabric_reports_the_reach_that_is_left(start_lab, 
 
 def test_rehearsal_fails_where_real_opensm_disagrees(start_lab, tmp_path):
     site = Site(tmp_path / "site", start_lab(), **tenants())
-    site.topology_file.unlink()
-    site.run("discover")  # It notes the size of each table.
     assert site.run("rehearse").result["ports_verified"] == 11
-    site.topology_file.write_text(site.topology_file.read_text().replace("pkeys: 8", "pkeys: 32"))
+    assert "pkeys: 8" not in site.topology_file.read_text()  # So only the twin knows the size of a switch's table.
     on_switches = [partition(key, "s", "ALL_SWITCHES", index0=False) for key in range(1, 10)]
     site.fail("rehearse", "leaf0.*more keys than the table's 8 slots", fabric_partitions=[DEFAULT, *on_switches])
 
@@ -236,6 +234,7 @@ def test_adopt_refuses_by_line(start_lab, tmp_path, rules, message):
     assert not (site.folder / "group_vars").exists()
 
 
-def test_new_sm_key_warns_of_a_second_master(start_lab, tmp_path):
+def test_new_sm_key_warns_of_a_standby_that_apply_cannot_stop(start_lab, tmp_path):
     site = Site(tmp_path / "site", start_lab(managers=2), fabric_opensm={"sm_key": "0x5ec2e7"})
+    del site.host_variables["lab-sm2"]
     assert "sm-key-change (warning)" in site.run("plan").plan

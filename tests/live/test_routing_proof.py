@@ -64,6 +64,7 @@ def test_revert_goes_through_on_a_fabric_without_paths(start_tenant_site):
     assert (path(master, 2, 3, 0x10)["sl"], site.claims()["routes"]) == (2, "proved")
 
 
+@pytest.mark.only_in_full
 def test_routes_between_hosts_are_lost_only_by_choice_and_a_revert_to_that_passes(start_tenant_site):
     site = start_tenant_site()
     master = site.lab.master
@@ -94,6 +95,7 @@ def test_rehearse_applies_options_qos_and_drains(tmp_path):
     assert "routes, since this machine's OpenSM lacks the engine" in run.output
 
 
+@pytest.mark.only_in_full
 def test_repacking_the_tables_costs_the_paths_until_a_restart(start_tenant_site):
     site = start_tenant_site()
     master = site.lab.master
@@ -107,6 +109,7 @@ def test_repacking_the_tables_costs_the_paths_until_a_restart(start_tenant_site)
     assert has_path(master, host(2), host(3))
 
 
+@pytest.mark.only_in_full
 def test_restart_after_which_nothing_answers_is_taken_back_and_can_be_reverted(start_tenant_site):
     site = start_tenant_site()
     master = site.lab.master

@@ -89,7 +89,14 @@ def test_run_that_was_killed_between_its_write_and_its_signal(earlier, start_lab
     assert sweeps(master) == swept + 1
 
 
-@pytest.mark.parametrize("change", [{"opensm_options": {"lmc": 1}}, {"opensm_node_names": {LEAF0: "second"}}], ids=min)
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"opensm_options": {"lmc": 1}},
+        pytest.param({"opensm_node_names": {LEAF0: "second"}}, marks=pytest.mark.only_in_full),
+    ],
+    ids=min,
+)
 def test_restart_that_was_pending(earlier, start_lab, tmp_path, change):
     lab = start_lab(partitions=TENANTS_FILE, options={"force_log_flush": True})
     site, master = Site(tmp_path / "site", lab, **tenants(), opensm_node_names={LEAF0: "first"}), lab.master

@@ -60,6 +60,7 @@ def test_another_root_guid_is_planned(start_tenant_site):
     wait_until(lambda: uplinks_in_use(site.lab.master) == {"22"})
 
 
+@pytest.mark.only_in_full
 def test_other_preloaded_routes_are_planned(start_tenant_site):
     site = start_tenant_site()
     master = site.lab.master

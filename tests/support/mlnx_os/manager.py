@@ -21,7 +21,7 @@ class EmbeddedManager:
         self.folder = lab_folder / f"sm{9 - number}"  # Named like the lab's own, so that they pause for each other.
         self.folder.mkdir()
         self._manager = Manager(self.folder.name, self.folder, self.guid)
-        self._manager.write_scripts(port["node_id"], sys.executable)
+        self._manager.write_scripts(port["node_id"], sys.executable, is_strict=False)  # Pausing suits both kinds.
         self._files = None
 
     def follow(self, config):

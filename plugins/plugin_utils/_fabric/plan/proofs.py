@@ -29,7 +29,7 @@ def prove_rules(intent: FabricIntent, state: FabricState) -> list[Proof]:
         if unknown := set().union(*rule.sets) - intent.selectors.keyword_ports[ALL]:
             names = intent.selectors.name(unknown)
             raise FabricError(f"fabric_rules[{place}]: the topology has no port {names}, so the rule cannot be proved.")
-    virtual = [Virtual(intent, manager, state.master) for manager in state.managers]
+    virtual = [Virtual(intent, manager, state.master, state.managers) for manager in state.managers]
     return [Proof(rule.name, _first_violation(intent, rule, virtual)) for rule in intent.rules]
 
 
@@ -42,19 +42,23 @@ def _first_violation(intent: FabricIntent, rule: FabricRule, by_manager: Sequenc
     return None
 
 
-def prove_rules_on_ports(intent: FabricIntent, master: ManagerState, read: PortTables) -> list[Proof]:
+def prove_rules_on_ports(
+    intent: FabricIntent, master: ManagerState, managers: Sequence[ManagerState], read: PortTables
+) -> list[Proof]:
     """The rules by the ports' own tables, and by the predicted ones for ports that gave none."""
     tables = {**master.tables(intent.topology), **{port: table for port, table in read.tables.items() if table}}
-    virtual = Virtual(intent, master, master)
+    virtual = Virtual(intent, master, master, managers)
     return [Proof(rule.name, _violation(intent, rule, virtual, master.ports[0], tables)) for rule in intent.rules]
 
 
-def breaches_seen(intent: FabricIntent, master: ManagerState, read: PortTables) -> list[str]:
+def breaches_seen(
+    intent: FabricIntent, master: ManagerState, managers: Sequence[ManagerState], read: PortTables
+) -> list[str]:
     """The `isolate` rules that the ports' own tables break.
 
     A key that has left another owner's rules stays on the ports until a sweep, and UFM's API hides some keys.
     """
-    found = zip(intent.rules, prove_rules_on_ports(intent, master, read))
+    found = zip(intent.rules, prove_rules_on_ports(intent, master, managers, read))
     return [f"{name}: by the ports' tables, {why}." for rule, (name, why) in found if why and rule.isolates]
 
 

@@ -130,5 +130,7 @@ def _needs_proof(plan: Plan) -> bool:
     unverified = [host for host in unverified if host.is_complete]
     if not unverified:
         return False
-    is_breached = bool(plan.differences.ports and breaches_seen(plan.intent, state.master, state.port_tables))
+    is_breached = bool(
+        plan.differences.ports and breaches_seen(plan.intent, state.master, state.managers, state.port_tables)
+    )
     return is_breached or bool(plan.differences.ours) or any(host.changes for host in unverified)

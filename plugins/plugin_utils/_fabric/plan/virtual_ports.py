@@ -30,6 +30,7 @@ class Virtual:
     intent: FabricIntent
     manager: ManagerState
     master: ManagerState
+    managers: Sequence[ManagerState]  # Their own ports are physical, even where the topology lacks them.
 
     @cached_property
     def _seen(self) -> VirtualPorts:
@@ -51,7 +52,7 @@ class Virtual:
             return set()
         members = {member for rule in self.manager.after.rules for member, _grant in rule.mentions}
         members.difference_update(self.intent.selectors.keyword_ports[ALL], self.intent.topology.nodes)
-        members.difference_update(*self.placed.values())
+        members.difference_update(*self.placed.values(), *(manager.ports for manager in self.managers))
         return {member for member in members if isinstance(member, int) or member == ALL_VCAS}
 
     @cached_property
@@ -135,7 +136,7 @@ class Virtual:
 
 
 def of_master(intent: FabricIntent, state: FabricState) -> Virtual:
-    return Virtual(intent, state.master, state.master)
+    return Virtual(intent, state.master, state.master, state.managers)
 
 
 def assumptions(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:

@@ -82,7 +82,7 @@ def _what_is_amiss(intent: FabricIntent, managers: Sequence[ManagerState], read:
         return None
     if wrong := compare_tables(intent.request, read, master, port).ours:
         return f"the tables of {intent.selectors.name(wrong)} still differ from git, with {master.name} as master"
-    if not intent.request.quarantine and (breaches := breaches_seen(intent, master, read)):
+    if not intent.request.quarantine and (breaches := breaches_seen(intent, master, managers, read)):
         return f"a rule is broken. {breaches[0].rstrip('.')}"
     places = unread_switch_ports(read)  # A hung host is not waited for: the verdict judges it.
     return f"there is no answer from {first_few(places)}" if places else None

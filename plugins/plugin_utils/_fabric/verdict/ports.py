@@ -76,6 +76,7 @@ def _what_rests_on(plan: Plan, read: PortTables, unread: Objection) -> Iterator[
 def _rules(plan: Plan, read: PortTables) -> Iterator[Objection]:
     if not plan.differences.ports:  # The tables are the predicted ones, by which the plan has proved the rules.
         return
-    for place, (name, violation) in enumerate(prove_rules_on_ports(plan.intent, plan.state.master, read)):
+    proofs = prove_rules_on_ports(plan.intent, plan.state.master, plan.state.managers, read)
+    for place, (name, violation) in enumerate(proofs):
         if violation and not plan.proofs[place].violation:
             yield Objection(Topic.RULES, Drift("rule", f"{name}: by the ports' tables, {violation}."), [place])
