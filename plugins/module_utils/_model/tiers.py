@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import combinations
 from typing import TypeVar
@@ -31,8 +31,9 @@ def connected_parts(neighbours: Mapping[int, Collection[int]]) -> list[Switches]
 
 def _distances(starts: Iterable[int], neighbours: Mapping[int, Collection[int]]) -> dict[int, int]:
     distances = dict.fromkeys(starts, 0)
-    queue = list(distances)
-    for switch in queue:
+    queue = deque(distances)
+    while queue:
+        switch = queue.popleft()
         for other in neighbours[switch]:
             if other not in distances:
                 distances[other] = distances[switch] + 1

@@ -205,4 +205,5 @@ class Traffic:
             "had_key": request.key != 0,
             "is_violation": is_violation,
         }
-        print(json.dumps(entry), file=self._wrong_keys, flush=True)
+        self._wrong_keys.write(json.dumps(entry) + "\n")
+        self._wrong_keys.flush()

@@ -56,7 +56,8 @@ class Box:
 
     @property
     def is_ambiguous(self) -> bool:
-        return len(self._by_place) < len(self.chips) or len({chip.switch.lower() for chip, _ in self.chips}) > 1
+        names = {chip.switch.lower() for chip, _node in self.chips}
+        return len(self._by_place) < len(self.chips) or len(names) > 1
 
     def sockets(self, label: str, style: int) -> list[Socket]:
         """The label's socket in this style, one for each plane of an XDR switch, or none."""

@@ -56,7 +56,7 @@ def link_errors(layout: Layout, limits: ErrorLimits) -> Iterator[tuple[Socket | 
         ]
         over = [each for socket in sockets for each in ends[socket]]
         causes = {each.counter.points_to for each in over if each.growth} | {_STUCK for each in over if each.is_stuck}
-        cause = next(cause for cause in _MENDS if cause in causes)
+        cause = min(causes, key=list(_MENDS).index)
         counts_in_words = [f"{layout.end(end).subject} has {', '.join(map(_words, ends[end]))}" for end in sockets]
         link = layout.cable(near)
         where = f"between {link.end} and {link.found}" if link.found else f"at {link.end}"
