@@ -11,6 +11,7 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_file import render_topology_file
 from ansible_collections.ibfabric.core.plugins.module_utils._lab.lab import manage_lab
+from ansible_collections.ibfabric.core.plugins.module_utils._lab.strict.agents import Device
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._system.processes import Process
 from support import flood
@@ -240,6 +241,12 @@ def test_what_does_not_fit_an_agents_queue_is_dropped(slow_fabric):
     slow_fabric.order("Latency 100")
     slow_fabric.order("Timeout 1500")
     assert 8 <= answers(slow_fabric, 14, in_flight=14) < 14
+
+
+def test_eight_packets_that_come_at_once_fit_whatever_the_time():
+    for now in range(1000, 100_000, 997):
+        agent = Device("leaf", True, 36, 8, 32)
+        assert [agent.enqueue(now, 0.1) is not None for _packet in range(9)] == [True] * 8 + [False]
 
 
 def test_opensm_and_ibnetdiscover_cope_with_slow_agents(start_lab):

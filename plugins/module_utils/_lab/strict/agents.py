@@ -8,6 +8,7 @@ import struct
 from .packets import DATA, INVALID_FIELD, NODE_INFO, PKEY_TABLE, PORT_INFO, STATUS, SWITCH_INFO
 
 QUEUE_LENGTH = 8
+_ROUNDING = 1e-6  # Seconds. Without it, the sum of seven latencies could leave no room for an eighth packet.
 _KEYS_PER_BLOCK = 32
 _FIRST_BLOCK, _EMPTY_BLOCK = b"\xff\xff" + bytes(62), bytes(64)
 _WORD, _KEY = struct.Struct(">H"), struct.Struct(">Q")
@@ -39,7 +40,7 @@ class Device:
     def enqueue(self, now: float, latency: float) -> float | None:
         """When the agent will have answered one more packet, or None if its queue is full."""
         start = max(now, self._busy_until)
-        if start - now > (QUEUE_LENGTH - 1) * latency:
+        if start - now > (QUEUE_LENGTH - 1) * latency + _ROUNDING:
             return None
         self._busy_until = start + latency
         return self._busy_until
