@@ -61,7 +61,10 @@ def judge(
 
 def _is_waived(problem: Problem, waived: Collection[str]) -> bool:
     """A waiver of a whole kind must not pass a reading that lacks most of the fabric."""
-    return problem.name.lower() in waived or (problem.kind in waived and problem.cause != CUT_OFF)
+    names = {problem.name.lower()}
+    if problem.cause != CUT_OFF:
+        names.add(problem.kind)
+    return not names.isdisjoint(waived)
 
 
 def _problems(layout: Layout, limits: ErrorLimits, accepting: Accepting, drained: Collection[Socket]) -> list[Problem]:
