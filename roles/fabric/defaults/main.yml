@@ -25,6 +25,8 @@ fabric_allow: null
 fabric_max_change_percent: 25
 fabric_plan_digest: null
 fabric_require_digest: false
+fabric_from: null
+fabric_to: null
 fabric_export_hosts: null
 fabric_export_devices: null
 fabric_verify_cabling: false

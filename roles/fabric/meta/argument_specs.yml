@@ -110,6 +110,14 @@ argument_specs:
         type: bool
         default: false
         version_added: 0.3.0
+      fabric_from:
+        description: Selectors of the hosts or ports that C(explain) and C(history) are asked about.
+        type: raw
+        version_added: 0.3.0
+      fabric_to:
+        description: Selectors of those that O(fabric_from) should reach. Without it, C(explain) shows what these hosts have.
+        type: raw
+        version_added: 0.3.0
       fabric_export_hosts:
         description: Selectors of the hosts or ports that C(export) puts in Slurm's topology. Unset means all named ones.
         type: raw
