@@ -101,7 +101,8 @@ status:
 """
 
 from ..module_utils._module import hiding, partition_module, run
-from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, edit_ufm_partitions, secret_options
+from ..module_utils._ufm.login import secret_options
+from ..module_utils._ufm.tasks import CONNECTION_OPTIONS, edit_ufm_partitions
 
 
 def main() -> None:

@@ -33,12 +33,6 @@ CONNECTION_OPTIONS: dict[str, Any] = {
 }
 
 
-def secret_options(params: Parameters) -> list[str]:
-    if "@" in str(params.get("url")):  # It holds a password.
-        return ["password", "token", "url"]
-    return ["password", "token"]
-
-
 def edit_ufm_partitions(params: Parameters, check_mode: bool) -> Result:
     _require_timeout(params)
     outcome = through_api(Client(params), intent_of_task(params), lambda _outcome: None, check_mode)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...module_utils._contract.request import FabricRequest
-from ...module_utils._mlnx_os import partition_plan
 from .backend import Backend
 
 
@@ -14,4 +13,6 @@ class MlnxOsSwitch(Backend):
     @classmethod
     def require_supported(cls, request: FabricRequest) -> None:
         if request.intent:
+            from ...module_utils._mlnx_os import partition_plan
+
             partition_plan.require_supported(request.intent)

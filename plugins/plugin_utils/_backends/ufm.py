@@ -8,7 +8,7 @@ from typing import Any
 from ...module_utils._contract.host_plan import SubnetManager
 from ...module_utils._contract.request import FabricRequest
 from ...module_utils._model.members import ALL_ROUTERS, ALL_SWITCHES
-from ...module_utils._ufm.tasks import secret_options
+from ...module_utils._ufm.login import secret_options
 from .._secrets import with_secrets_apart
 from .backend import Backend
 

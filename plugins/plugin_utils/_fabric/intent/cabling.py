@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from ....module_utils._formats.cabling.delimited import parse_delimited
 from ....module_utils._model import limits
 from ....module_utils._model.cabling.plan import PlannedCable
@@ -17,16 +15,11 @@ from .workbook import parse_workbook
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
-def cabling_paths(inventory: Inventory) -> list[Path]:
-    folder = Path(inventory.required("fabric_dir")).expanduser().absolute()
-    return [folder / Path(str(name)).expanduser() for name in as_list(inventory.variables.get("fabric_cabling"))]
-
-
 def load_cabling(inventory: Inventory) -> list[PlannedCable]:
     """The cables of all plans, each once."""
     with located("fabric_cabling"):
         names = as_list(inventory.variables.get("fabric_cabling"))
-        files = zip(map(str, names), cabling_paths(inventory))
+        files = zip(map(str, names), inventory.paths("fabric_cabling"))
         return distinct([cable for name, path in files for cable in parse_cabling(read_bytes(path), name)])
 
 

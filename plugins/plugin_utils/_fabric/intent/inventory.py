@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils._model.errors import FabricError
-from ....module_utils._model.values import truth_of
+from ....module_utils._model.values import as_list, truth_of
 from ..._backends.backend import Backend
 from ..._backends.kinds import BACKENDS
 
@@ -65,6 +65,10 @@ class Inventory:
 
     def path(self, variable: str) -> Path:
         return Path(self.required("fabric_dir")).expanduser().absolute() / Path(self.required(variable)).expanduser()
+
+    def paths(self, variable: str) -> list[Path]:
+        folder = Path(self.required("fabric_dir")).expanduser().absolute()
+        return [folder / Path(str(name)).expanduser() for name in as_list(self.variables.get(variable))]
 
     def options_of(self, name: str) -> dict[str, Any]:
         own = self.hosts[name].options or {}

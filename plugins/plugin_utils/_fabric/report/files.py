@@ -14,7 +14,6 @@ from ....module_utils._model.requests import parse_intent
 from ....module_utils._system.diffs import diff_of
 from ....module_utils._system.files import FileChange, commit, locked, make_folders, read_file
 from ..plan.building import Plan
-from .html import as_html
 from .markdown import as_markdown
 from .plan_json import Data
 
@@ -31,6 +30,8 @@ def write_outputs(contents: Mapping[Path, bytes], check_mode: bool) -> dict[str,
 
 def plan_files(plan: Plan, data: Data) -> dict[str, bytes]:
     """What `plan` writes, by name."""
+    from .html import as_html
+
     after = plan.state.master.after
     if after.text is not None or after.is_open:
         partitions = after.content or b""

@@ -8,7 +8,6 @@ from ....module_utils._system.parameters import Result
 from ..run import Run, stats
 from ..verdict.judging import Terms, judge
 from .concluding import conclude
-from .health import cabling_claim
 from .reading import live_plan
 
 
@@ -16,6 +15,8 @@ def verify(run: Run) -> Result:
     plan = live_plan(run)
     verdict = judge(plan, Terms())
     if run.inventory.is_on("fabric_verify_cabling"):
+        from .health import cabling_claim
+
         verdict = replace(verdict, claims=[*verdict.claims, cabling_claim(run)])
     drift = [{"kind": each.kind, "message": each.message} for each in verdict.drift]
     found = {"drift": drift, **stats(fabric_drift=drift)}
