@@ -13,7 +13,6 @@ from ansible.errors import AnsibleError
 from ....module_utils._model.errors import FabricError
 from ....module_utils._system.files import real_path
 from ..._local_opensm import local_opensm_files
-from ..intent.cabling import cabling_paths
 from ..intent.inventory import Inventory
 from ..run import Run
 
@@ -58,7 +57,7 @@ def _named_files(run: Run, inventory: Inventory, written: str) -> Iterator[Input
     for name in _FABRIC_FILES:
         if name != written and whole.variables.get(name) and isinstance(whole.variables[name], str):
             yield whole.path(name), f"the input {name}"
-    for path in cabling_paths(whole):
+    for path in whole.paths("fabric_cabling"):
         yield path, "a cabling plan in fabric_cabling"
 
 

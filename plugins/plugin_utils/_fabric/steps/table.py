@@ -3,39 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
+from typing import cast
 
 from ....module_utils._system.parameters import Result
 from ..run import Run
-from . import (
-    adopt,
-    apply,
-    audit,
-    discover,
-    export,
-    finishing,
-    health,
-    loading,
-    plan,
-    reading,
-    rehearse,
-    selfcheck,
-    surveying,
-    validate,
-    verify,
-)
+from . import apply, finishing, loading, plan, reading, surveying, validate, verify
 
-STEPS: dict[str, Callable[[Run], Result]] = {
+Step = Callable[[Run], Result]
+
+
+def _on_use(file: str, name: str) -> Step:
+    """A step whose file only its own task imports.
+
+    Ansible compiles a collection anew on every run. The files above are compiled once, before the tasks' workers fork.
+    """
+    return lambda run: cast(Step, getattr(import_module(f".{file}", __package__), name))(run)
+
+
+STEPS: dict[str, Step] = {
     "collect": loading.collect,
     "resolve": loading.resolve_names,
     "plan_host": reading.plan_host,
     "complete_reading": reading.complete_reading,
-    "walk": discover.walk,
-    "discover": discover.discover,
-    "adopt": adopt.adopt,
+    "walk": _on_use("discover", "walk"),
+    "discover": _on_use("discover", "discover"),
+    "adopt": _on_use("adopt", "adopt"),
     "validate": validate.validate,
-    "export": export.export,
+    "export": _on_use("export", "export"),
     "plan": plan.plan,
-    "rehearse": rehearse.rehearse,
+    "rehearse": _on_use("rehearse", "rehearse"),
     "check_plan": apply.check_plan,
     "check_plan_again": apply.check_plan_again,
     "carry_out_phase": apply.carry_out_phase,
@@ -46,8 +43,8 @@ STEPS: dict[str, Callable[[Run], Result]] = {
     "verify": verify.verify,
     "list_hosts": surveying.list_hosts,
     "survey": surveying.survey,
-    "selfcheck": selfcheck.selfcheck,
-    "audit": audit.audit,
-    "health": health.health,
+    "selfcheck": _on_use("selfcheck", "selfcheck"),
+    "audit": _on_use("audit", "audit"),
+    "health": _on_use("health", "health"),
     "apply_role": apply.apply_role,
 }
