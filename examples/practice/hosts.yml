@@ -1,0 +1,5 @@
+---
+ib_subnet_managers:
+  hosts:
+    ib-sm1:
+    ib-sm2:
