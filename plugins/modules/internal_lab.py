@@ -26,6 +26,8 @@ options:
   partitions: {description: The text of the first partitions.conf., type: str}
   strict: {description: Whether a relay makes the simulator behave as hardware does., type: bool, default: false}
   agent_latency: {description: The milliseconds that a device takes for a packet., type: int, default: 0}
+  switches: {description: The switches to emulate., type: raw}
+  emulator: {description: The command that serves them., type: list, elements: str}
   timeout: {description: Seconds to wait for each process., type: int, default: 600}
 """
 
@@ -60,6 +62,8 @@ def main() -> None:
             "partitions": {"type": "str"},
             "strict": {"type": "bool", "default": False},
             "agent_latency": {"type": "int", "default": 0},
+            "switches": {"type": "raw"},
+            "emulator": {"type": "list", "elements": "str"},
             "timeout": {"type": "int", "default": 600},
         },
         supports_check_mode=True,

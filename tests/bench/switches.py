@@ -8,6 +8,8 @@ from itertools import count
 
 from bench.measuring import Cost, cost_of_playbook, in_turns, row, write_play
 
+from support.mlnx_os import Switch, write_inventory
+
 SWITCHES, SECONDS_A_COMMAND = 16, 0.05
 _SCRIPT = """
 import json, sys
@@ -30,14 +32,14 @@ with ThreadPoolExecutor(len(hosts)) as pool:
 
 @contextmanager
 def _fresh_switches(folder):
-    emulator = [sys.executable, "-m", "support.mlnx_os"]
-    names = [f"leaf{number}=hdr" for number in range(SWITCHES)]
-    subprocess.run([*emulator, "start", folder, *names, "--delay", str(SECONDS_A_COMMAND)], check=True)
+    folder.mkdir(parents=True)
+    switches = [Switch(f"leaf{number}", delay=SECONDS_A_COMMAND) for number in range(SWITCHES)]
     try:
-        yield folder / "switches.yml"
+        yield write_inventory(folder, switches)
     finally:
-        subprocess.run([*emulator, "stop", folder], check=True)
-    assert [log.read_text().count("qsfp-split-2") for log in folder.glob("leaf*.log")] == [40] * SWITCHES
+        for switch in switches:
+            switch.stop()
+    assert [sum("qsfp-split-2" in line for line in switch.commands) for switch in switches] == [40] * SWITCHES
 
 
 def compare(folder, options):

@@ -3,14 +3,15 @@
 from contextlib import suppress
 from types import SimpleNamespace
 
+from ansible_collections.ibfabric.core.plugins.module_utils._lab.switch_hardware import HDR, MODULAR, NDR, port_names
 from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os import output, partition_plan, ports
 from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os.partition_text import read_partitions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import Intent
+from ansible_collections.ibfabric.core.plugins.plugin_utils._emulator.configure import configure
+from ansible_collections.ibfabric.core.plugins.plugin_utils._emulator.show import show
+from ansible_collections.ibfabric.core.plugins.plugin_utils._emulator.state import Behaviour, Configuration, Partition
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.terminal import Screen
-from support.mlnx_os.configure import configure
-from support.mlnx_os.show import show
-from support.mlnx_os.state import HDR, MODULAR, NDR, PORTS, Behaviour, Configuration, Partition
 
 _OWN_PORT = 0x0002C90200B000FF
 _OTHER_READERS = (
@@ -21,12 +22,13 @@ _OTHER_READERS = (
     output.read_has_unsaved_changes,
     output.is_whole_configuration,
 )
-_PORTS = {model: dict.fromkeys(tuple(map(int, name.split("/"))) for name in PORTS[model]) for model in (HDR, NDR)}
+_PORTS = {model: dict.fromkeys(tuple(map(int, name.split("/"))) for name in port_names(model)) for model in (HDR, NDR)}
 PORT_LISTS = ["1/1-1/40", "1/9 - 1/11, IB1/2", "ib 1/02,1/1-2,", "ALL", "1/1/2-1/3/1", "1/32/1-2"]
 
 
-def _switch(config, **behaviour):
+def _switch(config, port_count=None, **behaviour):
     fixed = {"model": HDR, "guid": _OWN_PORT, "split_ready": True, "cabled": {"1/1"}, "routing": None, "invented": str}
+    fixed["ports"] = port_names(HDR)[:port_count]
     return SimpleNamespace(running=config, behaviour=Behaviour(**behaviour), has_unsaved_changes=False, **fixed)
 
 

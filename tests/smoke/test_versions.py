@@ -12,7 +12,7 @@ import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 
 from support.labs import host
-from support.mlnx_os.server import PASSWORD
+from support.mlnx_os import PASSWORD
 from support.modules import COLLECTIONS, ROOT, run_playbook
 from support.qos import path
 from support.sites import Site, tenants, topology_of

@@ -8,8 +8,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.session import Session
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.ssh_target import Settings, SshTarget
-from support.mlnx_os import Switch
-from support.mlnx_os.server import PASSWORD
+from support.mlnx_os import PASSWORD, Switch
 
 
 class DrivenSwitch(Switch):

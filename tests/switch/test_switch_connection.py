@@ -7,9 +7,8 @@ import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.plugin_utils._mlnx_os.ssh_target import Settings, SshTarget
-from support.mlnx_os import NDR
+from support.mlnx_os import NDR, PASSWORD
 from support.mlnx_os.jump_host import JumpHost
-from support.mlnx_os.server import PASSWORD
 
 # Stands for `ssh -W`: it joins its standard input and output to a port on loopback.
 RELAY = """

@@ -14,11 +14,11 @@ from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os.partition_p
 )
 from ansible_collections.ibfabric.core.plugins.module_utils._mlnx_os.partition_text import read_partitions
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
+from ansible_collections.ibfabric.core.plugins.plugin_utils._emulator.configure import configure
+from ansible_collections.ibfabric.core.plugins.plugin_utils._emulator.show import show
+from ansible_collections.ibfabric.core.plugins.plugin_utils._emulator.state import Behaviour, Configuration, Partition
 from support.labs import ISOLATING_DEFAULT, Manager, host, tenant, wait_until
-from support.mlnx_os import EmbeddedManager
-from support.mlnx_os.configure import configure
-from support.mlnx_os.show import show
-from support.mlnx_os.state import Behaviour, Configuration, Faults, Partition
+from support.mlnx_os import EmbeddedManager, Faults
 from support.requests import apply, approved, request
 
 OWN_ALL = {"exclusive": True, "managed_pkeys": "all"}

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.labs import wait_until
-from support.mlnx_os import write_inventory
-from support.mlnx_os.server import PASSWORD
+from support.mlnx_os import PASSWORD, write_inventory
 from support.modules import ROOT, only_in_full, run_module, run_playbook
 
 PLAY = """

@@ -2,8 +2,7 @@ from copy import deepcopy
 
 import pytest
 
-from support.mlnx_os import EDR, HDR, MODULAR, NDR
-from support.mlnx_os.state import Faults
+from support.mlnx_os import EDR, HDR, MODULAR, NDR, Faults
 
 
 @pytest.mark.parametrize(

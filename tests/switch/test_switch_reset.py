@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.labs import ISOLATING_DEFAULT, tenant
-from support.mlnx_os.server import PASSWORD
-from support.mlnx_os.state import Faults
+from support.mlnx_os import PASSWORD, Faults
 
 RESET = "system profile ib split-ready"
 

@@ -6,4 +6,4 @@
     - role: ibfabric.core.switch
       switch_split_ports: ["{{ ports }}"]
       switch_allow_reset: true
-      switch_backup_path: "{{ folder }}/{{ inventory_hostname }}.cfg"
+      switch_allow_link_down: true

@@ -1,10 +1,8 @@
 ---
-- name: Start an HDR and an NDR switch as they leave the factory
+- name: Start an HDR and an NDR switch that are not split-ready
   hosts: localhost
   gather_facts: false
-  tasks:
-    - name: Start
-      ansible.builtin.import_tasks: tasks/emulator.yml
-      vars:
-        action_word: start
-        arguments: [hdr=hdr, ndr=ndr, --factory]
+  roles:
+    - role: ibfabric.core.lab
+      lab_start_managers: false
+      lab_switches: [leaf0, {name: leaf1, model: QM9700}]

@@ -2,8 +2,6 @@
 - name: Stop the switches
   hosts: localhost
   gather_facts: false
-  tasks:
-    - name: Stop
-      ansible.builtin.import_tasks: tasks/emulator.yml
-      vars:
-        action_word: stop
+  roles:
+    - role: ibfabric.core.lab
+      lab_state: absent

@@ -11,6 +11,7 @@
       ibfabric.core.ib_port_split:
         ports: all
         state: unsplit
+        allow_link_down: true
         save: true
       loop: [first, second]
       register: unsplitting

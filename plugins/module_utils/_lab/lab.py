@@ -20,6 +20,7 @@ from .._model.values import as_list, format_guid, parse_guid
 from .._opensm.daemon.build import installed_build
 from .._system.files import checksum, read_file, real_path
 from .._system.topology_files import load_topology
+from . import switches
 from .layout import Manager, render_inventory, simulator_library
 from .simulator import (
     manager_process,
@@ -32,6 +33,8 @@ from .simulator import (
 )
 from .strict import relay
 from .strict.devices import describe_devices
+from .switch_choice import asks_for_switches, chosen_switches
+from .switch_hardware import Hardware
 
 _RECORD = "lab.json"
 _OWN_FILES = ("fabric.net", "console", "ibsim.log", "ibsim.pid", "inventory.yml", "ports.json", _RECORD)
@@ -61,21 +64,23 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
     inventory = render_inventory(params["group"], managers)
     options = params["options"] or {}
     hardware = (latency, describe_devices(net)) if is_strict else ()
-    digest = checksum(repr((net.text, inventory, sorted(options.items()), params["partitions"], *hardware)).encode())
+    emulated = chosen_switches(topology, params.get("switches"), [manager.name for manager in managers])
+    described = (net.text, inventory, sorted(options.items()), params["partitions"], *hardware, *emulated)
+    digest = checksum(repr(described).encode())
 
-    is_running = simulator_process(folder) is not None and (not is_strict or relay_process(folder) is not None)
-    is_current = record.get("digest") == digest and is_running
+    is_current = record.get("digest") == digest and _is_running(folder, is_strict, bool(emulated))
     to_run = managers if params["start_managers"] else []
     stopped = [manager for manager in to_run if not (is_current and manager_process(manager))]
     if not check_mode:
         if not is_current:
-            _make_room(folder, has_lab=bool(record))
+            _make_room(folder, has_lab=bool(record), has_switches=bool(emulated))
         try:
             if not is_current:
                 _write_files(folder, digest, managers, net, params)
                 (folder / "inventory.yml").write_text(inventory)
                 (folder / "ports.json").write_text(json.dumps(_describe_ports(topology, net, ports), indent=1))
                 _start_fabric(folder, net, params)
+                _add_switches(folder, emulated, params)
             for manager in stopped:
                 start_manager(manager, params["timeout"])
         except FabricError:
@@ -87,13 +92,19 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         "inventory": str(folder / "inventory.yml"),
         "ports_file": str(folder / "ports.json"),
         "managers": {manager.name: manager.host_variables() for manager in managers},
+        "switches": [switch.name for switch in emulated],
         "adapter_ports": sum(port.kind == ADAPTER for port in topology.end_ports()),
     }
 
 
 def remove_lab(folder: Path) -> None:
     """Stop the lab and delete its files. Those that users have put beside them stay."""
-    names = json.loads((folder / _RECORD).read_text())["managers"]
+    record = json.loads((folder / _RECORD).read_text())
+    names = record["managers"]
+    if record.get("has_switches"):
+        stop(switches.emulator_process(folder))
+        shutil.rmtree(folder / switches.FOLDER, ignore_errors=True)
+        names = [*names, *switches.MANAGER_FOLDERS]
     managers = [Manager(name, folder / name, 0) for name in names]
     for manager in reversed(managers):  # Standbys first, or they would take over.
         stop(manager_process(manager))
@@ -105,6 +116,12 @@ def remove_lab(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
     if not any(folder.iterdir()):
         folder.rmdir()
+
+
+def _is_running(folder: Path, is_strict: bool, has_switches: bool) -> bool:
+    if (is_strict and not relay_process(folder)) or (has_switches and not switches.emulator_process(folder)):
+        return False
+    return simulator_process(folder) is not None
 
 
 def _check_latency(latency: int, is_strict: bool) -> None:
@@ -141,24 +158,26 @@ def _refuse_own_file(topology: Path, folder: Path) -> None:
     """Refuses a topology that the lab would delete or rewrite when it is built again."""
     for path in (real_path(topology), real_path(topology.parent) / topology.name):
         entry = path.relative_to(folder).parts[0] if folder in path.parents else ""
-        if _is_own(entry):
+        if _is_own(entry, (folder / switches.FOLDER / switches.SETTINGS).exists()):
             raise FabricError(
                 f"lab_topology: {topology} is among the files that the lab in {folder} replaces. "
                 "Copy it somewhere else, or choose another lab_dir. Nothing was changed."
             )
 
 
-def _is_own(name: str) -> bool:
+def _is_own(name: str, has_switches: bool) -> bool:
     """Whether a lab makes a file or folder of this name."""
+    if name == switches.FOLDER:
+        return has_switches
     return name in _OWN_FILES + _RELAYS_FILES or re.fullmatch(r"sm\d", name) is not None
 
 
-def _make_room(folder: Path, has_lab: bool) -> None:
+def _make_room(folder: Path, has_lab: bool, has_switches: bool) -> None:
     simulator_library()
     if has_lab:
         remove_lab(folder)
     for entry in folder.glob("*"):
-        if _is_own(entry.name):
+        if _is_own(entry.name, has_switches):
             raise FabricError(f"{entry} is in the way, and no lab made it. Choose another lab_dir.")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -167,7 +186,8 @@ def _make_room(folder: Path, has_lab: bool) -> None:
 
 
 def _write_files(folder: Path, digest: str, managers: list[Manager], net: NetFile, params: Mapping[str, Any]) -> None:
-    (folder / _RECORD).write_text(json.dumps({"digest": digest, "managers": [each.folder.name for each in managers]}))
+    names, has_switches = [each.folder.name for each in managers], asks_for_switches(params.get("switches"))
+    (folder / _RECORD).write_text(json.dumps({"digest": digest, "managers": names, "has_switches": has_switches}))
     build = installed_build()
     for rank, manager in enumerate(managers):
         manager.folder.mkdir()
@@ -184,6 +204,19 @@ def _start_fabric(folder: Path, net: NetFile, params: Mapping[str, Any]) -> None
     start_simulator(folder, net, params["strict"], params["timeout"])
     if params["strict"]:
         start_relay(folder, net, params["agent_latency"], params["timeout"])
+
+
+def _add_switches(folder: Path, emulated: list[Hardware], params: Mapping[str, Any]) -> None:
+    """Starts them, and adds them to the inventory, which then holds passwords."""
+    if not emulated:
+        return
+    hosts = switches.start_switches(folder, emulated, params["emulator"], params["start_managers"], params["timeout"])
+    path = folder / "inventory.yml"
+    inventory = json.loads(path.read_text())
+    inventory.setdefault(switches.GROUP, {"hosts": {}})["hosts"].update(hosts)
+    path.unlink()
+    path.touch(0o600)
+    path.write_text(json.dumps(inventory, indent=2))
 
 
 def _describe_ports(topology: Topology, net: NetFile, manager_ports: list[int]) -> list[dict[str, Any]]:

@@ -78,7 +78,7 @@ def _start(
 
     wait_for(lambda: is_listening() or process.poll() is not None, timeout, what=lambda: f"{name} to read the fabric")
     if process.poll() is not None or not is_listening():
-        raise FabricError(f"{name} did not start: {_last_lines(folder / f'{name}.log')}")
+        raise FabricError(f"{name} did not start: {last_lines(folder / f'{name}.log')}")
 
 
 def _socket_behind_relay(folder: Path) -> str:
@@ -100,20 +100,20 @@ def start_manager(manager: Manager, timeout: float) -> None:
         lambda: has_settled() or not Process.with_id(pid), timeout, what=lambda: f"the first sweep of {manager.name}"
     )
     if not has_settled():
-        raise FabricError(f"OpenSM did not bring the subnet up: {_last_lines(manager.folder / 'opensm.out', log)}")
+        raise FabricError(f"OpenSM did not bring the subnet up: {last_lines(manager.folder / 'opensm.out', log)}")
 
 
 def simulator_process(folder: Path) -> Process | None:
     sockets = socket_name(folder), _socket_behind_relay(folder)
-    return _own_process(folder / "ibsim.pid", *(f"IBSIM_SOCKNAME={socket}" for socket in sockets))
+    return own_process(folder / "ibsim.pid", *(f"IBSIM_SOCKNAME={socket}" for socket in sockets))
 
 
 def relay_process(folder: Path) -> Process | None:
-    return _own_process(folder / "relay.pid", f"IBSIM_SOCKNAME={socket_name(folder)}")
+    return own_process(folder / "relay.pid", f"IBSIM_SOCKNAME={socket_name(folder)}")
 
 
 def manager_process(manager: Manager) -> Process | None:
-    return _own_process(manager.folder / "opensm.pid", manager.marker)
+    return own_process(manager.folder / "opensm.pid", manager.marker)
 
 
 def stop(process: Process | None) -> None:
@@ -126,7 +126,7 @@ def stop(process: Process | None) -> None:
             return
 
 
-def _own_process(pid_file: Path, *markers: str) -> Process | None:
+def own_process(pid_file: Path, *markers: str) -> Process | None:
     """The file's process, if it carries a mark of the lab's. Its id may have been reused since."""
     with suppress(OSError, ValueError):
         pid = int(pid_file.read_text())
@@ -135,5 +135,5 @@ def _own_process(pid_file: Path, *markers: str) -> Process | None:
     return None
 
 
-def _last_lines(*logs: Path) -> str:
+def last_lines(*logs: Path) -> str:
     return " / ".join(line for log in logs for line in log.read_text(errors="replace").splitlines()[-3:] if line)

@@ -12,5 +12,6 @@ lab_start_managers: true
 lab_group: ib_subnet_managers
 lab_opensm_options: {}
 lab_partitions_conf: null
+lab_switches: []
 lab_add_hosts: true
 lab_timeout: 600

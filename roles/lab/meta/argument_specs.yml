@@ -57,8 +57,17 @@ argument_specs:
       lab_partitions_conf:
         description: The text of a partitions.conf that the managers start with. It is not checked.
         type: str
+      lab_switches:
+        description:
+          - The topology's switches that get an emulated MLNX-OS command line, as V(all) or as a list.
+          - An entry is a name, or a mapping with C(name) and any of C(guid), C(model) and C(split_ready).
+          - They listen on loopback, and are in the group C(ib_switches). The controller needs netmiko.
+          - The emulator was built from NVIDIA's manual and from published captures, and never compared with a switch.
+        type: raw
+        default: []
+        version_added: 0.3.0
       lab_add_hosts:
-        description: Also add the managers to the inventory of the running playbook.
+        description: Also add the managers and the switches to the inventory of the running playbook.
         type: bool
         default: true
       lab_timeout:

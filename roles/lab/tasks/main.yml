@@ -13,6 +13,7 @@
     group: "{{ lab_group }}"
     options: "{{ lab_opensm_options }}"
     partitions: "{{ lab_partitions_conf }}"
+    switches: "{{ lab_switches }}"
     timeout: "{{ lab_timeout }}"
   register: lab_result
 
@@ -33,4 +34,27 @@
   loop_control:
     label: "{{ item.key }}"
   changed_when: false
+  when: lab_add_hosts | bool and not (ansible_check_mode and lab_result is changed)
+
+- name: Add its switches to the inventory
+  ansible.builtin.add_host:
+    name: "{{ item }}"
+    groups: [ib_switches]
+    ansible_connection: "{{ __lab_switch.ansible_connection }}"
+    ansible_host: "{{ __lab_switch.ansible_host }}"
+    ansible_port: "{{ __lab_switch.ansible_port }}"
+    ansible_user: "{{ __lab_switch.ansible_user }}"
+    ansible_password: "{{ __lab_switch.ansible_password }}"
+    ansible_mlnx_os_factory_password: "{{ __lab_switch.ansible_mlnx_os_factory_password }}"
+    ansible_timeout: "{{ __lab_switch.ansible_timeout }}"
+    ansible_ssh_args: "{{ __lab_switch.ansible_ssh_args }}"
+    ansible_ssh_common_args: "{{ __lab_switch.ansible_ssh_common_args }}"
+    ansible_ssh_extra_args: "{{ __lab_switch.ansible_ssh_extra_args }}"
+    opensm_port_guid: "{{ __lab_switch.opensm_port_guid }}"
+    switch_backup_path: "{{ __lab_switch.switch_backup_path }}"
+  vars:
+    __lab_switch: "{{ (lookup('ansible.builtin.file', lab_result.inventory) | from_json).ib_switches.hosts[item] }}"
+  loop: "{{ lab_result.switches | default([]) }}"
+  changed_when: false
+  no_log: true # The result would show the passwords.
   when: lab_add_hosts | bool and not (ansible_check_mode and lab_result is changed)

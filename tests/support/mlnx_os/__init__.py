@@ -1,11 +1,7 @@
-"""An emulated MLNX-OS switch behind a real SSH server on loopback.
+"""The collection's emulated switch, with a record of what it is sent, and with faults to inject."""
 
-It follows the manual and published captures. Text for which there is no source goes through `invented`, and tests
-turn that into noise to show that the driver does not depend on it.
-"""
+from ansible_collections.ibfabric.core.plugins.module_utils._lab.switch_hardware import EDR, HDR, MODULAR, NDR
+from support.mlnx_os.faults import Faults
+from support.mlnx_os.switch import PASSWORD, EmbeddedManager, Switch, write_inventory
 
-from support.mlnx_os.manager import EmbeddedManager
-from support.mlnx_os.server import Switch, write_inventory
-from support.mlnx_os.state import EDR, HDR, MODULAR, NDR
-
-__all__ = ["EDR", "HDR", "MODULAR", "NDR", "EmbeddedManager", "Switch", "write_inventory"]
+__all__ = ["EDR", "HDR", "MODULAR", "NDR", "PASSWORD", "EmbeddedManager", "Faults", "Switch", "write_inventory"]

@@ -1,7 +1,7 @@
 ---
 ib_switches:
   hosts:
-    hdr: {ports: 1/1-1/40, count: 40}
-    ndr: {ports: 1/1/1-1/16/2, count: 32}
+    leaf0: {ports: 1/1-1/40, count: 40}
+    leaf1: {ports: 1/1/1-1/16/2, count: 32}
   vars:
-    folder: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/switches"
+    folder: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/lab/switches"
