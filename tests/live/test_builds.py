@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.installation import Installation
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.qos_options import has_qos, options_in_force
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.routing_engine import fall_back
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.files.qos_policy import has_qos, options_in_force
 from support.changes import empty_plan, planned
 from support.labs import DEFAULT_RULE, ISOLATING_DEFAULT, host, tenant, wait_until
 from support.modules import COLLECTIONS, SHARED, only_in_full, run_module

@@ -43,6 +43,7 @@ class FabricRequest:
     sealed_cache: str = ""  # The master's record of M_Keys, for the stage that copies it.
     stage: Stage | None = None
     planned: Sequence[Change] = ()
+    plans_afterwards: bool = False  # No stage follows on any host, so the same call may take the last reading.
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> FabricRequest | None:

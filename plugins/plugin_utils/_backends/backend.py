@@ -41,7 +41,10 @@ class Backend:
         return HostPlan.from_json(result.pop("plan")) if result.get("plan") else None, result
 
     def apply(self, request: FabricRequest | None) -> Result:
-        """What the role registers, after one stage of the fabric's plan or, without a request, after all its work."""
+        """What the role registers, after one stage of the fabric's plan or, without a request, after all its work.
+
+        Where the request allows it, `last_plan` may have the host's next plan as JSON.
+        """
         return self.run("apply", request)
 
     def go_back(self, request: FabricRequest) -> Result:

@@ -69,6 +69,8 @@ class OpenSm(Backend):
         return plan, result
 
     def apply(self, request: FabricRequest | None) -> Result:
+        if request and request.plans_afterwards:
+            return self.run("apply", request)
         if request and request.stage != Stage.INSTALL:
             return self.run("apply", request, packages=[])
         result = self.run("apply", request)

@@ -12,7 +12,7 @@ from ..._model.errors import FabricError, located
 from ..._model.values import format_guid, parse_guid
 
 HEADER = "# Written by the ibfabric.core.opensm role, which replaces any change made here.\n"
-NODE_NAMES, ROUTES = "node_name_map_name", "lfts_file"
+NODE_NAMES, ROUTES, HOP_WEIGHTS = "node_name_map_name", "lfts_file", "hop_weights_file"
 
 
 class GeneratedFile(NamedTuple):

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..._formats.opensm_conf import read_options
 from ..._formats.partitions.reading import PartitionsConf
 from ..._formats.qos.reading import PolicyConf, read_policy
 from ..._formats.qos.writing import render_policy
 from ..._model.errors import FabricError, first_few, located
-from ..._model.option_facts import is_reloaded
-from ..._model.options import UNSET
 from ..._model.qos.checks import lacks, overridden_levels, require_partitions
 from ..._model.qos.policy import Policy, describe_changes, means_the_same
 from ..._system.files import FileChange, read_file
-from ..daemon.installation import Installation
-from ..daemon.running_state import RunningState
 from .partitions import PartitionsPlan
-
-POLICY = "qos_policy_file"
-_DIFFER_BETWEEN_BUILDS = ("qos", "routing_engine")
 
 
 @dataclass
@@ -80,34 +71,6 @@ def guard_policy(path: Path, partitions: PartitionsPlan, may_drop: bool = False)
             f"{first_few(map(str, refused), 4)}. Nothing was written. Change the policy first."
         )
     return [f"{path}: {first_few(map(str, found), 4)}."]
-
-
-def options_in_force(state: RunningState, configured: Mapping[str, str] | None = None) -> dict[str, str]:
-    """The daemon's options after its next sweep, with the options file as it is or as `configured`."""
-    defaults = {name: value for name in _DIFFER_BETWEEN_BUILDS if (value := state.daemon.default_of(name))}
-    if state.options is None:
-        return {**defaults, **state.daemon.flags}
-    if configured is None:
-        configured = read_options(read_file(state.daemon.config_file))
-    fixed = {name: value for name, value in state.options.items() if not is_reloaded(name)}
-    reloaded = {name: value for name, value in configured.items() if is_reloaded(name)}
-    return {**defaults, **reloaded, **fixed, **state.daemon.flags}
-
-
-def policy_path(opensm: Installation, options: Mapping[str, str], state: RunningState | None = None) -> Path:
-    named = options.get(POLICY, UNSET)
-    if named == UNSET:
-        return opensm.packaged_config_file.with_name("qos-policy.conf")
-    return (state.daemon.folder if state else Path("/")) / named
-
-
-def has_qos(options: Mapping[str, str]) -> bool:
-    return options.get("qos") == "TRUE"
-
-
-def policies_in_force(opensm: Installation, states: Iterable[RunningState]) -> list[Path]:
-    in_force = ((state, options_in_force(state)) for state in states)
-    return [policy_path(opensm, options, state) for state, options in in_force if has_qos(options)]
 
 
 def _can_stay(present: PolicyConf, wanted: Policy | None, partitions: PartitionsConf | None) -> bool:

@@ -14,9 +14,10 @@ from ..._system.files import checksum, read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_path
 from ..daemon.debts import SWEEP, TABLES
 from ..daemon.installation import Installation
+from ..daemon.qos_options import has_qos, policies_in_force, policy_path
 from ..daemon.running_state import RunningState
 from ..files.partitions import PartitionsPlan, plan_partitions_file
-from ..files.qos_policy import guard_policy, has_qos, policies_in_force, policy_path
+from ..files.qos_policy import guard_policy
 from ..files.writing import lock_for, write_change
 from ..sweep.unproved import note_partitions_before
 from .loading import owed_sweep

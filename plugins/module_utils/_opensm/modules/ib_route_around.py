@@ -8,8 +8,9 @@ from ..._system.files import real_path
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
 from ..daemon.installation import Installation
 from ..daemon.running_state import RunningState
+from ..files.generated import HOP_WEIGHTS
 from ..files.writing import lock_for
-from ..route_around.plan import HOP_WEIGHTS, DrainPlan, DrainRequest, weights_file
+from ..route_around.plan import DrainPlan, DrainRequest, weights_file
 from ..route_around.report import DrainReport
 from ..route_around.tasks import carry_out, checked
 from ..sweep.applying import apply_files

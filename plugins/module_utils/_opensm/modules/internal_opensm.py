@@ -1,4 +1,7 @@
-"""The work of the module internal_opensm: the role's plan and its transaction, and reading the fabric."""
+"""The work of the module internal_opensm: the role's plan and its transaction, and reading the fabric.
+
+A target compiles every file that a call imports, so a step imports for itself what a plan can do without.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +15,11 @@ from ..._contract.host_plan import MASTER
 from ..._contract.port_tables import PortTables
 from ..._contract.request import FabricRequest
 from ..._contract.wire import to_json
-from ..._formats.topology_file import render_topology_file
 from ..._live.discovery import discover_subnet
 from ..._live.local_ports import local_ports
 from ..._live.mad import Access
 from ..._live.port_tables import read_port_tables
+from ..._model.errors import FabricError
 from ..._model.topology import Socket
 from ..._model.values import parse_guid
 from ..._system.files import locked, make_folders, read_file, real_path
@@ -26,16 +29,11 @@ from ..daemon.installation import Installation
 from ..daemon.packages import has_libraries, install_with_dnf, needs_dnf_command, unconfirmed_packages, uses_apt
 from ..daemon.port_choice import choose_port
 from ..reconcile.changes import require_as_planned
-from ..reconcile.drains import apply_drains
 from ..reconcile.host_plan import host_plan
-from ..reconcile.key_steps import hand_out, install_cache, sealed_cache, stop_daemon
-from ..reconcile.links_down import take_links_down
 from ..reconcile.plan import empty_plan
 from ..reconcile.planning import files_of_role, plan_role
+from ..reconcile.preview import Preview
 from ..reconcile.request import RoleRequest
-from ..reconcile.transaction import Transaction
-from ..reconcile.undo import go_back
-from ..sweep.routing import RouteProof, settled_routes
 
 
 def run_step(params: Parameters, check_mode: bool) -> Result:
@@ -47,12 +45,20 @@ def run_step(params: Parameters, check_mode: bool) -> Result:
     if params["step"] in ("try_dnf", "run_dnf"):
         return {"changed": install_with_dnf(params["packages"], check_mode or params["step"] == "try_dnf")}
     if params["step"] == "read_keys":
+        from ..reconcile.key_steps import sealed_cache
+
         return {"changed": False, "sealed": sealed_cache(plan_role(opensm, RoleRequest(params, opensm.build)))}
     if params["step"] == "go_back":
         return _go_back(opensm, params)
     if params["step"] == "discover":
+        from ..._formats.topology_file import render_topology_file
+
         subnet = discover_subnet(_access(opensm, params))
         return {"changed": False, "topology": render_topology_file(subnet.topology), "silent": subnet.silent}
+
+    fabric = FabricRequest.of(params)
+    if params["step"] == "apply" and fabric and fabric.plans_afterwards:
+        return {**_apply(opensm, params, check_mode), "last_plan": _plan_afterwards(opensm, params, fabric)}
 
     packages = _packages(opensm, params)
     if packages and (params["step"] == "apply" or not packages["can_plan"]):
@@ -61,7 +67,19 @@ def run_step(params: Parameters, check_mode: bool) -> Result:
         return _apply(opensm, params, check_mode)
     plan = plan_role(opensm, RoleRequest(params, opensm.build))
     planned = to_json(host_plan(opensm, plan, plan.request.fabric or FabricRequest()))
-    return {**Transaction(opensm, plan).preview(), "diff": [], "plan": planned, "packages": packages}
+    return {**Preview(plan).result(), "diff": [], "plan": planned, "packages": packages}
+
+
+def _plan_afterwards(opensm: Installation, params: Parameters, fabric: FabricRequest) -> str | None:
+    """The host's plan, made afresh. None where that fails or needs the controller, which then asks for it by itself."""
+    asked = replace(fabric, run_id="", stage=None, planned=(), plans_afterwards=False)
+    try:
+        if _packages(opensm, params):
+            return None
+        plan = plan_role(opensm, RoleRequest({**params, "step": "plan", "fabric": to_json(asked)}, opensm.build))
+        return to_json(host_plan(opensm, plan, asked))
+    except FabricError:
+        return None
 
 
 def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
@@ -69,11 +87,15 @@ def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
     subnet = discover_subnet(access, known_silent={Socket(*each) for each in fabric.known_silent} if fabric else ())
     read = read_port_tables(access, subnet)
     if fabric and fabric.reads_routes and any(manager.state == MASTER for manager in read.managers):
+        from ..sweep.routing import settled_routes
+
         return replace(read, routes=settled_routes(access, params["timeout"], subnet=subnet).routes)
     return read
 
 
 def _routes(opensm: Installation, params: Parameters) -> Result:
+    from ..sweep.routing import RouteProof
+
     access, fabric = _access(opensm, params), FabricRequest.of(params) or FabricRequest()
     if params["step"] == "prove_routes":
         return {"changed": False, **RouteProof.from_json(fabric.routes_before).confirm(access, params["timeout"])}
@@ -84,6 +106,8 @@ def _routes(opensm: Installation, params: Parameters) -> Result:
 
 
 def _go_back(opensm: Installation, params: Parameters) -> Result:
+    from ..reconcile.undo import go_back
+
     request = RoleRequest(params, opensm.build)
     with locked(filter(_has_folder, files_of_role(opensm, request)), params["lock_timeout"]):
         return go_back(opensm, plan_role(opensm, request), request.fabric or FabricRequest())
@@ -114,32 +138,43 @@ def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result
     if fabric and fabric.stage == Stage.INSTALL:  # Someone else has been quicker.
         return {"changed": False}
     if fabric and fabric.stage == Stage.LINKS_DOWN:
+        from ..reconcile.links_down import take_links_down
+
         ports = map(parse_guid, items_in(fabric.planned, Area.QUARANTINED_LINKS))
         cabled = next(change.hints for change in fabric.planned if change.area == Area.QUARANTINED_LINKS)
         return take_links_down(_access(opensm, params), ports, params["timeout"], check_mode, cabled)
     request = RoleRequest(params, opensm.build)
     if fabric and fabric.stage == Stage.DRAIN:
+        from ..reconcile.drains import apply_drains
+
         return apply_drains(opensm, empty_plan(opensm, request), fabric, check_mode)
 
     if fabric and fabric.stage in (Stage.STOP, Stage.KEYS, Stage.COPY_KEYS):
         return {"changed": True} if check_mode else _key_step(opensm, request, fabric)
+    return _transact(opensm, request, check_mode)
+
+
+def _transact(opensm: Installation, request: RoleRequest, check_mode: bool) -> Result:
+    from ..reconcile.transaction import Transaction
 
     def transaction() -> Transaction:
         plan = plan_role(opensm, request)
-        if fabric:
-            require_as_planned(plan, fabric)
+        if request.fabric:
+            require_as_planned(plan, request.fabric)
         return Transaction(opensm, plan)
 
     if check_mode:
-        return transaction().preview()
+        return transaction().result()
     files = files_of_role(opensm, request)
     if not all(map(_has_folder, files)) and (needed := transaction()).touches_daemon:
         make_folders([files[0], *(write.path for write in needed.writes)])  # The lock is on folders.
-    with locked(filter(_has_folder, files), params["lock_timeout"]):
+    with locked(filter(_has_folder, files), request.params["lock_timeout"]):
         return transaction().run()
 
 
 def _key_step(opensm: Installation, request: RoleRequest, fabric: FabricRequest) -> Result:
+    from ..reconcile.key_steps import hand_out, install_cache, stop_daemon
+
     with locked(filter(_has_folder, files_of_role(opensm, request)), request.params["lock_timeout"]):
         plan = plan_role(opensm, request)
         if fabric.stage == Stage.COPY_KEYS:

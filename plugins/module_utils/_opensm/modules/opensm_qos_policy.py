@@ -14,10 +14,11 @@ from ..._system.files import read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_path
 from ..daemon.debts import QOS, SWEEP
 from ..daemon.installation import Installation
+from ..daemon.qos_options import POLICY, options_in_force, policy_path
 from ..daemon.running_state import RunningState
 from ..files.options import plan_options_file
 from ..files.partitions import require_accepted
-from ..files.qos_policy import POLICY, options_in_force, plan_policy_file, policy_path
+from ..files.qos_policy import plan_policy_file
 from ..files.writing import lock_for, write_change
 from .loading import owed_sweep
 from .opensm_config import evidence_for

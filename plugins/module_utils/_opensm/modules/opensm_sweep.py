@@ -9,12 +9,12 @@ from ..._model.errors import FabricError
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
 from ..daemon.debts import QOS
 from ..daemon.installation import Installation
+from ..daemon.qos_options import options_in_force, policy_path
 from ..daemon.running_state import RunningState
-from ..files.qos_policy import options_in_force, policy_path
 from ..files.writing import lock_for
 from ..sweep.applying import apply_files
-from ..sweep.qos import QosExpectation, QosWatch
-from ..sweep.qos_check import QosResult
+from ..sweep.qos import QosWatch
+from ..sweep.qos_terms import QosExpectation, QosResult
 from ..sweep.sweep import Sweep
 
 

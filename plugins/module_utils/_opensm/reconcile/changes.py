@@ -13,8 +13,8 @@ from ..._formats.opensm_conf import MASK, read_options
 from ..._model.errors import first_few
 from ..._model.option_facts import is_secret
 from ..._system.files import FileChange, checksum
+from ..files.generated import HOP_WEIGHTS
 from ..files.options import non_default_options
-from ..route_around.plan import HOP_WEIGHTS
 from .plan import RolePlan
 from .protection import closing_changes
 from .request import PARTITIONS

@@ -19,7 +19,8 @@ from ..._system.files import read_file
 from ..._system.parameters import Result
 from ..daemon.installation import Installation
 from ..daemon.routing_engine import engines_to_try
-from ..route_around.plan import HOP_WEIGHTS, DrainPlan, DrainRequest, why_weights_fail
+from ..files.generated import HOP_WEIGHTS
+from ..route_around.plan import DrainPlan, DrainRequest, why_weights_fail
 from ..route_around.report import DrainReport
 from ..route_around.tasks import carry_out, checked
 from .plan import RolePlan

@@ -24,19 +24,16 @@ from ..._model.options import UNSET
 from ..._system.files import can_write, real_path
 from ..daemon.installation import Installation
 from ..daemon.nvidia import priority_as_master
+from ..daemon.qos_options import has_qos, options_in_force
 from ..daemon.routing_engine import fall_back, routing_failure
 from ..daemon.running_state import RunningState
 from ..daemon.virtual_ports import virtual_ports
 from ..files.options import inexpressible_lines, is_key, is_managers_own, non_default_options
-from ..files.qos_policy import has_qos, options_in_force
 from ..sweep.awaited import awaited_ports
 from ..sweep.progress import SLOW_READING_SECONDS
-from ..sweep.qos_check import QosCheck
-from ..sweep.routing import settled_routes
 from ..sweep.unproved import unproved_ports
 from . import repacking
 from .changes import changes_of, pending_restart
-from .drains import plan_drains
 from .flags import changes_at_restart, flags_in_force, next_flags, overriding_flags, spelled
 from .key_plan import manager_keys
 from .plan import RolePlan
@@ -66,6 +63,8 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
         subnet = _walk_and_check_qos(plan, running, host)
         routes = None
         if fabric.reads_routes:
+            from ..sweep.routing import settled_routes
+
             settled = settled_routes(access, plan.request.params["timeout"], running, subnet)
             subnet, routes = settled.subnet, settled.routes
         host.port_tables = read_port_tables(access, subnet, routes)
@@ -86,6 +85,8 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
                 warn(f"{message} That is no drift, since no option names {engines[0]}: it is the build's default.")
     host.manager = replace(host.manager or manager, keys=manager_keys(plan, subnet))
     if fabric.route_around is not None:
+        from .drains import plan_drains
+
         drains = plan_drains(opensm, plan, fabric, subnet)
         host.changes += drains.changes
         host.findings += drains.findings
@@ -188,6 +189,8 @@ def _walk_and_check_qos(plan: RolePlan, running: RunningState, host: HostPlan) -
         return discover_subnet(access)
     if plan.can_restart and routing_failure(running):  # Each path would cost a timeout, and the restart checks them.
         return discover_subnet(access)
+    from ..sweep.qos_check import QosCheck
+
     check = QosCheck(access, collect_replies(access), options, _QOS_SECONDS)
     check.paths(plan.policy.after, plan.partitions.after)
     check.lanes()

@@ -11,9 +11,8 @@ from ..._model.values import format_guid
 from ..._system.files import real_path
 from ..daemon.installation import Installation
 from ..daemon.instance import Instance
-from ..files.generated import GENERATED_FILES
-from ..files.qos_policy import POLICY
-from ..route_around.plan import HOP_WEIGHTS
+from ..daemon.qos_options import POLICY
+from ..files.generated import GENERATED_FILES, HOP_WEIGHTS
 from .plan import RolePlan
 from .request import PARTITIONS
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..._formats.opensm_conf import meaning
 from ..._system.files import FileChange
@@ -17,8 +18,10 @@ from ..daemon.service import Service, detect_packaging, packaged_config_file, se
 from ..files.journal import Journal, LastChange
 from ..files.options import OptionsPlan
 from ..files.partitions import PartitionsPlan
-from ..files.qos_policy import PolicyPlan
 from .request import RoleRequest
+
+if TYPE_CHECKING:
+    from ..files.qos_policy import PolicyPlan
 
 
 @dataclass

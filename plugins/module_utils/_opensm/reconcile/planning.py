@@ -13,20 +13,11 @@ from ..._system.files import FileChange, checksum, read_file, real_path
 from ..daemon.build import find_executable
 from ..daemon.installation import Installation
 from ..daemon.instance import Instance
-from ..files.generated import NODE_NAMES, ROUTES
+from ..daemon.qos_options import POLICY, has_qos, options_in_force, policies_in_force, policy_path
+from ..files.generated import HOP_WEIGHTS, NODE_NAMES, ROUTES
 from ..files.options import OptionsPlan, is_key, is_managers_own, non_default_options, plan_options_file
 from ..files.partitions import plan_partitions_file, refuse_rejected
-from ..files.qos_policy import (
-    POLICY,
-    guard_policy,
-    has_qos,
-    options_in_force,
-    plan_policy_file,
-    policies_in_force,
-    policy_path,
-)
 from ..files.service_files import plan_service_files
-from ..route_around.plan import HOP_WEIGHTS
 from . import key_plan, repacking
 from .flags import options_given_by_flags, options_to_keep
 from .paths import choose_paths
@@ -189,6 +180,8 @@ def _other_readers(opensm: Installation, instance: Instance, path: Path) -> list
 def _plan_policy(opensm: Installation, plan: RolePlan) -> None:
     if not (qos := plan.request.qos):
         return
+    from ..files.qos_policy import plan_policy_file
+
     path, instance, partitions = plan.paths[POLICY], plan.instance, plan.partitions.after
     strangers = [other for other in instance.others if not other.daemon.uses(instance.config_file)]
     with located(plan.request.qos_variable):
@@ -210,6 +203,8 @@ def _guard_other_policies(opensm: Installation, plan: RolePlan) -> None:
     managed = {real_path(plan.policy.change.path)} if plan.policy else set()
     is_urgent = bool(plan.request.intent and plan.request.intent.quarantine)  # No policy may hold that up.
     for policy in sorted(set(map(real_path, paths)) - managed):
+        from ..files.qos_policy import guard_policy
+
         plan.warnings += guard_policy(policy, plan.partitions, may_drop=is_urgent)
 
 

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..._contract.change import Stage
 from ..._contract.request import FabricRequest, intent_of_role, refuse_own_variable
 from ..._formats.opensm_conf import meaning
 from ..._model.errors import FabricError, located
 from ..._model.options import Build, spell_options
-from ..._model.qos.request import QosRequest, parse_qos
 from ..._model.requests import Intent
 from ..._model.security_profile import NO_PROFILE, profile_options
 from ..._system.parameters import Parameters
 from ..files.generated import GENERATED_FILES, GeneratedFile
+
+if TYPE_CHECKING:
+    from ..._model.qos.request import QosRequest
 
 PARTITIONS = "partition_config_file"
 
@@ -59,8 +62,12 @@ class RoleRequest:
         if self.fabric:
             refuse_own_variable("opensm", "qos", self.params)
         value = self.fabric.qos if self.fabric else self.params["qos"]
+        if value is None:
+            return None
+        from ..._model.qos.request import parse_qos
+
         with located(self.qos_variable):
-            return None if value is None else parse_qos(value)
+            return parse_qos(value)
 
     @cached_property
     def options(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ from ..daemon.routing_engine import routing_failure
 from ..daemon.running_state import RunningState
 from ..files.journal import Journal
 from ..sweep.applying import apply_files
-from ..sweep.qos import QosExpectation
+from ..sweep.qos_terms import QosExpectation
 from ..sweep.routing import RouteProof
 from .flags import options_to_keep
 from .key_steps import mend_cache

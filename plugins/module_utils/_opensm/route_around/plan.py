@@ -20,9 +20,9 @@ from ..daemon.access import access_of_daemon
 from ..daemon.installation import Installation
 from ..daemon.routing_engine import engines_to_try
 from ..daemon.running_state import RunningState
+from ..files.generated import HOP_WEIGHTS
 from .route_counts import name_ports
 
-HOP_WEIGHTS = "hop_weights_file"
 _ENGINES_WITH_WEIGHTS = ("minhop", "dor")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..._contract.host_plan import MASTER
 from ..._contract.silent_ports import BEFORE_VERDICT, SilentPorts
@@ -13,9 +14,11 @@ from ..._system.parameters import Result
 from ..daemon.access import access_of_daemon
 from ..daemon.installation import Installation
 from ..daemon.running_state import RunningState
-from .qos import QosExpectation, QosWatch
-from .routing import RouteProof
+from .qos_terms import QosExpectation
 from .sweep import Sweep
+
+if TYPE_CHECKING:
+    from .routing import RouteProof
 
 
 def apply_files(
@@ -32,7 +35,11 @@ def apply_files(
     silent: SilentPorts = BEFORE_VERDICT,
 ) -> Result:
     """The sweep's result. `own_files` are those, by option, that OpenSM must not complain about."""
-    watch = QosWatch(opensm, state, timeout, silent) if qos and verifies else None
+    watch = None
+    if qos and verifies:
+        from .qos import QosWatch
+
+        watch = QosWatch(opensm, state, timeout, silent)
     sweep = Sweep(opensm, state, timeout, silent)
     if awaited and not awaited.ports.keys().isdisjoint(silent.off):  # Its link has gone down since the plan.
         awaited = None

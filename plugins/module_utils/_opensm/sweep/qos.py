@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..._contract.silent_ports import BEFORE_VERDICT, SilentPorts
 from ..._formats.partitions.reading import read
@@ -15,18 +13,13 @@ from ..._system.files import read_file
 from ..daemon.access import access_of_daemon
 from ..daemon.installation import Installation
 from ..daemon.log import Log
+from ..daemon.qos_options import has_qos, options_in_force, policy_path
 from ..daemon.running_state import RunningState
-from ..files.qos_policy import has_qos, options_in_force, policy_path
-from .qos_check import QosCheck, QosResult
+from .qos_check import QosCheck
+from .qos_terms import QosExpectation, QosResult
 from .sweep import Sweep
 
 _DROPPED = r"ERR AC(?:0[345]|1[0-3]): .*"
-
-
-class QosExpectation(NamedTuple):
-    is_asked_for: bool = False  # Otherwise, settings that were made by other means get a warning, not a failure.
-    new_files: Collection[Path] = ()
-    with_lanes: bool = True
 
 
 class QosWatch:

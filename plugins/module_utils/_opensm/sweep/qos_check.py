@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 
 from ..._formats.attributes import NodeReplies, PortReplies, port_info, subnet_of
@@ -23,6 +22,7 @@ from ..._model.qos.probes import Probe, Prober
 from ..._model.topology import Socket
 from ..._model.values import FULL_MEMBER_BIT, MTU_BYTES, RATE_GBPS, format_guid, format_pkey, guid_and_description
 from ..daemon.routing_engine import engines_to_try
+from .qos_terms import QosResult
 
 _ENGINES_THAT_CHOOSE_SLS = {"lash", "dfsssp", "nue", "torus-2QoS"}
 _ENGINE_THAT_CHOOSES_LANES = "torus-2QoS"
@@ -30,22 +30,6 @@ _MOST_MISMATCHES = 200  # The reading ends there, since a silent port costs a ti
 _SILENT = "no answer"
 
 Replies = tuple[dict[int, NodeReplies], dict[Socket, PortReplies]]
-
-
-@dataclass
-class QosResult:
-    paths_verified: int = 0
-    lanes_verified: int = 0
-    qos_mismatches: list[dict[str, str]] = field(default_factory=list)
-
-    def add(self, kind: str, where: str, expected: str, actual: str) -> None:
-        self.qos_mismatches.append({"kind": kind, "where": where, "expected": expected, "actual": actual})
-
-    def explain(self) -> str:
-        first = ["{where}: expected {expected}, found {actual}.".format_map(each) for each in self.qos_mismatches[:3]]
-        if len(self.qos_mismatches) > 3:
-            first.append("There are more.")
-        return " ".join(first)
 
 
 class QosCheck:

@@ -22,6 +22,7 @@ from ..verdict.claims import Topic, Verdict
 from ..verdict.judging import Terms, judge, standing_objections
 from ..verdict.ports import TOPICS_OF_PORTS
 from .concluding import note_unfinished
+from .last_reading import apply_stage
 from .plan import report
 from .proving import note_routes, prove
 from .reading import live_plan, register
@@ -137,7 +138,8 @@ def carry_out_phase(run: Run) -> Result:
             run.workspace.save("unrouted", True)
             return result
     else:
-        result = run.backend.apply(request_at(run, rollout, Stage(phase["stage"])))
+        request = request_at(run, rollout, Stage(phase["stage"]))
+        result = apply_stage(run, request, rollout.phases[place:], rollout.reads_routes)
         if phase["step"] == "write":
             register(run, result)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ....module_utils._contract.change import LAUNCHING_STAGES, Stage
 from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._system.parameters import Result
@@ -13,7 +11,8 @@ from ..run import Run
 from ..verdict.judging import judge
 from .apply import Rollout, failed_hosts, request_at, rollout_of
 from .concluding import conclude, note_unfinished
-from .reading import ask_host, complete_reading, live_plan, register
+from .last_reading import last_plan
+from .reading import complete_reading, live_plan, register
 
 
 def go_back(run: Run) -> Result:
@@ -41,7 +40,7 @@ def read_again(run: Run) -> Result:
     """A host that cannot be read is left to the verdict."""
     if not _is_to_be_read(run, rollout := rollout_of(run)):
         return {"skipped": True}
-    plan, _result = ask_host(run, replace(run.request, reads_routes=rollout.reads_routes))
+    plan = last_plan(run, rollout.reads_routes)
     has_written = any(phase["step"] == "write" and run.host in phase["hosts"] for phase in rollout.phases)
     if has_written and plan and plan.manager and (read := plan.port_tables):
         registered = run.workspace.load_for_ansible(run.host)

@@ -38,13 +38,16 @@ def plan_host(run: Run) -> Result:
     return passed_on
 
 
-def ask_host(run: Run, request: FabricRequest) -> tuple[HostPlan | None, Result]:
-    """The host's plan, or None, and its module's result. They take the place of all that it has said before."""
-    for kind in ("plans", "failures", *_READINGS):
+def ask_host(run: Run, request: FabricRequest, sent: HostPlan | None = None) -> tuple[HostPlan | None, Result]:
+    """The host's plan, or None, and its module's result. They take the place of all that it has said before.
+
+    `sent` is its answer to the request, where that has come already.
+    """
+    for kind in ("plans", "last_plan", "failures", *_READINGS):
         run.workspace.forget(kind, run.host)
     run.workspace.save("requests", request, run.host)
     try:
-        plan, result = run.backend.plan(request)
+        plan, result = (sent, Result()) if sent else run.backend.plan(request)
     except FabricError as error:
         plan, result = None, {**error.result, "failed": True, "msg": str(error)}
     if not plan:
