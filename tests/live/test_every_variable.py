@@ -45,6 +45,7 @@ AFFECT_NO_HOST = {
         "fabric_baseline fabric_output_dir fabric_adopt_dir fabric_discover_from fabric_discover_accept "
         "fabric_discover_prune fabric_discover_hosts fabric_node_name_map fabric_cabling switch_backup_path"
     ),
+    "It is for `review` or a twin, which ask no host.": "fabric_inventory fabric_base fabric_twin_paths",
     "It only asks a question.": "fabric_from fabric_to",
     "It chooses what `export` writes on the controller.": "fabric_export_hosts fabric_export_devices",
     "It says how a change is carried out, and is no change itself.": (

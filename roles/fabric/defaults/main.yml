@@ -20,6 +20,9 @@ fabric_also_quarantine: null
 fabric_missing_hosts: error
 fabric_waive: null
 fabric_baseline: null
+fabric_inventory: hosts.yml
+fabric_base: null
+fabric_twin_paths: null
 fabric_output_dir: .plan
 fabric_allow: null
 fabric_max_change_percent: 25

@@ -90,6 +90,20 @@ argument_specs:
       fabric_baseline:
         description: A partitions.conf for C(validate) and C(rehearse) to start from.
         type: path
+      fabric_inventory:
+        description: For C(review) and the Molecule scenario, which read the inventory by themselves, its path or a list of paths.
+        type: raw
+        default: hosts.yml
+        version_added: 0.3.0
+      fabric_base:
+        description: The branch or commit that C(review) plans against. Without it, C(review) only validates.
+        type: str
+        version_added: 0.3.0
+      fabric_twin_paths:
+        description: What the Molecule scenario asks OpenSM. Each entry has the selectors C(from) and C(to), and whether they C(talk).
+        type: list
+        elements: dict
+        version_added: 0.3.0
       fabric_output_dir:
         description: Where the plan's files go.
         type: path

@@ -23,10 +23,22 @@ _TONES = {
 _SHOWN_BY_ITEM = {Area.COMMANDS: "{}", Area.REQUESTS: "{}", Area.QOS: "The QoS policy {}"}
 
 
+def name_of(plan: Data) -> str:
+    return str(plan["digest"] or f"against {plan['review']['base'][:10]}")
+
+
 def headline(plan: Data) -> str:
+    others = plan["review"]["other_changes"] if "review" in plan else 0
+    return _main_headline(plan) + (f" {count_of(others, 'other change').capitalize()}." if others else "")
+
+
+def _main_headline(plan: Data) -> str:
     ports, made = plan["ports"], [change for change in plan["changes"] if not change["left_out"]]
     if not plan["has_baseline"]:
         return f"Checked {count_of(ports['total'], 'port')}, without a baseline to compare with."
+    if "review" in plan:
+        tables = tables_that_change(ports["changed"], ports["total"])
+        return f"{tables.capitalize()}." if ports["changed"] else "No port's table changes."
     if not plan["changed"]:
         if plan["tables_to_mend"]:
             return f"No file changes, but apply will sweep: the tables of {first_few(plan['tables_to_mend'])} differ."
@@ -62,6 +74,10 @@ def outline(plan: Data, width: int) -> dict[str, list[Item]]:
         "Observers": _by_hosts(
             _changes(plan, {each["host"] for each in plan["changes"]} - states.keys() - switches), {}, width
         ),
+        **{
+            title: [Item(**item) for item in items]
+            for title, items in plan.get("review", {}).get("sections", {}).items()
+        },
         "Consent": [],
     }
     if quarantine := plan["quarantine"]:
