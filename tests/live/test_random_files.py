@@ -14,6 +14,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import
 from ansible_collections.ibfabric.core.plugins.module_utils._model.requests import parse_intent
 from ansible_collections.ibfabric.core.plugins.module_utils._model.tables import Table
 from ansible_collections.ibfabric.core.plugins.module_utils._model.topology import EndPort
+from support.commented_files import commented_file, membership_task, without_comments
 from support.labs import wait_until
 from support.random_files import random_file, random_task
 
@@ -141,3 +142,25 @@ def test_prediction_and_edits_agree_with_opensm(start_lab, tmp_path, request, al
             count["edits"] += 1
     print(dict(count))
     assert count["edits"] > count["rejected files"] > 0
+
+
+def test_comments_change_no_table(start_lab, tmp_path, request):
+    """OpenSM reads an edited file with comments as it reads the same edit of the file without them."""
+    (tmp_path / "fabric.txt").write_text(TOPOLOGY)
+    options = {"keep_pkey_indexes": False, "force_log_flush": True, "sweep_on_trap": False}
+    daemon = Daemon(start_lab(topology=str(tmp_path / "fabric.txt"), options=options, strict=False).master)
+    seen = []
+    for seed in range(request.config.getoption("cases") // 8):
+        rng = random.Random(seed)
+        content = commented_file(rng, GUIDS).encode()
+        saved = content.replace(b"\n", b"\r\n") if seed % 4 == 0 else content
+        intent = parse_intent(membership_task(rng, GUIDS))
+        try:
+            edits = [edit_partitions(each, intent).content for each in (saved, without_comments(content))]
+        except FabricError:
+            continue
+        (tables, rejected), bare = (daemon.load(each, restart=False) for each in edits)
+        assert not rejected, (seed, edits[0])
+        assert (tables, rejected) == bare == predicted(edits[1], allow_both=False), (seed, edits)
+        seen.append(tables)
+    assert any(tables != seen[0] for tables in seen)

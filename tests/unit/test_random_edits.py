@@ -19,7 +19,7 @@ GUIDS = [0x0002C90300A00001 + 0x10 * number for number in range(5)]
 
 
 def comments(content):
-    return Counter(comment.strip() for comment in re.findall(rb"#.*", content))
+    return Counter(comment.strip().removesuffix(b" (removed)") for comment in re.findall(rb"#.*", content))
 
 
 def untouched_rules(reading, keys):

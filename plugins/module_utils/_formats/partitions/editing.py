@@ -14,6 +14,7 @@ from ..._model.requests import Intent
 from ..._model.tables import Rule
 from ..._model.values import DEFAULT_PKEY, RATE_GBPS, format_pkey
 from .bystanders import changed_bystander
+from .comments import LiftedComments
 from .draft import Draft, pin_key
 from .mending import without_editor_marks, without_hazards
 from .reading import NO_RULES, OPEN_DEFAULT, RUNS_OPEN, Dialect, PartitionsConf, interpret, label_of, read
@@ -150,12 +151,15 @@ def _rewritten(base: PartitionsConf, planned: Mapping[int, Partition], keeps_ord
     if not base.dialect.fragment and planned.keys().isdisjoint(base.rules_by_key) and DEFAULT_PKEY not in changed:
         changed.insert(0, DEFAULT_PKEY)  # A file without a rule would open the fabric.
 
+    rules = {pkey: list(base.rules_by_key.get(pkey, ())) for pkey in changed}
+    comments = LiftedComments(rules)
+    edited = {pkey: rules[pkey] for pkey in changed if pkey in planned}
+    for pkey, own in edited.items():
+        _rewrite_partition(Draft(document, own, planned[pkey], base.dialect), present.get(pkey), keeps_order)
+    comments.put_back(edited, present)
     for pkey in changed:
-        rules = list(base.rules_by_key.get(pkey, ()))
-        if pkey in planned:
-            _rewrite_partition(Draft(document, rules, planned[pkey], base.dialect), present.get(pkey), keeps_order)
-        else:
-            for rule in rules:
+        if pkey not in planned:
+            for rule in rules[pkey]:
                 document.delete(rule.text)
 
     _keep_generated_keys(document, keys, [*present.values(), *planned.values()])

@@ -81,7 +81,7 @@ class RuleText:
             self.body[-1].text += ","
 
     def remove(self, doomed: Collection[Token]) -> None:
-        """Take tokens out of the body. Their comments stay."""
+        """Take tokens out of the body. Comments on lines of their own stay."""
         kept, carried = [], None
         for token in self.body:
             lead = token.lead if carried is None else _merge_leads(carried, token.lead)
@@ -105,26 +105,24 @@ class RuleText:
             return
         rule = self.render()[len(self.header[0].lead) :].removesuffix(self.remark)
         fits = "\n" not in rule and len(rule) + len(", ".join(["", *texts])) <= _WIDTH
-        indent = _indent(next((token.lead for token in reversed(self.body) if "\n" in token.lead), NEW_LINE))
+        indent = indent_of(next((token.lead for token in reversed(self.body) if "\n" in token.lead), NEW_LINE))
         self.tail = self.tail if self.body else ""
         needs_comma = bool(self.body) and not self.body[-1].is_group
         after_group = bool(self.body) and not needs_comma
-        comment = None
         for text in texts:
             token = Token("," if needs_comma else "", text)
             is_group = token.is_group
             if fits and not after_group and not is_group:
                 token.lead += " "
             else:
-                comment = self._take_comment() if comment is None else ""
-                token.lead += comment + indent
+                token.lead += indent
             self.body.append(token)
             needs_comma, after_group = not is_group, is_group
 
     def _append_uncut(self, members: Sequence[str]) -> None:
         """Add members to a plain rule of many lines, which may be too large to cut."""
-        gap = "," + _indent(self.uncut)
-        self.uncut += "," + self._take_comment() + gap[1:] + gap.join(members)
+        gap = "," + indent_of(self.uncut)
+        self.uncut += gap + gap.join(members)
 
     def insert(self, position: int, text: str) -> None:
         """Add a member before the token at this position."""
@@ -133,7 +131,7 @@ class RuleText:
             return
         follower = self.body[position]
         self.body.insert(position, Token(follower.lead, text))
-        follower.lead = "," + (_indent(follower.lead) if "\n" in follower.lead else " ")
+        follower.lead = "," + (indent_of(follower.lead) if "\n" in follower.lead else " ")
 
     def comments(self) -> str:
         """What is left when the rule is deleted."""
@@ -141,12 +139,6 @@ class RuleText:
         return self.header[0].lead + "".join(
             comment + "\n" for text in between for comment in re.findall(r"[#\0].*", text)
         )
-
-    def _take_comment(self) -> str:
-        """The comment after the semicolon, taken off. It describes the last line, and stays on that one."""
-        comment, newline, rest = self.remark.partition("\n")
-        self.remark = newline + rest
-        return comment.rstrip(BLANKS)
 
 
 @dataclass
@@ -194,7 +186,7 @@ def _joined(tokens: Sequence[Token]) -> str:
     return "".join([token.lead + token.text for token in tokens])
 
 
-def _indent(text: str) -> str:
+def indent_of(text: str) -> str:
     """A line break, and as much space as the text's last line starts with."""
     line = text[text.rfind("\n") :].replace(",", " ")
     return line[: len(line) - len(line.lstrip(BLANKS))]
@@ -205,12 +197,8 @@ def _without_commas(between: str) -> str:
 
 
 def _merge_leads(before: str, after: str) -> str:
-    """What stood before and after a removed token, as one gap."""
-    rest_of_line, newline, later_lines = after.partition("\n")
-    comment = re.search(r"[#\0].*", rest_of_line)
-    if comment:
-        gap = "" if before.endswith((" ", "\t", "\n")) else " "
-        return before + gap + comment[0] + newline + later_lines
+    """What stood before and after a removed token, as one gap. The comment beside it must have been lifted."""
+    _rest_of_line, newline, later_lines = after.partition("\n")
     if not newline:
         return before
     return before.rstrip(" \t").removesuffix("\n") + "\n" + later_lines
