@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils._model.errors import FabricError
+from ....module_utils._model.findings import Finding
 from ....module_utils._model.values import as_list, truth_of
 from ..._backends.backend import Backend
 from ..._backends.kinds import BACKENDS
@@ -20,6 +21,7 @@ class InventoryHost:
     port_guid: object  # Its opensm_port_guid,
     options: Any = field(repr=False)  # and its opensm_options.
     routing_files: Mapping[str, Any] = field(default_factory=dict)  # For `rehearse`: its root GUIDs and routes.
+    typos: Sequence[Finding] = ()  # Among its variables.
 
     @property
     def backend(self) -> type[Backend]:
