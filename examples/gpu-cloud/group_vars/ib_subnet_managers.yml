@@ -3,6 +3,7 @@
 # To move a host between tenants, move it between groups in hosts.yml. gpu016 is a spare, and reaches nobody.
 fabric_security_profile: tenants
 fabric_opensm_exclusive: true
+fabric_require_digest: true
 fabric_opensm:
   routing_engine: [ftree, minhop]
   sweep_interval: 30

@@ -2,6 +2,7 @@
 # yaml-language-server: $schema=../../../roles/fabric/files/fabric.schema.json
 # One open cluster, and three nodes for medical data that share only the storage with it.
 fabric_opensm_exclusive: true
+fabric_require_digest: true
 fabric_opensm:
   routing_engine: [ftree, minhop]
 

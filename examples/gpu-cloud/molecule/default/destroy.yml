@@ -1,8 +1,3 @@
 ---
-- name: Stop the twin
-  hosts: localhost
-  gather_facts: false
-  roles:
-    - role: ibfabric.core.lab
-      lab_name: ib
-      lab_state: absent
+- name: Destroy the twin
+  ansible.builtin.import_playbook: ibfabric.core.twin_destroy

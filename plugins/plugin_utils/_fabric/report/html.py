@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from ....module_utils._model.errors import count_of, first_few
 from ..intent.selectors import fold_hosts
-from .outline import MARKS, headline, outline
+from .outline import MARKS, headline, name_of, outline
 from .plan_json import Data
 from .tenants import CHANGES, NONE, Row, Tenant, reach_rows, tenants_of
 from .wording import shortened
@@ -28,6 +28,7 @@ def as_html(plan: Data) -> str:
     rows = reach_rows(classes, tenants, joins_alike=len(tenants) > _MOST_SINGLE_TENANTS)
     return environment.get_template("plan.html.j2").render(
         plan=plan,
+        plan_name=name_of(plan),
         headline=headline(plan),
         sections=outline(plan, width=2000),
         marks=MARKS,

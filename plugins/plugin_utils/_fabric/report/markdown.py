@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .outline import headline, outline
+from .outline import headline, name_of, outline
 from .plan_json import Data
 from .text import marked_lines
 
@@ -13,7 +13,7 @@ _LINES_IN_SECTION = 40  # A comment on GitHub holds 65,536 characters.
 
 def as_markdown(plan: Data) -> str:
     """The text. Each section is a diff block, which colours gains and losses, and in which nothing is markup."""
-    parts = [f"## Fabric plan `{plan['digest']}`", headline(plan)]
+    parts = [f"## Fabric plan `{name_of(plan)}`", headline(plan)]
     for title, items in outline(plan, width=120).items():
         body = "\n".join(marked_lines(items, _LINES_IN_SECTION))
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])

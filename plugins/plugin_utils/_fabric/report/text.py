@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .outline import MARKS, headline, outline
+from .outline import MARKS, headline, name_of, outline
 from .plan_json import Data
 from .wording import Item
 
@@ -12,7 +12,7 @@ _LINES_IN_SECTION = 12
 
 
 def as_text(plan: Data) -> str:
-    lines = [f"Plan {plan['digest']}: {headline(plan)}"]
+    lines = [f"Plan {name_of(plan)}: {headline(plan)}"]
     for title, items in outline(plan, width=80).items():
         lines += [f"{title}:", *(f"  {line}" for line in marked_lines(items, _LINES_IN_SECTION))]
     return "\n".join(lines)

@@ -38,3 +38,14 @@ def _flow(value: object) -> str:
         return value
     text = json.dumps(value, ensure_ascii=False)
     return f"!unsafe {text}" if isinstance(value, str) and re.search(r"\{[{%#]", value) else text
+
+
+def as_inventory(groups: Mapping[str, Any]) -> bytes:
+    """The groups as YAML in which no text is a template."""
+    return f"{_flow(_with_quoted_keys(groups))}\n".encode()
+
+
+def _with_quoted_keys(value: object) -> object:
+    if isinstance(value, dict):
+        return {json.dumps(key, ensure_ascii=False): _with_quoted_keys(item) for key, item in value.items()}
+    return list(map(_with_quoted_keys, value)) if isinstance(value, list) else value

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils._contract.partition_rules import PartitionRules
+from ....module_utils._formats.c_numbers import whole_number
 from ....module_utils._formats.partitions.findings import misreadings
 from ....module_utils._formats.partitions.reading import NVIDIA_DIALECT, deciding_rule, read
 from ....module_utils._model.errors import FabricError, first_few
@@ -60,8 +61,10 @@ def adopt(run: Run) -> Result:
     files = {folder / "group_vars" / inventory.group / "fabric.yml": as_yaml(fabric)}
     for host in hosts:
         own = {name: value for name, value in host.options.before.items() if name not in shared and name != "guid"}
+        priority = {"opensm_priority": whole_number(own.pop("sm_priority"))} if "sm_priority" in own else {}
         variables = {
             "opensm_port_guid": format_guid(host.ports[0]),
+            **priority,
             "opensm_config_file": host.options.path,
             "opensm_manage_service": False,
             "opensm_options": _options(own, "vault_" + re.sub(r"\W", "_", host.name), secrets),

@@ -1,0 +1,5 @@
+---
+- name: Plan against the base
+  ibfabric.core.internal_fabric:
+    step: review
+  register: fabric_result

@@ -1,0 +1,16 @@
+---
+- name: Read the site
+  ibfabric.core.internal_fabric:
+    step: describe_twin
+  register: __fabric_twin
+
+- name: Start the simulator and the managers
+  ansible.builtin.import_role:
+    name: ibfabric.core.lab
+  vars:
+    lab_name: twin
+    lab_group: twin
+    lab_strict: true
+    lab_add_hosts: false
+    lab_topology: "{{ __fabric_twin.topology }}"
+    lab_managers: "{{ __fabric_twin.managers }}"
