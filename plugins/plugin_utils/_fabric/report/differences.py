@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from .topology_differences import topology_differences
 from .wording import Item, shortened
 
 _WIDTH = 120
+_MANAGERS_OWN = r".*_(file|dir|path)|node_name_map_name|torus_config|guid|.*sm_priority"
 # These have a section of their own, or say only where files are.
 _SHOWN_ELSEWHERE = (
     *("fabric_partitions", "fabric_rules", "fabric_opensm", "opensm_options", "opensm_priority"),
@@ -84,12 +86,10 @@ def _rules(before: FabricIntent, after: FabricIntent) -> Iterator[Item]:
             yield Item("gain", f"{rule.name}: is new")
             continue
         had, has = set().union(*old[key].sets), set().union(*rule.sets)
-        if had - has:
-            yield Item(
-                "warning", f"{rule.name}: no longer covers {shortened(before.selectors.fold(had - has), _WIDTH)}"
-            )
-        if has - had:
-            yield Item("gain", f"{rule.name}: now covers {shortened(after.selectors.fold(has - had), _WIDTH)}")
+        if lost := before.selectors.fold(had - has):
+            yield Item("warning", f"{rule.name}: no longer covers {shortened(lost, _WIDTH)}")
+        if gained := after.selectors.fold(has - had):
+            yield Item("gain", f"{rule.name}: now covers {shortened(gained, _WIDTH)}")
         kept = [[ports & had & has for ports in each.sets] for each in (old[key], rule)]
         if rule.isolates:  # The order of its sets means nothing.
             kept = [sorted(filter(None, sets), key=sorted) for sets in kept]
@@ -111,19 +111,21 @@ def _options(before: Side, after: Side, manager: str) -> Iterator[Item]:
         if name in old and name in new and _meaning(old[name]) == _meaning(new[name]):
             continue
         restart = "" if is_reloaded(name) else ", which may need a restart"
-        if name not in new and (is_secret(name) or not after.intent.request.options_exclusive):
+        if name not in new and not (after.intent.request.options_exclusive and _returns_to_default(name, old[name])):
             yield Item("warning", f"{name} leaves git, and keeps its value on the manager")
         elif name not in new:
-            was = f"{name} ({old[name]}) leaves git"
-            yield Item(
-                "change", f"{was}. Unless it is a path, a port or a priority, it returns to its default{restart}"
-            )
+            yield Item("change", f"{name} returns from {old[name]} to its default{restart}")
         elif is_secret(name):
             yield Item("change", f"{name} gets a new value, which is not shown")
         elif name in old:
             yield Item("change", f"{name} changes from {old[name]} to {new[name]}{restart}")
         else:
             yield Item("change", f"{name} becomes {new[name]}{restart}")
+
+
+def _returns_to_default(name: str, value: str) -> bool:
+    """Whether fabric_opensm_exclusive takes the option back. Keys stay, and so do paths, the port and the priority."""
+    return not is_secret(name) and not (re.fullmatch(_MANAGERS_OWN, name) and value not in ("TRUE", "FALSE"))
 
 
 def _options_of(side: Side, manager: str) -> dict[str, str]:

@@ -11,9 +11,10 @@ from jinja2 import Environment, FileSystemLoader
 
 from ....module_utils._model.errors import count_of, first_few
 from ..intent.selectors import fold_hosts
-from .outline import MARKS, headline, name_of, outline
+from .outline import MARKS, headline, outline
 from .plan_json import Data
 from .tenants import CHANGES, NONE, Row, Tenant, reach_rows, tenants_of
+from .text import name_of
 from .wording import shortened
 
 _MOST_LABELLED_ROWS = 30

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from .outline import headline, name_of, outline
+from .outline import headline, outline
 from .plan_json import Data
-from .text import marked_lines
+from .text import marked_lines, name_of
 
 _LINES_IN_SECTION = 40  # A comment on GitHub holds 65,536 characters.
 

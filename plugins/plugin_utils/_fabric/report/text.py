@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .outline import MARKS, headline, name_of, outline
+from .outline import MARKS, headline, outline
 from .plan_json import Data
 from .wording import Item
 
@@ -16,6 +16,10 @@ def as_text(plan: Data) -> str:
     for title, items in outline(plan, width=80).items():
         lines += [f"{title}:", *(f"  {line}" for line in marked_lines(items, _LINES_IN_SECTION))]
     return "\n".join(lines)
+
+
+def name_of(plan: Data) -> str:
+    return str(plan["digest"] or f"against {plan['review']['base'][:10]}")
 
 
 def marked_lines(items: Sequence[Item], limit: int) -> Iterator[str]:

@@ -42,10 +42,9 @@ def _ports(before: Selectors, after: Selectors) -> Iterator[Item]:
     for guid, earlier in sorted(replaced.items()):
         yield Item("change", f"{new.names[guid]} is now the port {format_guid(guid)}, not {format_guid(earlier)}")
     for guid in sorted(had & has):
-        if (was := old.names.get(guid)) != (name := new.names.get(guid)):  # Its keys go with its name.
-            yield Item(
-                "warning", f"The port {format_guid(guid)} was {was or 'nameless'}, and is now {name or 'nameless'}"
-            )
+        was, name = old.names.get(guid, "nameless"), new.names.get(guid, "nameless")
+        if was != name:  # Its keys go with its name.
+            yield Item("warning", f"The port {format_guid(guid)} was {was}, and is now {name}")
 
 
 def _cables(before: Selectors, after: Selectors) -> Iterator[Item]:

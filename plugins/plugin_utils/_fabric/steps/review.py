@@ -70,9 +70,8 @@ def _read_base(run: Run, base: BaseCommit, sources: list[Path]) -> tuple[Side | 
         site = read_site_if_any(run, present) if present else None
         if not site or not base.path_of(site.inventory.path("fabric_topology")).exists():
             return None, None, [Item("warning", "The base has no fabric yet. What changes shows in the merge's plan")]
-        paths = {
-            name: str(base.path_of(site.inventory.path(name))) for name in site.inventory.variables.keys() & _PATHS
-        }
+        given = site.inventory.variables.keys() & _PATHS
+        paths = {name: str(base.path_of(site.inventory.path(name))) for name in given}
         intent = resolve(replace(site.inventory, variables={**site.inventory.variables, **paths}))
         side = Side(replace(intent, inventory=site.inventory), site.settings)
         return side, *_master_of(intent)

@@ -44,7 +44,13 @@ def describe_twin(run: Run) -> Result:
     ports = _manager_ports(site, intent)
     if standing_in := [name for name in ports if not site.inventory.hosts[name].backend.can_read_ports]:
         run.task.warn([f"In the twin, OpenSM stands in for the subnet manager of {first_few(standing_in)}."])
+    options = [_twin_options(site, name) for name in ports]
+    if unknown := sorted({name for each in options for name in each.unknown}):
+        run.task.warn([f"The twin runs without {first_few(unknown)}, which this machine's OpenSM refuses."])
+    if options[0].why_not_routed:
+        run.task.warn([f"The twin keeps the default routing engine, since {options[0].why_not_routed}."])
     return {
+        "options": options[0].options,  # From its start, which spares the managers a restart.
         "topology": str(site.inventory.path("fabric_topology")),
         "managers": list(map(format_guid, ports.values())),
     }
@@ -151,15 +157,15 @@ def _manager_ports(site: Site, intent: FabricIntent) -> dict[str, int]:
 
 def _manager(site: Site, name: str) -> dict[str, Any]:
     """Its variables in the twin, without its real keys and paths, and without what this machine's OpenSM lacks."""
-    carried = {variable: value for variable, value in site.settings[name].items() if variable in _CARRIED_OVER}
     asked = site.inventory.options_of(name)
-    twin = TwinOptions.of(asked, {variable.removeprefix("opensm_"): value for variable, value in carried.items()})
-    if twin.unknown:
-        site.run.task.warn([f"The twin runs without {first_few(twin.unknown)}, which this machine's OpenSM refuses."])
-    if twin.why_not_routed:
-        site.run.task.warn([f"The twin keeps the default routing engine, since {twin.why_not_routed}."])
     kept = {option: asked[option] for option in (*_KEY_SETTINGS, "sm_priority") if option in asked}
-    return {**carried, "opensm_options": {**twin.options, **kept, **_keys(asked)}}
+    carried = {variable: value for variable, value in site.settings[name].items() if variable in _CARRIED_OVER}
+    return {**carried, "opensm_options": {**_twin_options(site, name).options, **kept, **_keys(asked)}}
+
+
+def _twin_options(site: Site, name: str) -> TwinOptions:
+    variables = {variable.removeprefix("opensm_"): value for variable, value in site.settings[name].items()}
+    return TwinOptions.of(site.inventory.options_of(name), variables)
 
 
 def _keys(options: Mapping[str, Any]) -> dict[str, object]:

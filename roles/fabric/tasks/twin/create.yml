@@ -14,3 +14,4 @@
     lab_add_hosts: false
     lab_topology: "{{ __fabric_twin.topology }}"
     lab_managers: "{{ __fabric_twin.managers }}"
+    lab_opensm_options: "{{ __fabric_twin.options }}"
