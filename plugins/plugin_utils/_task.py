@@ -25,6 +25,11 @@ class Task:
         self.check_mode: bool = action._task.check_mode
         self.run_folder = Path(vars(constants)["DEFAULT_LOCAL_TMP"])  # Private to this run, and removed after it.
 
+    @property
+    def extra_variables(self) -> list[str]:
+        """The names of those that were given with -e."""
+        return list(map(str, self._action._task.get_variable_manager().extra_vars))
+
     def variables(self, names: Iterable[str]) -> dict[str, Any]:
         """The templated values of those that are set, still in Ansible's types."""
         given = {name: self.task_vars[name] for name in names if name in self.task_vars}

@@ -30,6 +30,10 @@ class Area(str, Enum):
     DRAIN = "drain"
     PUT_BACK = "put_back"
     QUARANTINED_LINKS = "quarantined_links"
+    HOLD = "hold"  # These three are a manager's record of held quarantines.
+    HELD_LINKS = "held_links"
+    LIFT = "lift"
+    LINKS_UP = "links_up"
     COMMANDS = "commands"
     RESET = "reset"
     LIVE_LINKS = "live_links"
@@ -41,6 +45,7 @@ class Stage(str, Enum):
     """When a change is made. The controller's rollout orders the stages, and the hosts within each."""
 
     INSTALL = "install"
+    HOLD = "hold"
     STOP = "stop"
     KEYS = "keys"
     WRITE = "write"
@@ -50,6 +55,9 @@ class Stage(str, Enum):
     REJOIN = "rejoin"  # The start or restart of a standby that needs the master's keys for it.
     SWITCHES = "switches"
     LINKS_DOWN = "links_down"
+    NOTE_LINKS = "note_links"
+    LINKS_UP = "links_up"
+    LIFT = "lift"
     DRAIN = "drain"
 
 
@@ -92,7 +100,7 @@ class Change:
         A sweep changes nothing that git owns, and other owners call for one at any time. Links go down only where
         the consent of the run names them.
         """
-        if self.area in (Area.SWEEP, Area.QUARANTINED_LINKS, Area.CONSEQUENCE):
+        if self.area in (Area.SWEEP, Area.QUARANTINED_LINKS, Area.HELD_LINKS, Area.CONSEQUENCE):
             return None
         return [self.area.value, self.target, self.before, self.after]
 

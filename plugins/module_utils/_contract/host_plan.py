@@ -10,6 +10,7 @@ from typing import Any
 from .._model.findings import Finding
 from .._model.members import Member
 from .change import Change, Drift
+from .holds import ManagerHolds
 from .keys import ManagerKeys
 from .partition_rules import PartitionRules
 from .port_tables import PortTables
@@ -93,6 +94,7 @@ class HostPlan:
     is_declared: bool = False  # Whether the host's own variables ask for anything that can be verified.
     qos_verified: int = 0  # The paths and ports on which the master has found QoS as planned.
     is_complete: bool = True  # False where missing packages hide what must be checked.
+    holds: ManagerHolds | None = None  # None where it keeps no record of quarantines.
 
     @classmethod
     def from_json(cls, text: str) -> HostPlan:
@@ -103,5 +105,6 @@ class HostPlan:
             "findings": [Finding(**finding) for finding in data["findings"]],
             "drift": [Drift(*drift) for drift in data["drift"]],
             "port_tables": PortTables.from_data(data["port_tables"]) if data["port_tables"] else None,
+            "holds": ManagerHolds.from_data(data["holds"]) if data["holds"] else None,
         }
         return cls(**{**data, **typed})

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from .._formats.attributes import Route
 from .._formats.port_info import (
+    ACTIVE,
     DISABLED,
     DOWN,
     LINK_UP,
@@ -34,6 +35,10 @@ class SwitchPort:
     def is_down(self) -> bool:
         states = self._states()
         return states is not None and states[0] == DOWN
+
+    def is_active(self) -> bool:
+        states = self._states()
+        return states is not None and states[0] == ACTIVE
 
     def is_enabled(self) -> bool:
         states = self._states()

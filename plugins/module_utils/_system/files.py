@@ -106,6 +106,15 @@ def own_file(beside: Path, name: str) -> Path:
     return real_path(beside).parent / _OWN_FOLDER / name
 
 
+def make_own_folder(folder: Path) -> None:
+    """Makes the hidden folder, or one in it, for root alone."""
+    try:
+        for each in (folder,) if folder.name == _OWN_FOLDER else (folder.parent, folder):
+            each.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise FabricError(f"cannot create {folder}: {error.strerror}.") from None
+
+
 def write_own_file(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)

@@ -25,6 +25,7 @@ def take_links_down(access: Access, ports: Iterable[int], seconds: float, check_
     """
     subnet, channel = discover_subnet(access), open_channel(access)
     routes, disabled, warnings = switch_routes(subnet), list[str](), list[str]()
+    links = []
     for port in ports:
         expected = [Socket(*each) for each in cabled.get(format_guid(port), ())]
         try:
@@ -32,11 +33,14 @@ def take_links_down(access: Access, ports: Iterable[int], seconds: float, check_
                 if not check_mode:
                     SwitchPort(channel, routes[socket.node], socket.number).disable(_name(socket), seconds)
                 disabled.append(_name(socket))
+                links.append([port, *socket])
         except FabricError as error:
             warnings.append(f"The link of {format_guid(port)} stays up: {error}")
     if disabled and not check_mode:
-        warnings.append(f"Disabled {', '.join(disabled)}. To undo that, use ibportstate.")
-    return {"changed": bool(disabled), "disabled": disabled, "warnings": warnings}
+        warnings.append(
+            f"Disabled {', '.join(disabled)}. To undo that, lift the quarantine if it is held, or else use ibportstate."
+        )
+    return {"changed": bool(disabled), "disabled": disabled, "links": links, "warnings": warnings}
 
 
 def _switch_ports_of(access: Access, subnet: Subnet, port: int, expected: Sequence[Socket]) -> list[Socket]:

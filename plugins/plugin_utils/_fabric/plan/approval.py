@@ -31,6 +31,7 @@ def check_digest(plan: Plan) -> list[str]:
 def _needs_review(plan: Plan) -> bool:
     """Whether the plan does more than sweep and quarantine."""
     areas = {change.serves or change.area for _name, change in plan.changes if change.identity and plan.is_made(change)}
+    areas.discard(Area.HOLD)
     if areas == {Area.PARTITIONS} and plan.intent.request.quarantine:
         return not all(_only_quarantines(plan, manager) for manager in plan.state.managers)
     return bool(areas)

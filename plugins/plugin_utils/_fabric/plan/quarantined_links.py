@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from ....module_utils._contract.change import LINK_DOWN, Area, Change, Drift, Stage
-from ....module_utils._model.errors import first_few
+from ....module_utils._model.errors import FabricError, first_few
 from ....module_utils._model.values import format_guid
 from ..intent.resolving import FabricIntent
 from ..state.fabric import FabricState
@@ -15,6 +15,8 @@ from .silent_ports import stranger_names
 
 def add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
     """The change carries the topology's switch ports, for hosts that do not answer when it is made."""
+    if others := intent.links_down.difference(intent.request.quarantine):
+        raise FabricError(f"fabric_allow: {LINK_DOWN}: {intent.selectors.name(others)} is not in fabric_quarantine.")
     read = state.port_tables
     if not read or not intent.links_down:
         return

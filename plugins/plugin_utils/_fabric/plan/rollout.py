@@ -32,6 +32,7 @@ def _one_at_a_time(hosts: list[str], masters: list[str]) -> Batches:
 # For each stage in turn: its step among the phases, their title, and the order of its hosts.
 _STAGES: dict[Stage, tuple[str, str, Callable[[list[str], list[str]], Batches]]] = {
     Stage.INSTALL: ("install", "Install the packages on", _together),
+    Stage.HOLD: ("hold", "Record the held quarantines on", _together),
     Stage.STOP: ("keys", "Stop the subnet manager on", _together),
     Stage.KEYS: ("keys", "Hand out the new keys from", _together),
     Stage.WRITE: ("write", "Apply the changes on", _standbys_first),
@@ -42,6 +43,9 @@ _STAGES: dict[Stage, tuple[str, str, Callable[[list[str], list[str]], Batches]]]
     # Disabling the manager of a switch may make one of those above master.
     Stage.SWITCHES: ("write", "Configure", _together),
     Stage.LINKS_DOWN: ("take_links_down", "Take quarantined links down, from", _together),
+    Stage.NOTE_LINKS: ("hold", "Note the disabled links on", _together),
+    Stage.LINKS_UP: ("bring_links_up", "Enable the links of lifted quarantines, from", _together),
+    Stage.LIFT: ("hold", "Record the lift on", _together),
     # Last, so that a failure here holds up no quarantine.
     Stage.DRAIN: ("route_around", "Change the drains on", _standbys_first),
 }
@@ -53,7 +57,7 @@ def phases(plan: Plan, is_installed: bool = False) -> list[Phase]:
         return [*installs, {"step": PLAN_AGAIN, "title": "Plan again", "hosts": list(plan.state.plans)}]
     # A quarantine takes its links down first. But a manager that has no link could not finish its own changes.
     cuts_manager_off = any(plan.intent.links_down.intersection(manager.ports) for manager in plan.state.managers)
-    first = [] if cuts_manager_off else [Stage.LINKS_DOWN]
+    first = [Stage.HOLD] if cuts_manager_off else [Stage.HOLD, Stage.LINKS_DOWN, Stage.NOTE_LINKS]
     found, watcher = [phase for stage in first for phase in _phases_of(plan, stage)], _watcher(plan)
     if watcher and plan.state.has_master and plan.state.master.reported.verifies and may_change_routes(plan):
         found.append({"step": NOTE_ROUTES, "title": "Read the routes", "hosts": [watcher]})

@@ -21,6 +21,10 @@ _SUBJECTS = {
     Area.DRAIN: "the drains",
     Area.PUT_BACK: "the drains",
     Area.QUARANTINED_LINKS: "the links of quarantined hosts",
+    Area.HOLD: "the held quarantines",
+    Area.HELD_LINKS: "the held quarantines",
+    Area.LIFT: "the held quarantines",
+    Area.LINKS_UP: "the links of quarantined hosts",
     Area.COMMANDS: "the configuration",
     Area.REQUESTS: "the partitions",
 }

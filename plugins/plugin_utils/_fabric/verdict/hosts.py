@@ -22,6 +22,7 @@ _TOPIC_OF_AREA = {
     Area.DRAIN: Topic.ROUTES,
     Area.PUT_BACK: Topic.ROUTES,
     Area.QUARANTINED_LINKS: Topic.TABLES,
+    Area.LINKS_UP: Topic.TABLES,
 }
 # What each kind of a host's drift does to a claim. Any other kind breaks the claim about the host.
 _EFFECTS = {
