@@ -26,7 +26,7 @@ MAY_IMPORT = {
 CONTROLLER = [
     *("_libraries", "_inventory", "_local_opensm", "_secrets", "_module_action", "_task", "_mlnx_os"),
     *("_emulator", "_backends"),
-    *("_without_vault", "_base_commit"),
+    *("_without_vault", "_base_commit", "_provenance"),
     *(
         "_fabric.workspace",
         "_fabric.intent",
