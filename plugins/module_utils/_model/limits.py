@@ -26,6 +26,7 @@ PARTITION_SEMICOLONS = Limit(200_000, "semicolons in the partitions file", "Join
 TOPOLOGY_FILE_LINES = Limit(500_000, "lines in the topology file")
 TOPOLOGY_NODES = Limit(100_000, "nodes in the topology", "A subnet has 49,151 addresses. Give one subnet.")
 MEMBERSHIPS = Limit(20_000_000, "memberships of ports in partitions", "Use ALL and ALL_CAS in fewer rules.")
+LISTED_PORTS = Limit(4_000_000, "ports to list in all", "A keyword with ! becomes a list. Use fewer of those.")
 HOSTS_IN_RANGE = Limit(100_000, "hosts in this range", "Check its bounds.")
 CABLING_FILE_BYTES = Limit(32 << 20, "bytes in the cabling plan")
 UNPACKED_WORKBOOK_BYTES = Limit(64 << 20, "bytes in the unpacked workbook", "Save only the sheets with cables.")

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from .tables import Table
 from .values import DEFAULT_PKEY, FULL_MEMBER_BIT
 
 Tables = Mapping[int, Table]
+_MOST_GROUPS_SAID_SINGLY = 32
 
 
 class Pair(NamedTuple):
@@ -58,19 +60,48 @@ def indexes_in(mask: int) -> list[int]:
     return [bit.start() for bit in re.finditer("1", f"{mask:b}"[::-1])]
 
 
+def mask_of(indexes: Iterable[int]) -> int:
+    return sum(1 << index for index in indexes)
+
+
 def as_statements(classes: Sequence[Sequence[int]], masks: Sequence[int]) -> Iterator[tuple[list[int], list[int]]]:
     """A symmetric relation as few "these ports with those", without saying anything twice."""
-    groups: dict[int, list[int]] = {}
-    for index, mask in enumerate(masks):
-        if mask:
-            groups.setdefault(mask, []).append(index)
-    said = 0
-    for mask, group in sorted(groups.items(), key=lambda item: sum(len(classes[index]) for index in item[1])):
+    groups = _by_mask(enumerate(masks))
+    by_size = sorted(groups.values(), key=lambda group: sum(len(classes[index]) for index in group))
+    for group, mask in _among(by_size, masks):
         these = [port for index in group for port in classes[index]]
-        those = [port for index in indexes_in(mask & ~said) for port in classes[index] if [port] != these]
+        those = [port for index in indexes_in(mask) for port in classes[index] if [port] != these]
         if those:
             yield these, those
-        said |= sum(1 << index for index in group)
+
+
+def _among(groups: Sequence[list[int]], masks: Sequence[int]) -> Iterator[tuple[list[int], int]]:
+    """Classes and their partners within these groups.
+
+    Many groups are halved, and the halves set against each other. "Each with all the others" would name every port
+    once for each group.
+    """
+    if len(groups) <= _MOST_GROUPS_SAID_SINGLY:
+        unsaid = mask_of(chain(*groups))
+        for group in groups:
+            yield group, masks[group[0]] & unsaid
+            unsaid &= ~mask_of(group)
+        return
+    first, second = groups[: len(groups) // 2], groups[len(groups) // 2 :]
+    across = mask_of(chain(*second))
+    for mask, group in _by_mask((index, masks[index] & across) for index in chain(*first)).items():
+        yield group, mask
+    yield from _among(first, masks)
+    yield from _among(second, masks)
+
+
+def _by_mask(masks: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
+    """The classes that have each mask, apart from the empty one."""
+    groups: dict[int, list[int]] = {}
+    for index, mask in masks:
+        if mask:
+            groups.setdefault(mask, []).append(index)
+    return groups
 
 
 def holders_by_key(sets: Sequence[Collection[int]], tables: Tables) -> dict[int, dict[int, int]]:
@@ -109,8 +140,9 @@ def keys_beyond_index0(
     sources: Collection[int], targets: Collection[int], tables: Tables
 ) -> dict[int, tuple[set[int], set[int]]]:
     """The sources and targets that can talk, but not with index 0 at both ends, by the partition that they must use."""
-    first = {table: Table(table.index0, frozenset({table.index0} - {0})) for table in set(tables.values())}
-    firsts = {port: first[tables[port]] for port in (*sources, *targets)}
+    first_keys = {port: tables[port].index0 for port in (*sources, *targets)}
+    first = {key: Table(key, frozenset({key} - {0})) for key in set(first_keys.values())}
+    firsts = {port: first[key] for port, key in first_keys.items()}
     from_classes, to_classes = classes_of(sources, tables, firsts), classes_of(targets, tables, firsts)
     classes = [*to_classes, *from_classes]
     by_key, by_index0 = masks_by_key(classes, tables), masks_by_key(classes, firsts)

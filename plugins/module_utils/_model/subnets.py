@@ -41,6 +41,10 @@ class Subnets:
         these, those = self._samples(sources), self._samples(targets)
         return next(((a, b) for a in these for b in those if self._parts[a].isdisjoint(self._parts[b])), None)
 
+    def parts_of(self, port: int) -> frozenset[Socket] | None:
+        """What is equal for ports that have paths to the same others. None for a port without a cable."""
+        return self._parts.get(port)
+
     def router_between(self, a: int, b: int) -> int | None:
         """The node GUID of a router that has a port in the subnet of each of these ports."""
         wanted = {self._subnet_of(min(self._parts[port])) for port in (a, b)}

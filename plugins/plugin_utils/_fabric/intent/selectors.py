@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 from ....module_utils._model import limits
 from ....module_utils._model.errors import FabricError, did_you_mean, first_few, located
@@ -14,6 +15,7 @@ from ....module_utils._model.host_names import HostNames, is_same_host
 from ....module_utils._model.members import ALL, ALL_CAS, ALL_ROUTERS, ALL_SWITCHES, KEYWORDS, SELF, Member
 from ....module_utils._model.naming import AGGREGATION_NODES
 from ....module_utils._model.route_targets import Switches
+from ....module_utils._model.selection import Parts, Selection
 from ....module_utils._model.topology import ADAPTER, ROUTER, SWITCH, Topology
 from ....module_utils._model.values import LOOKS_LIKE_GUID, as_list, format_guid, parse_guid
 from ..._libraries import library
@@ -96,6 +98,14 @@ def _spans(first: str, last: str) -> bool:
     return len(first) == len(last) or first == str(int(first))
 
 
+class _Named(NamedTuple):
+    """What one selector stands for."""
+
+    ports: frozenset[int]
+    keyword: str | None = None
+    missing_hosts: Sequence[str] = ()
+
+
 class Selectors:
     def __init__(
         self, topology: Topology, groups: Mapping[str, Sequence[str]], tolerates_missing: bool = False
@@ -107,6 +117,8 @@ class Selectors:
             self.hosts.setdefault(name.host, {}).setdefault(name.device, set()).add(guid)
         self.host_names = HostNames(self.hosts)
         self._longer_names: dict[str, str] = {}  # By host, the name with a domain that a selector has given it.
+        self._named: dict[str, _Named] = {}  # By selector.
+        self._listed = 0
         ports: dict[str, set[int]] = {ADAPTER: set(), SWITCH: set(), ROUTER: set()}
         for node in topology.nodes.values():
             ports[node.kind].update(node.port_guids.values())
@@ -128,32 +140,27 @@ class Selectors:
         """Gives the hosts that are missed within the block."""
         earlier, self.missing_hosts = self.missing_hosts, set()
         yield self.missing_hosts
-        self.missing_hosts = earlier | self.missing_hosts
+        earlier |= self.missing_hosts
+        self.missing_hosts = earlier
 
     def members(self, selectors: object) -> set[Member]:
         """GUIDs and keywords. A keyword stays one, to include ports added later, unless ports are left out of it."""
-        chosen: set[Member] = set()
-        left_out: set[Member] = set()
-        for item in as_list(selectors):
-            for selector in selectors_in(item):
-                if isinstance(selector, str) and selector.startswith("!"):
-                    left_out.update(self._one(selector[1:].strip()))
-                else:
-                    chosen.update(self._one(selector))
-        if not left_out:
-            return chosen
-        if all(str(item).startswith("!") for item in as_list(selectors)):
-            raise FabricError("! leaves ports out of the rest of the list, and there is no rest. Start with ALL_CAS.")
-        if SELF in left_out - chosen:
-            raise FabricError("!SELF cannot be said, because the master changes. Leave out the managers by name.")
-        chosen -= left_out
-        gone = self._expanded(left_out)
-        for keyword in [member for member in chosen if self.keyword_ports.get(str(member), set()) & gone]:
-            chosen = chosen - {keyword} | self.keyword_ports[str(keyword)]
-        return chosen - gone
+        chosen, left_out = self._sides(selectors)
+        selection, keywords = _selection(chosen, left_out), _keywords(chosen) - _keywords(left_out)
+        gone = selection.left_out.sets
+        whole = {word for word in keywords if all(map(self.keyword_ports.get(word, set()).isdisjoint, gone))}
+        listed = _selection([each for each in chosen if each.keyword not in whole], left_out).ports()
+        self._listed += len(listed)
+        limits.LISTED_PORTS.check(self._listed)
+        return {*whole, *listed}
 
     def ports(self, selectors: object) -> set[int]:
-        return self._expanded(self.members(selectors))
+        return _selection(*self._sides(selectors)).ports()
+
+    def selection(self, selectors: object) -> tuple[Selection, set[str]]:
+        """The ports, without a copy of what other selections have too, and the keywords that were chosen."""
+        chosen, left_out = self._sides(selectors)
+        return _selection(chosen, left_out), _keywords(chosen) - _keywords(left_out)
 
     def fold(self, ports: Iterable[int], keywords: Sequence[str] = (ALL_SWITCHES, AGGREGATION_NODES)) -> list[str]:
         """Selectors that name exactly these ports."""
@@ -178,18 +185,35 @@ class Selectors:
     def name(self, ports: Iterable[int]) -> str:
         return first_few(self.fold(ports))
 
-    def _expanded(self, members: set[Member]) -> set[int]:
-        return {member for member in members if isinstance(member, int)}.union(
-            *(ports for keyword, ports in self.keyword_ports.items() if keyword in members)
-        )
+    def _sides(self, selectors: object) -> tuple[list[_Named], list[_Named]]:
+        """What is chosen, and what ! leaves out."""
+        chosen, left_out = [], []
+        for item in as_list(selectors):
+            for selector in selectors_in(item):
+                if isinstance(selector, str) and selector.startswith("!"):
+                    left_out.append(self._one(selector[1:].strip()))
+                else:
+                    chosen.append(self._one(selector))
+        is_any_left_out = any(each.ports or each.keyword for each in left_out)
+        if is_any_left_out and all(str(item).startswith("!") for item in as_list(selectors)):
+            raise FabricError("! leaves ports out of the rest of the list, and there is no rest. Start with ALL_CAS.")
+        if SELF in _keywords(left_out) - _keywords(chosen):
+            raise FabricError("!SELF cannot be said, because the master changes. Leave out the managers by name.")
+        return chosen, left_out
 
-    def _one(self, selector: object) -> Iterable[Member]:
+    def _one(self, selector: object) -> _Named:
         if not isinstance(selector, str) or LOOKS_LIKE_GUID.fullmatch(selector):
-            return [parse_guid(selector)]
+            return _Named(frozenset({parse_guid(selector)}))
+        if selector not in self._named:
+            self._named[selector] = self._resolved(selector)
+        self.missing_hosts.update(self._named[selector].missing_hosts)
+        return self._named[selector]
+
+    def _resolved(self, selector: str) -> _Named:
         if selector.upper() in KEYWORDS:
-            return [selector.upper()]
+            return _Named(frozenset(self.keyword_ports.get(selector.upper(), ())), selector.upper())
         if selector.upper() == AGGREGATION_NODES:
-            return self.keyword_ports[AGGREGATION_NODES]
+            return _Named(frozenset(self.keyword_ports[AGGREGATION_NODES]))
         hosts, _colon, device = selector.partition(":")
         if not hosts.startswith("@"):
             return self._ports_of([self._host_typed_as(name) for name in expand_range(hosts)], device, selector)
@@ -205,7 +229,7 @@ class Selectors:
             raise FabricError(f"{earlier} and {name} both fit the topology's {host}. Write {host} for the one it is.")
         return host
 
-    def _ports_of(self, hosts: Sequence[str], device: str, selector: str) -> set[int]:
+    def _ports_of(self, hosts: Sequence[str], device: str, selector: str) -> _Named:
         ports: set[int] = set()
         missing = []
         for host in hosts:
@@ -226,5 +250,12 @@ class Selectors:
                 f"{selector!r}: the topology has no {first_few(names)}.{hint} Mend the name, run discover, or set "
                 "fabric_missing_hosts: warn."
             )
-        self.missing_hosts.update(names)
-        return ports
+        return _Named(frozenset(ports), missing_hosts=names)
+
+
+def _selection(chosen: Iterable[_Named], left_out: Iterable[_Named]) -> Selection:
+    return Selection(Parts.of(each.ports for each in chosen), Parts.of(each.ports for each in left_out))
+
+
+def _keywords(named: Iterable[_Named]) -> set[str]:
+    return {each.keyword for each in named if each.keyword}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ....module_utils._model.members import ALL, ALL_SWITCHES, BOTH, FULL, LIMITED
@@ -86,6 +87,7 @@ def reach_changes(intent: FabricIntent, manager: ManagerState, before: Tables, a
     classes = classes_of(talking_ports(intent), before, after)
     old, new = reach_masks(classes, before), reach_masks(classes, after)
     fold, partitions = intent.selectors.fold, manager.after.partitions
+    indexes = cache(indexes_in)  # On an open fabric every class reaches all, and they share that list.
 
     def statements(masks: list[int]) -> list[dict[str, list[str]]]:
         return [{"ports": fold(these), "with": fold(those)} for these, those in as_statements(classes, masks)]
@@ -100,8 +102,8 @@ def reach_changes(intent: FabricIntent, manager: ManagerState, before: Tables, a
                 "partitions": [
                     partitions[key].name for key in sorted(_memberships(after[ports[0]].keys)) if key != DEFAULT_PKEY
                 ],
-                "reaches_before": indexes_in(was),
-                "reaches_after": indexes_in(now),
+                "reaches_before": indexes(was),
+                "reaches_after": indexes(now),
             }
             for ports, was, now in zip(classes, old, new)
         ],

@@ -2,32 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
+from ....module_utils._model.errors import first_few
 from ....module_utils._model.findings import Finding
+from ....module_utils._model.holders import Sampler
 from ....module_utils._model.reach import Tables, keys_beyond_index0
 from ....module_utils._model.values import DEFAULT_PKEY, FULL_MEMBER_BIT, format_pkey
 from ..intent.resolving import FabricIntent
 from ..state.fabric import FabricState
+from ..state.managers import ManagerState
 from .naming import partition_label
+
+_MOST_NAMED_AS_ONE = 256  # Larger sets are named one by one, so that storage is not folded again for each tenant.
 
 
 def findings(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     master, reported = state.master, set()
-    tables = master.tables(intent.topology)
+    tables, fold = master.tables(intent.topology), cache(intent.selectors.fold)
+    sampler = Sampler(tables.get, intent.request.quarantine)
+
+    def name(*sets: frozenset[int]) -> str:
+        if sum(map(len, sets)) <= _MOST_NAMED_AS_ONE:
+            return intent.selectors.name(frozenset().union(*sets))
+        return first_few(dict.fromkeys(selector for ports in sets for selector in fold(ports)))
+
+    def lacking(pkey: int, ports: Iterable[int]) -> frozenset[int]:
+        return frozenset(port for port in ports if tables[port].index0 & DEFAULT_PKEY != pkey)
+
     for rule in intent.rules:
         if rule.isolates:
             continue
-        sources, targets = (
-            (ports.union(master.ports[:1] if has_self else ()) & tables.keys()).difference(intent.request.quarantine)
-            for ports, has_self in zip(rule.sets, rule.has_self)
-        )
-        for pkey, (these, those) in sorted(keys_beyond_index0(sources, targets, tables).items()):
+        sides = rule.sides_with(tables.keys() & master.ports[:1])
+        sources, targets = ([port for port in sampler.samples(side) if port in tables] for side in sides)
+        for pkey, samples in sorted(keys_beyond_index0(sources, targets, tables).items()):
             reported.add(pkey)
-            yield _finding(intent, state, f"{rule.name}: ", pkey, these, those)
-    for pkey, these, those in _alone_at_index0(tables):
+            these, those = map(sampler.stood_for, sides, samples)
+            asking = (sampler.stood_for(side, lacking(pkey, ports)) for side, ports in zip(sides, samples))
+            yield _finding(master, pkey, f"{rule.name}: {name(these)}", name(those), name(*asking))
+    for pkey, ports, partners in _alone_at_index0(tables):
         if pkey not in reported:
-            yield _finding(intent, state, "", pkey, these, those)
+            names = map(intent.selectors.name, (ports, partners, lacking(pkey, ports | partners)))
+            yield _finding(master, pkey, *names)
 
 
 def _alone_at_index0(tables: Tables) -> Iterator[tuple[int, set[int], set[int]]]:
@@ -48,15 +65,11 @@ def _alone_at_index0(tables: Tables) -> Iterator[tuple[int, set[int], set[int]]]
             yield pkey, ports, partners
 
 
-def _finding(
-    intent: FabricIntent, state: FabricState, prefix: str, pkey: int, these: set[int], those: set[int]
-) -> Finding:
-    master, name = state.master, intent.selectors.name
-    tables, partition = master.tables(intent.topology), master.after.partitions.get(pkey)
-    asking = [port for port in these | those if tables[port].index0 & DEFAULT_PKEY != pkey]
+def _finding(master: ManagerState, pkey: int, these: str, those: str, asking: str) -> Finding:
+    partition = master.after.partitions.get(pkey)
     message = (
-        f"{prefix}{name(these)} cannot reach {name(those)} on index 0, which programs use unless told otherwise. "
-        f"On {name(asking)} they must ask for {partition_label(master, pkey)}: NCCL_IB_PKEY_VALUE={pkey:#x} (in older "
+        f"{these} cannot reach {those} on index 0, which programs use unless told otherwise. "
+        f"On {asking} they must ask for {partition_label(master, pkey)}: NCCL_IB_PKEY_VALUE={pkey:#x} (in older "
         f"NCCL, the key's slot as NCCL_IB_PKEY), UCX_IB_PKEY={pkey:#x}, and for IPoIB a child interface with the key "
         f"{format_pkey(pkey | FULL_MEMBER_BIT)}"
     )

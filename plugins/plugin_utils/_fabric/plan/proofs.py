@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from ....module_utils._contract.port_tables import PortTables
 from ....module_utils._model.errors import FabricError
+from ....module_utils._model.holders import Holders, Sampler, all_but_largest, keys_of
 from ....module_utils._model.members import ALL
 from ....module_utils._model.reach import Tables, pair_that_cannot_talk, pair_that_meets
+from ....module_utils._model.selection import Selection
 from ..intent.resolving import FabricIntent
 from ..intent.rules import FabricRule
 from ..state.fabric import FabricState
@@ -25,30 +27,47 @@ class Proof(NamedTuple):
 
 
 def prove_rules(intent: FabricIntent, state: FabricState) -> list[Proof]:
-    for place, rule in enumerate(intent.rules):  # Only now, when the ports on the wire have joined the topology's.
-        if unknown := set().union(*rule.sets) - intent.selectors.keyword_ports[ALL]:
+    if not intent.rules:
+        return []
+    _require_known_ports(intent)  # Only now, when the ports on the wire have joined the topology's.
+    provers = []
+    for manager in state.managers:
+        virtual = Virtual(intent, manager, state.master, state.managers)
+        provers += [
+            _Prover(virtual, port, manager.tables(intent.topology, master=port)) for port in manager.ports or [0]
+        ]
+
+    def first_violation(rule: FabricRule) -> str | None:
+        for prover in provers:
+            if violation := prover.violation(rule):
+                name = prover.virtual.manager.name
+                return f"{violation}, with {name} as master." if len(state.managers) > 1 else f"{violation}."
+        return None
+
+    return [Proof(rule.name, first_violation(rule)) for rule in intent.rules]
+
+
+def _require_known_ports(intent: FabricIntent) -> None:
+    @cache
+    def strangers(ports: frozenset[int]) -> frozenset[int]:
+        return ports - intent.selectors.keyword_ports[ALL]
+
+    for place, rule in enumerate(intent.rules):
+        parts = [(side, strangers(ports)) for side in rule.sides for ports in side.chosen.sets]
+        if unknown := [port for side, ports in parts for port in ports if side.has(port)]:
             names = intent.selectors.name(unknown)
             raise FabricError(f"fabric_rules[{place}]: the topology has no port {names}, so the rule cannot be proved.")
-    virtual = [Virtual(intent, manager, state.master, state.managers) for manager in state.managers]
-    return [Proof(rule.name, _first_violation(intent, rule, virtual)) for rule in intent.rules]
-
-
-def _first_violation(intent: FabricIntent, rule: FabricRule, by_manager: Sequence[Virtual]) -> str | None:
-    for virtual in by_manager:
-        manager = virtual.manager
-        for port in manager.ports or [0]:
-            if violation := _violation(intent, rule, virtual, port, manager.tables(intent.topology, master=port)):
-                return f"{violation}, with {manager.name} as master." if len(by_manager) > 1 else f"{violation}."
-    return None
 
 
 def prove_rules_on_ports(
     intent: FabricIntent, master: ManagerState, managers: Sequence[ManagerState], read: PortTables
 ) -> list[Proof]:
     """The rules by the ports' own tables, and by the predicted ones for ports that gave none."""
+    if not intent.rules:
+        return []
     tables = {**master.tables(intent.topology), **{port: table for port, table in read.tables.items() if table}}
-    virtual = Virtual(intent, master, master, managers)
-    return [Proof(rule.name, _violation(intent, rule, virtual, master.ports[0], tables)) for rule in intent.rules]
+    prover = _Prover(Virtual(intent, master, master, managers), master.ports[0], tables)
+    return [Proof(rule.name, prover.violation(rule)) for rule in intent.rules]
 
 
 def breaches_seen(
@@ -62,26 +81,42 @@ def breaches_seen(
     return [f"{name}: by the ports' tables, {why}." for rule, (name, why) in found if why and rule.isolates]
 
 
-def _violation(intent: FabricIntent, rule: FabricRule, virtual: Virtual, master: int, tables: Tables) -> str | None:
-    name = partial(port_label, intent)
-    sets = [
-        ports | ({master} & tables.keys() if has_self else set()) for ports, has_self in zip(rule.sets, rule.has_self)
-    ]
-    if not rule.isolates:
-        sources, targets = (ports.difference(intent.request.quarantine) for ports in sets)
-        if no_path := why_no_path(intent, sources, targets):
+class _Prover:
+    """Proves rules on one set of tables. A rule costs by its smaller sides, however large the fabric is."""
+
+    def __init__(self, virtual: Virtual, master: int, tables: Tables) -> None:
+        intent = virtual.intent
+        self.virtual, self._master, self._holders = virtual, {master} & tables.keys(), Holders(tables)
+        self._name = partial(port_label, intent)
+        self._sampler = Sampler(
+            lambda port: (tables[port].keys, intent.subnets.parts_of(port)), intent.request.quarantine
+        )
+
+    def violation(self, rule: FabricRule) -> str | None:
+        sides = rule.sides_with(self._master)
+        return self._meeting(sides) if rule.isolates else self._gap(sides)
+
+    def _gap(self, sides: Sequence[Selection]) -> str | None:
+        sources, targets = map(self._sampler.samples, sides)
+        if no_path := why_no_path(self.virtual.intent, sources, targets):
             return no_path
-        pair = pair_that_cannot_talk(sources, targets, tables)
+        pair = pair_that_cannot_talk(sources, targets, self._holders.tables)
         if not pair:
             return None
-        return f"{name(pair.a)} cannot reach {name(pair.b)}: they share no key of which one is a full member"
+        a, b = self._name(pair.a), self._name(pair.b)
+        return f"{a} cannot reach {b}: they share no key of which one is a full member"
 
-    seen: set[int] = set()
-    for ports in sets:
-        if twice := ports & seen:
-            return f"{name(min(twice))} is on both sides"
-        seen |= ports
-    pair = pair_that_meets(sets, tables)
-    if not pair:
-        return virtual.violation(sets, tables)
-    return f"{name(pair.a)} can reach {name(pair.b)} through {partition_label(virtual.manager, pair.pkey or 0)}"
+    def _meeting(self, sides: Sequence[Selection]) -> str | None:
+        sets, largest = all_but_largest(sides)
+        seen: set[int] = set()
+        for ports in sets:
+            if twice := (ports & seen).union(filter(sides[largest].has, ports)):
+                return f"{self._name(min(twice))} is on both sides"
+            seen |= ports
+        tables = self._holders.tables
+        sets[largest] = self._holders.witnesses(keys_of(seen, tables), sides[largest])
+        pair = pair_that_meets(sets, tables)
+        if not pair:
+            return self.virtual.violation(sides, self._holders)
+        partition = partition_label(self.virtual.manager, pair.pkey or 0)
+        return f"{self._name(pair.a)} can reach {self._name(pair.b)} through {partition}"

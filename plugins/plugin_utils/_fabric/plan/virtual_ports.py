@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from typing import cast
 
 from ....module_utils._contract.host_plan import MASTER, VirtualPorts
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.findings import Finding
+from ....module_utils._model.holders import Holders, all_but_largest, keys_of
 from ....module_utils._model.members import ALL, ALL_CAS, ALL_VCAS, Member, format_member
-from ....module_utils._model.reach import Pair, Tables, pair_that_meets
+from ....module_utils._model.reach import Pair, pair_that_meets
+from ....module_utils._model.selection import Selection
 from ....module_utils._model.tables import Table
 from ....module_utils._model.values import DEFAULT_PKEY, format_guid
 from ....module_utils._model.virtual_ports import ANY_KEYWORD, ONLY_ALL_VCAS, port_that_bridges, predict_virtual_tables
@@ -20,6 +25,7 @@ from ..state.managers import ManagerState
 from .naming import partition_label, port_label
 
 FINDING = "virtual-port"
+_MOST_NAMED = 1000  # Of a larger set, one adapter is the example.
 _UNNAMED = -1  # Stands for a virtual port that no rule names, which root can make on any host at any time.
 
 
@@ -69,19 +75,46 @@ class Virtual:
     def _by_any_keyword(self) -> Table:
         return self._predict([_UNNAMED], ANY_KEYWORD)[_UNNAMED]
 
-    def violation(self, sets: Sequence[set[int]], physical: Tables) -> str | None:
+    @cached_property
+    def _counted(self) -> set[Member]:
+        """The unplaced members that are not waived."""
+        waivers = set(self.intent.inventory.variables.get("fabric_waive", ()))
+        return {member for member in self.unplaced if f"{FINDING}:{format_member(member)}" not in waivers}
+
+    @cached_property
+    def _unplaced_holders(self) -> Holders:
+        return Holders({port: table for port, table in self.tables.items() if port in self._counted})
+
+    @cached_property
+    def _hosts(self) -> dict[int, list[int]]:
+        """By placed virtual port, the physical ones that it is on."""
+        hosts: dict[int, list[int]] = {}
+        for host, ports in self.placed.items():
+            for port in ports:
+                hosts.setdefault(port, []).append(host)
+        return hosts
+
+    @cached_property
+    def _placed_holders(self) -> Holders:
+        return Holders({port: self.tables[port] for port in self._hosts})
+
+    def violation(self, sets: Sequence[Selection], physical: Holders) -> str | None:
         """How virtual ports join sets whose physical ports are apart."""
         if not self.placed and not self.unplaced:
             return None
-        waivers = self.intent.inventory.variables.get("fabric_waive", ())
-        counted = {member for member in self.unplaced if f"{FINDING}:{format_member(member)}" not in waivers}
-        tables = {**physical, **self.tables}
-        wider = [ports.union(*(self.placed[port] for port in ports & self.placed.keys())) for ports in sets]
-        if ALL_VCAS in counted:
-            self._add_unnamed(wider, tables, self.by_all_vcas)
+        tables = ChainMap({}, self.tables, cast("dict[int, Table]", physical.tables))
+        wider, largest = all_but_largest(sets)
+        for ports in wider:
+            ports.update(*[self.placed[port] for port in ports if port in self.placed])
+        if ALL_VCAS in self._counted:
+            self._add_unnamed(sets, wider, tables, self.by_all_vcas)
+        keys, unplaced = self._within_reach(keys_of(set[int]().union(*wider), tables))
+        wider[largest] |= physical.witnesses(keys, sets[largest])
+        for holders in self._placed_holders.partners(keys).values():
+            wider[largest].update(islice((port for port in holders if sets[largest].has_any(self._hosts[port])), 1))
         if pair := pair_that_meets(wider, tables):
             return self._meeting(pair, sets)
-        if bridge := port_that_bridges(wider, [member for member in counted if isinstance(member, int)], tables):
+        if bridge := port_that_bridges(wider, unplaced, tables):
             guid = format_guid(bridge.one.a)
             one, other = (f"{self._name(pair.b, sets)} through {self._partition(pair)}" for pair in bridge)
             return (
@@ -90,14 +123,19 @@ class Virtual:
             )
         return None
 
-    def doubt(self, sets: Sequence[set[int]], physical: Tables) -> str | None:
+    def doubt(self, sets: Sequence[Selection], physical: Holders) -> str | None:
         """How a new virtual port would join the sets, if ALL or ALL_CAS includes it."""
         if not self.manager.reported.virtual_ports or self._by_any_keyword == self.by_all_vcas:
             return None
-        wider, tables = [set(ports) for ports in sets], dict(physical)
-        self._add_unnamed(wider, tables, self._by_any_keyword)
+        tables = ChainMap({}, cast("dict[int, Table]", physical.tables))
+        wider, largest = all_but_largest(sets)
+        keys = keys_of(set[int]().union(*wider), tables) | self._by_any_keyword.keys
+        wider[largest] = physical.witnesses(keys, sets[largest])
+        if pair_that_meets(wider, tables):
+            return None
+        self._add_unnamed(sets, wider, tables, self._by_any_keyword)
         pair = pair_that_meets(wider, tables)
-        return self._meeting(pair, sets) if pair and not pair_that_meets(sets, physical) else None
+        return self._meeting(pair, sets) if pair else None
 
     @property
     def why_unplaced(self) -> str:
@@ -106,14 +144,26 @@ class Virtual:
     def _predict(self, ports: Collection[int], readings: Sequence[Collection[str]]) -> dict[int, Table]:
         return predict_virtual_tables(self.manager.after.rules, ports, self.manager.after.is_open, readings)
 
-    def _add_unnamed(self, sets: list[set[int]], tables: dict[int, Table], table: Table) -> None:
-        """Gives each set that has an adapter one such port, numbered down from _UNNAMED."""
-        for index, ports in enumerate(sets):
-            if not ports.isdisjoint(self.intent.selectors.keyword_ports[ALL_CAS]):
-                ports.add(_UNNAMED - index)
+    def _within_reach(self, keys: set[int]) -> tuple[set[int], set[int]]:
+        """These keys with those of the unplaced ports that they reach, also through each other, and those ports."""
+        ports: set[int] = set()
+        new = keys
+        while reached := set[int]().union(*self._unplaced_holders.partners(new).values()) - ports:
+            ports |= reached
+            new = keys_of(reached, self.tables) - keys
+            keys = keys | new
+        return keys, ports
+
+    def _add_unnamed(
+        self, sets: Sequence[Selection], wider: Sequence[set[int]], tables: MutableMapping[int, Table], table: Table
+    ) -> None:
+        """Adds one such port to `wider` for each set that has an adapter, numbered down from _UNNAMED."""
+        for index, side in enumerate(sets):
+            if side.has_any(self.intent.selectors.keyword_ports[ALL_CAS]):
+                wider[index].add(_UNNAMED - index)
                 tables[_UNNAMED - index] = table
 
-    def _meeting(self, pair: Pair, sets: Sequence[set[int]]) -> str:
+    def _meeting(self, pair: Pair, sets: Sequence[Selection]) -> str:
         physical = self.intent.selectors.keyword_ports[ALL]
         a, b = (pair.b, pair.a) if pair.a in physical else (pair.a, pair.b)
         rules = [rule for rule in self.manager.after.rules if rule.pkey == pair.pkey]
@@ -126,12 +176,14 @@ class Virtual:
     def _partition(self, pair: Pair) -> str:
         return partition_label(self.manager, pair.pkey or 0)
 
-    def _name(self, port: int, sets: Sequence[set[int]]) -> str:
+    def _name(self, port: int, sets: Sequence[Selection]) -> str:
         name = self.intent.selectors.name
         if port <= _UNNAMED:
-            return f"any virtual port of {name(sets[_UNNAMED - port])}"
-        if hosts := [host for host, ports in self.placed.items() if port in ports]:
-            return f"the virtual port {format_guid(port)} of {name(hosts)}"
+            side, adapters = sets[_UNNAMED - port], self.intent.selectors.keyword_ports[ALL_CAS]
+            some = islice(filter(adapters.__contains__, side.each()), 1)
+            return f"any virtual port of {name(side.ports() if side.most <= _MOST_NAMED else some)}"
+        if port in self._hosts:
+            return f"the virtual port {format_guid(port)} of {name(self._hosts[port])}"
         return port_label(self.intent, port)
 
 
@@ -144,7 +196,7 @@ def assumptions(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     rules, virtual = [rule for rule in intent.rules if rule.isolates], of_master(intent, state)
     if not rules:
         return
-    waivers = intent.inventory.variables.get("fabric_waive", ())
+    waivers = set(intent.inventory.variables.get("fabric_waive", ()))
     members = sorted(map(format_member, virtual.unplaced))
     for member in members:
         if f"{FINDING}:{member}" in waivers:
@@ -155,8 +207,9 @@ def assumptions(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
             f"whom it can reach.{virtual.why_unplaced}"
         )
         yield Finding(FINDING, message)
+    physical = Holders(state.master.tables(intent.topology))
     for rule in rules:
-        if doubt := virtual.doubt(rule.sets, state.master.tables(intent.topology)):
+        if doubt := virtual.doubt(rule.sides, physical):
             message = (
                 f"{rule.name}: if NVIDIA's OpenSM counts virtual ports in ALL or ALL_CAS, {doubt}. Make the keyword "
                 "limited, and list the full members."

@@ -65,7 +65,9 @@ def _what_rests_on(plan: Plan, read: PortTables, unread: Objection) -> Iterator[
     """The same objection to the other claims about these ports. A silent port that git lacks could be anyone's."""
     ports = set(unread.subjects or ())
     rules = [
-        place for place, rule in enumerate(plan.intent.rules) if not ports or any(map(ports.intersection, rule.sets))
+        place
+        for place, rule in enumerate(plan.intent.rules)
+        if not ports or any(side.has_any(ports) for side in rule.sides)
     ]
     if rules:
         yield replace(unread, topic=Topic.RULES, subjects=rules)
