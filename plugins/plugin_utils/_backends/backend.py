@@ -27,6 +27,7 @@ _SURVEY_ARGUMENTS = ("config_file", "executable", "manage_service", "options", "
 class Backend:
     role: ClassVar[str]  # Its variables start with this name, and internal_ROLE is the module that takes them.
     can_read_ports: ClassVar[bool] = False
+    keeps_records: ClassVar[bool] = False  # Whether, as a manager, it stores held quarantines and the history.
     has_switch_ports: ClassVar[bool] = False  # Whether consent to a reset, or to links going down, can name it.
     may_be_unreadable: ClassVar[bool] = True  # Whether a failure to read it is a finding, and not the end of the run.
     registers_plan: ClassVar[bool] = True  # Whether playbooks other than `apply` set ROLE_result.

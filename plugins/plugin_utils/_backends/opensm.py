@@ -44,7 +44,7 @@ _INSTALL_LOCK_SECONDS = 3600
 
 class OpenSm(Backend):
     role = "opensm"
-    can_read_ports = True
+    can_read_ports = keeps_records = True
     may_be_unreadable = registers_plan = False
 
     def plan(self, request: FabricRequest) -> tuple[HostPlan | None, Result]:

@@ -29,6 +29,7 @@ from ..daemon.installation import Installation
 from ..daemon.packages import has_libraries, install_with_dnf, needs_dnf_command, unconfirmed_packages, uses_apt
 from ..daemon.port_choice import choose_port
 from ..reconcile.changes import require_as_planned
+from ..reconcile.holds import require_no_new_holds, write_holds
 from ..reconcile.host_plan import host_plan
 from ..reconcile.plan import empty_plan
 from ..reconcile.planning import files_of_role, plan_role
@@ -137,13 +138,11 @@ def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result
     fabric = FabricRequest.of(params)
     if fabric and fabric.stage == Stage.INSTALL:  # Someone else has been quicker.
         return {"changed": False}
-    if fabric and fabric.stage == Stage.LINKS_DOWN:
-        from ..reconcile.links_down import take_links_down
-
-        ports = map(parse_guid, items_in(fabric.planned, Area.QUARANTINED_LINKS))
-        cabled = next(change.hints for change in fabric.planned if change.area == Area.QUARANTINED_LINKS)
-        return take_links_down(_access(opensm, params), ports, params["timeout"], check_mode, cabled)
+    if fabric and fabric.stage in (Stage.LINKS_DOWN, Stage.LINKS_UP):
+        return _change_links(_access(opensm, params), fabric, params["timeout"], check_mode)
     request = RoleRequest(params, opensm.build)
+    if fabric and fabric.stage in (Stage.HOLD, Stage.NOTE_LINKS, Stage.LIFT):
+        return write_holds(empty_plan(opensm, request).instance, fabric, params["lock_timeout"], check_mode)
     if fabric and fabric.stage == Stage.DRAIN:
         from ..reconcile.drains import apply_drains
 
@@ -161,6 +160,8 @@ def _transact(opensm: Installation, request: RoleRequest, check_mode: bool) -> R
         plan = plan_role(opensm, request)
         if request.fabric:
             require_as_planned(plan, request.fabric)
+        if request.fabric and not check_mode:  # Check mode has left a record that missed a lift as it was.
+            require_no_new_holds(plan.instance, request.fabric)
         return Transaction(opensm, plan)
 
     if check_mode:
@@ -170,6 +171,17 @@ def _transact(opensm: Installation, request: RoleRequest, check_mode: bool) -> R
         make_folders([files[0], *(write.path for write in needed.writes)])  # The lock is on folders.
     with locked(filter(_has_folder, files), request.params["lock_timeout"]):
         return transaction().run()
+
+
+def _change_links(access: Access, fabric: FabricRequest, seconds: float, check_mode: bool) -> Result:
+    from ..reconcile.links_down import take_links_down
+    from ..reconcile.links_up import bring_links_up
+
+    hints = next(change.hints for change in fabric.planned if change.stage == fabric.stage)
+    if fabric.stage == Stage.LINKS_UP:
+        return bring_links_up(access, [Socket(*each) for each in hints], seconds, check_mode)
+    ports = map(parse_guid, items_in(fabric.planned, Area.QUARANTINED_LINKS))
+    return take_links_down(access, ports, seconds, check_mode, hints)
 
 
 def _key_step(opensm: Installation, request: RoleRequest, fabric: FabricRequest) -> Result:

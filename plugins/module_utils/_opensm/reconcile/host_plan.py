@@ -35,6 +35,7 @@ from ..sweep.unproved import unproved_ports
 from . import repacking
 from .changes import changes_of, pending_restart
 from .flags import changes_at_restart, flags_in_force, next_flags, overriding_flags, spelled
+from .holds import holds_of
 from .key_plan import manager_keys
 from .plan import RolePlan
 from .protection import protection_findings, protection_refusals
@@ -50,7 +51,7 @@ def host_plan(opensm: Installation, plan: RolePlan, fabric: FabricRequest) -> Ho
         answer = open_channel(access).manager()
         state = answer.state if answer else UNRESPONSIVE
     manager = _manager(plan, fabric, state)
-    host = HostPlan(changes_of(plan, fabric), manager, warnings=plan.warnings)
+    host = HostPlan(changes_of(plan, fabric), manager, warnings=plan.warnings, holds=holds_of(plan.instance))
     host.findings = [*_findings(plan), *protection_findings(plan)]
     host.refusals = [*_refusals(plan, fabric), *protection_refusals(plan, fabric)]
     host.drift = list(_drift(plan, fabric))

@@ -37,10 +37,18 @@ class Inventory:
     group: str  # The one that holds the fabric's variables.
     salt: str = field(repr=False)
     left_out_switches: Sequence[str] = ()
+    extra_variables: Sequence[str] = ()  # The names of those that were given with -e.
+    operator: str = ""  # Who started the run,
+    started: str = ""  # and when, in ISO 8601 and UTC.
 
     @property
     def managers(self) -> list[str]:
         return [name for name, host in self.hosts.items() if host.is_manager]
+
+    @property
+    def record_keepers(self) -> list[str]:
+        """The managers that store held quarantines and the history."""
+        return [name for name in self.managers if self.hosts[name].backend.keeps_records]
 
     @property
     def switches(self) -> list[str]:

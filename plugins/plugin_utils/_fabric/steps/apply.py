@@ -95,7 +95,7 @@ def _go_ahead(run: Run, plan: Plan, result: Result, steps: list[Phase], done: Se
     terms = _terms(plan, only_checks=run.task.check_mode and bool(made))
     verdict = None if steps else judge(plan, terms)
     run.workspace.save("rollout", Rollout(secrets.token_hex(8), result, changes, made, incomplete, terms, verdict))
-    for kind in ("done", "way_back", "unrouted", "routes_before"):
+    for kind in ("done", "way_back", "unrouted", "routes_before", "disabled_links"):
         run.workspace.forget(kind)
     return result
 
@@ -138,10 +138,7 @@ def carry_out_phase(run: Run) -> Result:
             run.workspace.save("unrouted", True)
             return result
     else:
-        request = request_at(run, rollout, Stage(phase["stage"]))
-        result = apply_stage(run, request, rollout.phases[place:], rollout.reads_routes)
-        if phase["step"] == "write":
-            register(run, result)
+        result = _make_changes(run, rollout, place)
 
     if not result.get("failed"):
         run.workspace.save(f"done/{place}", bool(result.get("changed")), run.host)
@@ -150,6 +147,17 @@ def carry_out_phase(run: Run) -> Result:
     if cause == UNROUTED or (cause == CHANGED_SINCE_PLAN and phase.get("stage") == Stage.WRITE):
         run.workspace.save("way_back", why)
     note_unfinished(run, run.inventory, why)
+    return result
+
+
+def _make_changes(run: Run, rollout: Rollout, place: int) -> Result:
+    phase = rollout.phases[place]
+    request = request_at(run, rollout, Stage(phase["stage"]))
+    result = apply_stage(run, request, rollout.phases[place:], rollout.reads_routes)
+    if phase["step"] == "write":
+        register(run, result)
+    elif phase["stage"] == Stage.LINKS_DOWN:
+        run.workspace.save("disabled_links", result.pop("links", []))
     return result
 
 
@@ -164,6 +172,8 @@ def request_at(run: Run, rollout: Rollout, stage: Stage) -> FabricRequest:
     asked = cast(FabricRequest, run.workspace.load("requests", run.host))
     if stage == Stage.COPY_KEYS:
         asked = replace(asked, sealed_cache=run.workspace.load("sealed_cache"))
+    if stage == Stage.NOTE_LINKS and run.workspace.has("disabled_links"):
+        asked = replace(asked, disabled_links=run.workspace.load("disabled_links"))
     return replace(asked, run_id=rollout.run_id, stage=stage, planned=rollout.changes[run.host])
 
 

@@ -27,7 +27,7 @@ _READINGS = ("masters_tables", "tables", "late_tables")
 def plan_host(run: Run) -> Result:
     request = replace(run.request, reads_routes=run.inventory.action == "verify")
     plan, result = ask_host(run, request)
-    if not plan and run.intent.request.quarantine:
+    if not plan and run.workspace.load("request").quarantine:
         run.task.warn([f"{run.host} counts as unreachable, so as not to hold up the quarantine."])
     elif not plan and (not run.backend.may_be_unreadable or result.get("cause") == "variables"):
         return result
@@ -55,6 +55,8 @@ def ask_host(run: Run, request: FabricRequest, sent: HostPlan | None = None) -> 
         return plan, result
 
     run.workspace.save("plans", replace(plan, port_tables=None), run.host)
+    if plan.holds:
+        run.workspace.save("holds", plan.holds.known, run.host)
     if plan.port_tables:
         _keep_reading(run, "masters_tables", plan.port_tables)
     elif _reads_at_once(run, plan):
@@ -64,7 +66,7 @@ def ask_host(run: Run, request: FabricRequest, sent: HostPlan | None = None) -> 
 
 
 def complete_reading(run: Run) -> Result:
-    """Plans again if new ports on the wire have changed the request, and reads the ports if nobody has."""
+    """Plans again if held quarantines or new ports have changed the request, and reads the ports if nobody has."""
     workspace, inventory = run.workspace, run.inventory
     if not workspace.has("plans", run.host):
         return {}
