@@ -67,6 +67,10 @@ class PortInfo(NamedTuple):
         return number | _KNOWS_EXTENDED_SPEEDS if self.capabilities & _HAS_EXTENDED_SPEEDS else number
 
     @property
+    def mtu(self) -> int | None:
+        return MTU_BYTES.get(self.raw[36] >> 4)
+
+    @property
     def mtu_cap(self) -> int | None:
         return MTU_BYTES.get(self.raw[41] & 0xF)
 
@@ -135,7 +139,7 @@ class PortInfo(NamedTuple):
             "speed": self.speed if is_up else None,
             "speeds_enabled": self._enabled_speeds,
             "speeds_supported": self._supported_speeds,
-            "mtu": MTU_BYTES.get(raw[36] >> 4) if is_up else None,
+            "mtu": self.mtu if is_up else None,
             "mtu_supported": self.mtu_cap,
             "vls": self.lane_count if is_up else None,
             "vls_supported": self.most_lanes,

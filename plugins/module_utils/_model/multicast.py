@@ -46,6 +46,11 @@ def keys_with_stale_groups(live: GroupsByKey, configured: GroupsByKey) -> list[i
     return [pkey for pkey, groups in groups_after_sweep(live, configured).items() if groups != configured[pkey]]
 
 
+def broadcast_gid(pkey: int) -> int:
+    """The GID of the group that IPoIB joins in this partition."""
+    return BROADCAST_MGID & ~(0xFFFF << _PKEY_SHIFT) | (pkey | FULL_MEMBER_BIT) << _PKEY_SHIFT
+
+
 def is_ip_group(mgid: int) -> bool:
     return mgid >> _SIGNATURE_SHIFT & 0xFFFF in _IP_SIGNATURES
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
@@ -22,7 +23,10 @@ from .loading import checked_inventory
 NO_READER = "no host of the inventory can read the ports. Add a Linux host on the fabric to the group ib_observers."
 NVIDIA_FILE = "audit-nvidia.json"
 _UNFINISHED = "The last run has not reached its end. All else here is from the run before it."
-_FURTHER_FILES = {"audit": {NVIDIA_FILE: {"success": False, "error": _UNFINISHED}}}  # By playbook, with their marks.
+_FURTHER_FILES: dict[str, dict[str, Any]] = {  # By playbook, with their marks.
+    "audit": {NVIDIA_FILE: {"success": False, "error": _UNFINISHED}},
+    "explain": {"explain.json": {"passed": False, "summary": _UNFINISHED, "can_talk": None, "cause": None}},
+}
 _ABOUT_EACH_HOST = ("selfcheck",)  # The other playbooks are about the fabric, which one host can see.
 
 
@@ -58,10 +62,10 @@ def _as_json(content: object) -> bytes:
     return (json.dumps(content, indent=1) + "\n").encode()
 
 
-def survey(run: Run, action: str | None = None) -> Result:
+def survey(run: Run, action: str | None = None, **asked: Any) -> Result:
     """A host that cannot look does not fail here, so that the report is written and names it.
 
-    `action` is for a playbook that takes another's survey besides its own work.
+    `action` is for a playbook that takes another's survey besides its own work. `asked` are fields of the request.
     """
     for kind in ("surveys", "survey_failures"):
         run.workspace.forget(kind, run.host)
@@ -69,7 +73,7 @@ def survey(run: Run, action: str | None = None) -> Result:
         return {}
     request = request_for(run.host, run.inventory, FabricRequest(action=action or run.inventory.action))
     try:
-        result = run.backend.survey(request)
+        result = run.backend.survey(replace(request, **asked))
     except FabricError as error:
         result = {"failed": True, "msg": str(error)}
     if result.get("failed"):
