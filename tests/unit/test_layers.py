@@ -35,6 +35,7 @@ CONTROLLER = [
         "_fabric.verdict",
         "_fabric.audit",
         "_fabric.health",
+        "_fabric.explain",
         "_fabric.report",
         "_fabric.run",
         "_fabric.steps",

@@ -10,7 +10,7 @@ argument_specs:
       fabric_action:
         description: What to do. The playbook of the same name sets it.
         type: str
-        choices: [selfcheck, discover, adopt, validate, export, plan, rehearse, apply, verify, audit, health]
+        choices: [selfcheck, discover, adopt, validate, export, plan, rehearse, apply, verify, audit, health, explain]
         default: plan
       fabric_managers_group:
         description: The inventory group of this subnet's managers. For the playbooks, give it with C(-e).

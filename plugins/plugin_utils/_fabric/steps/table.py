@@ -50,5 +50,8 @@ STEPS: dict[str, Step] = {
     "selfcheck": _on_use("selfcheck", "selfcheck"),
     "audit": _on_use("audit", "audit"),
     "health": _on_use("health", "health"),
+    "pose_question": _on_use("explain", "pose_question"),
+    "look": _on_use("explain", "look"),
+    "explain": _on_use("explain", "explain"),
     "apply_role": apply.apply_role,
 }
