@@ -37,6 +37,8 @@ class FabricRequest:
     reads_routes: bool = False
     known_ports: Sequence[int] = ()  # The topology's, for a host that is left to choose among its own.
     known_silent: Sequence[Sequence[int]] = ()  # The switch ports behind which a polling reader does not ask again.
+    sources: Sequence[int] = ()  # The ports that `explain` is asked about,
+    targets: Sequence[int] = ()  # and those that they should reach.
     # To apply:
     run_id: str = ""  # Tells this run's writes from those of others.
     routes_before: str = "{}"  # As the host that is to prove the routes has noted them.
