@@ -24,7 +24,7 @@ MAY_IMPORT = {
 }
 # The controller's layers, from the bottom. Each may import those before it.
 CONTROLLER = [
-    *("_libraries", "_inventory", "_local_opensm", "_secrets", "_module_action", "_task", "_mlnx_os"),
+    *("_libraries", "_typos", "_inventory", "_local_opensm", "_secrets", "_module_action", "_task", "_mlnx_os"),
     *("_emulator", "_backends"),
     *("_without_vault", "_base_commit", "_provenance"),
     *(

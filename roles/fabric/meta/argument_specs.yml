@@ -174,6 +174,7 @@ argument_specs:
         description: A group whose hosts the playbook C(discover) asks for their ports. Give it with C(-e).
         type: str
       fabric_cabling:
+        version_added: 0.3.0
         description:
           - Cabling plans as NDT, CSV or Excel's xlsx, which needs openpyxl on the controller. A path, or a list of them.
           - C(health) compares the fabric with them instead of the topology file.

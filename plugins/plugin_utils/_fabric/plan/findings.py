@@ -1,4 +1,4 @@
-"""Gathers the fabric's findings. A new one is a function in `_CHECKS`, and an id in the schema and in docs/fabric.md.
+"""Gathers the fabric's findings. A new one is a function in `_CHECKS`, and an id in the schema and troubleshooting.md.
 
 Findings about partitions and options alone are in the model's review.py, and a host adds its own to its plan.
 """
@@ -24,6 +24,7 @@ from . import (
     manager_findings,
     port_findings,
     security_findings,
+    typo_findings,
     variable_findings,
     virtual_ports,
 )
@@ -43,7 +44,7 @@ def waived_among(findings: Sequence[Finding], intent: FabricIntent) -> list[Find
     for waiver in waivers:
         if (kind := waiver.partition(":")[0]) not in known:
             raise FabricError(f"fabric_waive: there is no finding {kind!r}.{did_you_mean(kind, known)}")
-    return [finding for finding in findings if finding.id in waivers or f"{finding.id}:{finding.subject}" in waivers]
+    return [finding for finding in findings if finding.is_among(waivers)]
 
 
 def _of_hosts(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
@@ -70,6 +71,8 @@ def _of_hosts(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
 
 
 _CHECKS = (
+    typo_findings.typos,
+    typo_findings.rejected_files,
     cabling_findings.cabling_findings,
     manager_findings.options,
     key_steps.key_findings,

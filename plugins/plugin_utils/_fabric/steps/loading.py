@@ -5,7 +5,6 @@ from __future__ import annotations
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Any
 
 from ....module_utils._contract.request import FabricRequest
@@ -14,14 +13,15 @@ from ....module_utils._model.members import ALL
 from ....module_utils._system.parameters import Result
 from ..._backends.kinds import kind_of
 from ..._task import plain
+from ..._typos.variables import refuse_near_misses
 from ..intent.inventory import Inventory, InventoryHost
 from ..intent.resolving import resolve
 from ..intent.schema import check_variables, schema
 from ..run import Run
 from .concluding import ACTIONS, open_verdict
+from .typos import typos_of, warn_of_typos
 
 _GROUPS = {kind: f"fabric_{kind}_group" for kind in ("managers", "switches", "ufm", "observers")}
-_NOT_IN_SCHEMA = ("fabric_action", "fabric_discover_hosts", "fabric_result", *_GROUPS.values())
 _INTENT = (
     "fabric_partitions",
     "fabric_rules",
@@ -38,10 +38,7 @@ _INTENT = (
 
 def collect(run: Run) -> Result:
     task, names = run.task, list(schema()["properties"])
-    known = [*names, *_NOT_IN_SCHEMA]
-    for name in task.task_vars:
-        if name.startswith("fabric_") and name not in known and (meant := get_close_matches(name, known, 1, 0.9)):
-            raise FabricError(f"{name} is set, and has no effect. Did you mean {meant[0]}?")
+    refuse_near_misses(task.task_vars)
     groups = _group_names(run)
     is_manager = any(groups[kind] in task.task_vars["group_names"] for kind in ("managers", "ufm"))
     own = plain(task.variables(["opensm_port_guid", "opensm_options"]))
@@ -49,7 +46,8 @@ def collect(run: Run) -> Result:
     if is_manager and task.arguments.get("for_twin"):
         given = plain(task.variables(["opensm_root_guids", "opensm_preloaded_routes"]))
         host = replace(host, routing_files={name.removeprefix("opensm_"): given[name] or None for name in given})
-    run.workspace.save("collected", (host, plain(task.variables(names)) if is_manager else {}), run.host)
+    variables = plain(task.variables(names)) if is_manager else {}
+    run.workspace.save("collected", (replace(host, typos=typos_of(task, variables)), variables), run.host)
     return {}
 
 
@@ -89,6 +87,7 @@ def checked_inventory(run: Run, action: str) -> Inventory:
     group = named["managers"] if members["managers"] else named["ufm"]
     left_out = [name for name in members["switches"] if name not in hosts]
     inventory = Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
+    warn_of_typos(run.task, inventory)
     if action in ACTIONS:
         open_verdict(run, inventory)
     check_variables(variables)
