@@ -7,8 +7,9 @@ from ..module_utils._mlnx_os.arguments import SAVE_OPTION
 from ..module_utils._mlnx_os.tasks import edit_partitions
 from ..module_utils._module import partition_arguments
 from ..plugin_utils._mlnx_os.action import SwitchAction
+from ..plugin_utils._typos.action import WarnsOfBareKeys
 
 
-class ActionModule(SwitchAction):
+class ActionModule(WarnsOfBareKeys, SwitchAction):
     arguments = partition_arguments(SAVE_OPTION)
     task = edit_partitions

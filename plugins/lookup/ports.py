@@ -79,5 +79,5 @@ class LookupModule(LookupBase):
         except FabricError as error:
             raise AnsibleLookupError(str(error)) from None
         for host in sorted(selectors.missing_hosts):
-            Display().warning(f"{path} has no {host}, which is left out.")
+            Display().warning(f"{path} has no {host}, which is left out.{selectors.group_hint(host)}")
         return [format_member(member) for member in widest_first(members)]

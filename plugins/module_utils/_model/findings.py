@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 ERROR, WARNING = "error", "warning"
@@ -16,6 +17,9 @@ class Finding:
     line: int | None = None
     severity: str = WARNING
     subject: str = ""  # What a waiver can name besides the id: a key, a GUID, a host or an option.
+
+    def is_among(self, waivers: Collection[object]) -> bool:
+        return self.id in waivers or f"{self.id}:{self.subject}" in waivers
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message

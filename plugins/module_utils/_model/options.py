@@ -50,7 +50,7 @@ def spell_options(options: Mapping[str, object], build: Build) -> dict[str, str]
     spelled = {}
     for name, value in options.items():
         if name not in build.defaults:
-            shown = re.split(r"[\s=]", str(name))[0]
+            shown = shown_name(name)
             raise FabricError(
                 f"the installed OpenSM has no option {shown!r}, and would ignore it."
                 + (did_you_mean(shown, build.defaults) or " `opensm -c FILE` lists the options of a build.")
@@ -60,6 +60,12 @@ def spell_options(options: Mapping[str, object], build: Build) -> dict[str, str]
                 build.defaults[name] if value in (None, build.defaults[name]) else _spell(name, value, build)
             )
     return spelled
+
+
+def shown_name(name: object) -> str:
+    """An unknown option's name, for messages. `m_key: 0x1234` without its colon or space has a key in it."""
+    word = re.match(r"[A-Za-z][\w-]*?(?=_?0x|[^\w-]|$)", str(name))
+    return word[0] if word else "..."
 
 
 def _spell(name: str, value: object, build: Build) -> str:

@@ -25,23 +25,28 @@ from .rules import (
     name_and_key,
     setting_value,
 )
-from .syntax import HAZARD_MENDS, parse, quoted
+from .syntax import HAZARD_MENDS, Problem, parse, quoted
 from .tree import split_pair
 
 _CODES: dict[str, tuple[Mapping[int, float], str]] = {"mtu": (MTU_BYTES, "bytes"), "rate": (RATE_GBPS, "Gb/s")}
 
 
 def rejection(conf: PartitionsConf, content: bytes) -> Finding | None:
+    if not (problem := why_rejected(conf, content, " Any run of ib_partition mends that.")):
+        return None
+    return Finding("rejected-file", f"{problem.cause} While that stands, {RUNS_OPEN}.", problem.line, "error")
+
+
+def why_rejected(conf: PartitionsConf, content: bytes, if_mendable: str = "") -> Problem | None:
     """Why OpenSM rejects the file, by the cause that a person would mend rather than by where OpenSM trips."""
     if not conf.error:
         return None
     text, marks = without_editor_marks(content.decode("latin-1"))
     plain = interpret(parse(text), conf.dialect)
-    line, cause = plain.error or conf.error
     if not plain.error and (marks or plain.parsed.hazards):
-        line, hazard = (line, " and ".join(marks)) if marks else plain.parsed.hazards[0]
-        cause = f"OpenSM cannot read {hazard}. Any run of ib_partition mends that."
-    return Finding("rejected-file", f"{cause} While that stands, {RUNS_OPEN}.", line, "error")
+        line, hazard = (conf.error.line, " and ".join(marks)) if marks else plain.parsed.hazards[0]
+        return Problem(line, f"OpenSM cannot read {hazard}.{if_mendable}")
+    return plain.error or conf.error
 
 
 def misreadings(

@@ -47,6 +47,9 @@ def chosen_ports(inventory: Inventory, topology: Topology) -> Choice:
         "With no cable to a switch": fold_hosts(hosts(on_devices) - hosts(ports)),
     }
     warnings = [f"{why}, and so left out: {first_few(ranges)}." for why, ranges in left_out.items() if ranges]
+    warnings += [
+        f"{name} is no host.{hint}" for name in sorted(selectors.missing_hosts) if (hint := selectors.group_hint(name))
+    ]
     if nameless := selected - named:
         warnings.append(f"With no name in the topology, and so left out: {count_of(len(nameless), 'port')}.")
     return Choice(ports, warnings)

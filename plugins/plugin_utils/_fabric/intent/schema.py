@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -38,4 +39,7 @@ def _explain(error: Any) -> str:
     if error.validator in ("required", "dependencies"):
         return f"{path or 'variables'}: {error.message}. {rules.get('description', '')}".strip()
     value = "the value" if path.startswith("fabric_opensm") else json.dumps(error.instance)[:80]
-    return f"{path}: {value} does not fit. {rules.get('description', error.message)}"
+    mend = rules.get("description", error.message)
+    if "@group" in mend and (in_brackets := re.fullmatch(r'\["([\w.-]+)"\]', value)):
+        mend += f' If {in_brackets[1]} is a group of the inventory, write "@{in_brackets[1]}".'
+    return f"{path}: {value} does not fit. {mend}"

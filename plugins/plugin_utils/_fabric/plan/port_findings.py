@@ -18,7 +18,8 @@ from .virtual_ports import of_master
 
 def names(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
     for host in sorted(intent.selectors.missing_hosts):
-        yield Finding("missing-host", f"the topology has no {host}, which is left out.", subject=host)
+        message = f"the topology has no {host}, which is left out.{intent.selectors.group_hint(host)}"
+        yield Finding("missing-host", message, subject=host)
     for manager in state.managers:
         if intent.rules and intent.selectors.keyword_ports[ALL].isdisjoint(manager.ports):
             message = (
