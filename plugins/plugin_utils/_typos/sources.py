@@ -39,7 +39,8 @@ def sources_of(task_vars: Mapping[str, Any], more_files: Iterable[str] = ()) -> 
     for path in dict.fromkeys(files):
         with suppress(OSError):
             if path.is_file() and path.stat().st_size <= _MOST_BYTES:
-                yield Source(path, path.read_text("utf-8-sig", "replace"))
+                shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+                yield Source(shown, path.read_text("utf-8-sig", "replace"))
 
 
 def _variable_files(folder: Path, names: Iterable[str]) -> list[Path]:

@@ -38,7 +38,7 @@ def refuse_near_misses(variables: Mapping[str, object]) -> None:
     """Fails for a fabric_* name that is very close to one of release 0.2.0. A later one may be a site's own name."""
     for name in _strangers(variables):
         meant = get_close_matches(name, _first_variables(), 1, 0.9) if name.startswith("fabric_") else []
-        if meant and name not in _used_by_ours(variables):
+        if meant and meant_by(name) and name not in _used_by_ours(variables):
             raise FabricError(_message(name, meant[0]))
 
 
