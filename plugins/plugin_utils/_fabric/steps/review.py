@@ -30,7 +30,7 @@ def review(run: Run) -> Result:
     site = read_site(run, sources)
     intent = resolve(site.inventory)
     planned = make_plan(intent, presumed_state(intent))
-    given = plain(site.run.task.variables(["fabric_base"])).get("fabric_base")
+    given = plain(run.task.variables(["fabric_base"])).get("fabric_base")
     if given is None:
         run.task.warn(item.text for item in _unread_files(site))
         return report(site.run, planned, writes=planned.state.has_baseline)

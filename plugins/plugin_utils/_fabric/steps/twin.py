@@ -11,8 +11,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ....module_utils._contract.change import MASS_CHANGE, RESTART
+from ....module_utils._contract.change import LINK_DOWN, MASS_CHANGE, RESTART, SWITCH_RESET
 from ....module_utils._formats.c_numbers import whole_number
+from ....module_utils._lab.switch_hardware import TopologySwitches
+from ....module_utils._lab.switches import GROUP as SWITCHES_GROUP
 from ....module_utils._lab.twin import TwinOptions
 from ....module_utils._model.errors import FabricError, count_of, first_few, located
 from ....module_utils._model.security_profile import KEYS, LEVEL
@@ -22,6 +24,7 @@ from ....module_utils._system.parameters import Result
 from ..._task import plain
 from ..._without_vault import stand_in
 from ..intent.consent import parse_consent
+from ..intent.inventory import Inventory
 from ..intent.resolving import FabricIntent, resolve
 from ..intent.schema import check_variables
 from ..report.files import write_outputs
@@ -29,7 +32,8 @@ from ..report.variable_files import as_inventory
 from ..run import Run
 from .site import Site, group_names, inventory_sources, read_site
 
-_LAB = "twin"
+_LAB, _OBSERVER = "twin", "twin-observer"
+_MODEL = "QM8700"
 _MOST_PATHS = 1000
 _KEY_SETTINGS = (LEVEL, "m_key_lease_period", "m_key_lookup")
 # Any other variable of a manager says where the real one has its files, packages or service.
@@ -47,32 +51,39 @@ def describe_twin(run: Run) -> Result:
     options = [_twin_options(site, name) for name in ports]
     if unknown := sorted({name for each in options for name in each.unknown}):
         run.task.warn([f"The twin runs without {first_few(unknown)}, which this machine's OpenSM refuses."])
-    if options[0].why_not_routed:
+    if options and options[0].why_not_routed:
         run.task.warn([f"The twin keeps the default routing engine, since {options[0].why_not_routed}."])
     return {
-        "options": options[0].options,  # From its start, which spares the managers a restart.
         "topology": str(site.inventory.path("fabric_topology")),
-        "managers": list(map(format_guid, ports.values())),
+        "managers": list(map(format_guid, ports.values())) or 1,  # Where only switches manage, one host observes.
+        "start_managers": bool(ports),
+        "options": options[0].options if options else {},  # From their start, which spares the managers a restart.
+        "switches": _switches(run, intent),
     }
 
 
 def write_twin(run: Run) -> Result:
     """Writes the site's groups and variables, as they are now, to Molecule's inventory, with the lab's connections."""
     site, folder = _site(run), _folder("MOLECULE_EPHEMERAL_DIRECTORY")
-    ports, lab = _manager_ports(site, resolve(site.inventory)), _lab_managers()
-    if set(ports.values()) != set(lab):
-        raise FabricError("the managers or their ports have changed since the twin was made. Run `molecule destroy`.")
-    shared = {name: value for name, value in site.inventory.variables.items() if name not in _OF_THE_REAL_RUN}
-    consent = [*parse_consent(shared.get("fabric_allow")), MASS_CHANGE, RESTART]
-    shared.update(fabric_opensm=None, fabric_allow=consent, fabric_output_dir=str(folder / "plan"))
-    hosts = {name: {**shared, **_manager(site, name), **lab[port]} for name, port in ports.items()}
+    ports, switches = _manager_ports(site, resolve(site.inventory)), site.inventory.switches
+    lab_hosts, lab_switches = _lab_hosts()
+    if (ports and set(ports.values()) != set(lab_hosts)) or set(switches) != set(lab_switches):
+        raise FabricError("the managers or the switches have changed since the twin was made. Run `molecule destroy`.")
+    hosts = {name: {**_manager(site, name), **lab_hosts[port]} for name, port in ports.items()}
+    hosts.update({name: {**site.settings[name], **lab_switches[name]} for name in switches})
+    shared = _shared_variables(site.inventory, folder)
+    hosts = {name: {**shared, **own} if name in site.inventory.managers else own for name, own in hosts.items()}
+    observers = {} if ports else {_OBSERVER: next(iter(lab_hosts.values()))}
 
-    named = group_names(run)
-    groups = {**site.inventory.groups, **dict.fromkeys(named.values(), ()), named["managers"]: list(ports)}
-    inventory: dict[str, Any] = {name: {"hosts": dict.fromkeys(members)} for name, members in groups.items()}
+    members = {"managers": site.inventory.managers, "ufm": [], "switches": switches, "observers": observers}
+    groups = {**site.inventory.groups, **{name: members[kind] for kind, name in group_names(run).items()}}
+    inventory: dict[str, Any] = {name: {"hosts": dict.fromkeys(names)} for name, names in groups.items()}
+    inventory["all"]["hosts"].update({**hosts, **observers})
     # The other hosts are there for the selectors. No name under .invalid resolves.
-    inventory["all"] = {"hosts": {**inventory["all"]["hosts"], **hosts}, "vars": {"ansible_host": "twin.invalid"}}
-    write_outputs({folder / "inventory" / "twin.yml": as_inventory(inventory)}, check_mode=False)
+    inventory["all"]["vars"] = {"ansible_host": "twin.invalid"}
+    path = folder / "inventory" / "twin.yml"
+    path.touch(0o600)  # It has the emulated switches' passwords.
+    write_outputs({path: as_inventory(inventory)}, check_mode=False)
     return {}
 
 
@@ -91,7 +102,7 @@ def ask_twin(run: Run) -> Result:
             if not (pairs := [(a, b, entry["talk"]) for a, b in product(*sides) if a != b]):
                 raise FabricError("it names no two ports.")
         questions += pairs
-    lab_run = next(iter(_lab_managers().values()))["lab_run"]
+    lab_run = next(iter(_lab_hosts()[0].values()))["lab_run"]
     if wrong := [
         f"{selectors.name([a])} {'no' if talk else 'a'} path to {selectors.name([b])}"
         for a, b, talk in questions
@@ -127,16 +138,18 @@ def _site(run: Run) -> Site:
     return read_site(run, inventory_sources(run, _folder("MOLECULE_PROJECT_DIRECTORY")))
 
 
-def _lab_managers() -> dict[int, dict[str, Any]]:
-    """The variables that lead to each of the lab's managers, by its port."""
+def _lab_hosts() -> tuple[dict[int, dict[str, Any]], dict[str, dict[str, Any]]]:
+    """The variables that lead to the lab's hosts, by port, and to its switches, by name."""
     content = read_file(_folder("MOLECULE_EPHEMERAL_DIRECTORY") / _LAB / "inventory.yml")
     if content is None:
         raise FabricError("the twin does not run. Run `molecule destroy`, and then `molecule converge`.")
-    return {parse_guid(each["opensm_port_guid"]): each for each in json.loads(content)[_LAB]["hosts"].values()}
+    groups = json.loads(content)
+    hosts = {parse_guid(each["opensm_port_guid"]): each for each in groups[_LAB]["hosts"].values()}
+    return hosts, groups.get(SWITCHES_GROUP, {"hosts": {}})["hosts"]
 
 
 def _manager_ports(site: Site, intent: FabricIntent) -> dict[str, int]:
-    """The port of each manager that has one on a host, from the highest priority down."""
+    """The port of each manager that is no switch, from the highest priority down."""
 
     def priority(name: str) -> int:
         given = site.settings[name].get("opensm_priority", site.inventory.options_of(name).get("sm_priority", 0))
@@ -145,6 +158,8 @@ def _manager_ports(site: Site, intent: FabricIntent) -> dict[str, int]:
     on_hosts, cabled = {port.guid for port in intent.topology.host_ports()}, intent.topology.port_cables()
     ports = {}
     for name in sorted(site.inventory.managers, key=priority, reverse=True):
+        if name in site.inventory.switches:
+            continue
         own = [port for port in intent.possible_ports(name) if port in on_hosts and port in cabled]
         if not own:
             raise FabricError(
@@ -175,3 +190,25 @@ def _keys(options: Mapping[str, Any]) -> dict[str, object]:
         for name, value in options.items()
         if name in KEYS
     }
+
+
+def _shared_variables(inventory: Inventory, folder: Path) -> dict[str, Any]:
+    """The fabric_* variables, with the consent that a twin needs to get from OpenSM's defaults to the site's state."""
+    variables = {name: value for name, value in inventory.variables.items() if name not in _OF_THE_REAL_RUN}
+    consent = [*parse_consent(variables.get("fabric_allow")), MASS_CHANGE, RESTART]
+    consent += [f"{word}:{name}" for name in inventory.switches for word in (LINK_DOWN, SWITCH_RESET)]
+    return {**variables, "fabric_opensm": None, "fabric_allow": consent, "fabric_output_dir": str(folder / "plan")}
+
+
+def _switches(run: Run, intent: FabricIntent) -> list[dict[str, str]]:
+    """The entries of lab_switches."""
+    known, entries = TopologySwitches(intent.topology), []
+    for name in intent.inventory.switches:
+        found = next(filter(None, (known.find(name, guid) for guid in (*intent.possible_ports(name), None))), None)
+        if not found:
+            raise FabricError(f"the topology has no switch {name}. Give that host its GUID as opensm_port_guid.")
+        entries.append({"name": name, "guid": format_guid(found.guid)})
+        if not found.model:
+            run.task.warn([f"The topology shows no model of {name} that can be emulated. Its twin is a {_MODEL}."])
+            entries[-1]["model"] = _MODEL
+    return entries

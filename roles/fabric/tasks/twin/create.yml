@@ -15,3 +15,5 @@
     lab_topology: "{{ __fabric_twin.topology }}"
     lab_managers: "{{ __fabric_twin.managers }}"
     lab_opensm_options: "{{ __fabric_twin.options }}"
+    lab_start_managers: "{{ __fabric_twin.start_managers }}"
+    lab_switches: "{{ __fabric_twin.switches }}"
