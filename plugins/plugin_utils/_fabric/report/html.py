@@ -82,6 +82,7 @@ def _drawn(row: Row, classes: Sequence[Data]) -> dict[str, Any]:
         "about": about,
         "label_length": len(short_name + about),
         "ports": first_few(ports, 30),
+        "is_drawn": bool(row.cells),
         "within": row.within if len(row.tenants) > 1 else None,
         "runs": [{"kind": cell, "start": places[0], "length": len(places)} for cell, places in runs if cell != NONE],
     }
