@@ -18,10 +18,13 @@ class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         gc.disable()  # This worker ends with the task, and collections would take longer than a large plan does.
-        task = Task(self, task_vars or {})
+        run = Run(Task(self, task_vars or {}))
         try:
-            return {"changed": False, **STEPS[task.arguments["step"]](Run(task))}
+            result = {"changed": False, **STEPS[run.task.arguments["step"]](run)}
         except FabricError as error:
-            return {**error.result, "failed": True, "msg": str(error)}
+            result = {**error.result, "failed": True, "msg": str(error)}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        if result.get("failed") and run.workspace.has("record"):  # For the history.
+            run.workspace.save("errors", str(result.get("msg")), run.host)
+        return result

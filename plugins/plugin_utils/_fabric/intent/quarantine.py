@@ -33,6 +33,23 @@ def quarantined_ports(inventory: Inventory, topology: Topology) -> set[int]:
     return ports
 
 
+def link_down_ports(consent: Sequence[str], inventory: Inventory, selectors: Selectors) -> set[int]:
+    """The ports that link_down names. It may also name switches and their links, and nothing else."""
+    switches = [*inventory.switches, *inventory.left_out_switches]
+    for name in targets_of(consent, SWITCH_RESET):
+        if name not in switches:
+            raise FabricError(
+                f"fabric_allow: {name} is not among the inventory's switches.{did_you_mean(name, switches)}"
+            )
+    targets = [target for target in targets_of(consent, LINK_DOWN) if target not in switches]
+    if "fabric_route_around" in inventory.variables:
+        targets = [
+            each for each in targets if not any(selectors.switches.ports_called(m.switch) for m in mentions_in(each))
+        ]
+    with located(f"fabric_allow: {LINK_DOWN}"):
+        return selectors.ports(targets)
+
+
 def links_to_take_down(
     consent: Sequence[str], inventory: Inventory, selectors: Selectors, quarantine: set[int]
 ) -> set[int]:

@@ -51,6 +51,7 @@ def note_unfinished(run: Run, inventory: Inventory, why: str) -> dict[str, Any]:
 
 def _write(run: Run, inventory: Inventory, data: dict[str, Any]) -> str | None:
     """Why it could not be written. A checkout may be read-only, and that says nothing about the fabric."""
+    run.workspace.save("verdict", data)
     content = (json.dumps(data, indent=1) + "\n").encode()
     try:
         write_outputs({_path(inventory): content}, run.task.check_mode)
