@@ -28,6 +28,7 @@ TOPOLOGY_NODES = Limit(100_000, "nodes in the topology", "A subnet has 49,151 ad
 MEMBERSHIPS = Limit(20_000_000, "memberships of ports in partitions", "Use ALL and ALL_CAS in fewer rules.")
 LISTED_PORTS = Limit(4_000_000, "ports to list in all", "A keyword with ! becomes a list. Use fewer of those.")
 HOSTS_IN_RANGE = Limit(100_000, "hosts in this range", "Check its bounds.")
+PAIRS_TO_EXPLAIN = Limit(100_000, "pairs of ports", "Name fewer hosts or one device, or let a rule prove it.")
 CABLING_FILE_BYTES = Limit(32 << 20, "bytes in the cabling plan")
 UNPACKED_WORKBOOK_BYTES = Limit(64 << 20, "bytes in the unpacked workbook", "Save only the sheets with cables.")
 WORKBOOK_PARTS = Limit(2_000, "parts in the workbook", "Save only the sheets with cables.")
