@@ -201,6 +201,12 @@ class Selectors:
             raise FabricError("!SELF cannot be said, because the master changes. Leave out the managers by name.")
         return chosen, left_out
 
+    def group_hint(self, name: str) -> str:
+        """A sentence for a name that was taken for a host's and is a group's, or nothing."""
+        host, colon, device = name.removeprefix("@").partition(":")
+        groups = [group for group in (host, *self._groups) if group in self._groups and group.lower() == host.lower()]
+        return f' For the inventory\'s group, write "@{groups[0]}{colon}{device}", in quotes.' if groups else ""
+
     def _one(self, selector: object) -> _Named:
         if not isinstance(selector, str) or LOOKS_LIKE_GUID.fullmatch(selector):
             return _Named(frozenset({parse_guid(selector)}))
@@ -215,6 +221,8 @@ class Selectors:
         if selector.upper() == AGGREGATION_NODES:
             return _Named(frozenset(self.keyword_ports[AGGREGATION_NODES]))
         hosts, _colon, device = selector.partition(":")
+        if re.fullmatch(r"\[.*[^\d\s,/-].*\]", hosts) and (hint := self.group_hint(hosts[1:-1].strip())):
+            raise FabricError(f"{selector!r} is not a selector.{hint}")
         if not hosts.startswith("@"):
             return self._ports_of([self._host_typed_as(name) for name in expand_range(hosts)], device, selector)
         if hosts[1:] not in self._groups:
@@ -243,9 +251,15 @@ class Selectors:
         names = [f"{name}:{device}" if device else name for name in fold_hosts(missing)]
         if missing and not self._tolerates_missing:
             devices = self.hosts.get(missing[0])
-            hint = (
-                f" {missing[0]} has {', '.join(sorted(devices))}." if devices else did_you_mean(missing[0], self.hosts)
-            )
+            if devices:
+                hint = f" {missing[0]} has {', '.join(sorted(devices))}."
+            elif selector.startswith("@"):
+                hint = did_you_mean(missing[0], self.hosts)
+            elif hint := self.group_hint(names[0]):
+                raise FabricError(f"{selector!r}: the topology has no {missing[0]}.{hint}")
+            else:
+                groups = [f"@{name}" for name in self._groups]
+                hint = did_you_mean(missing[0], self.hosts) or did_you_mean(missing[0], groups)
             raise FabricError(
                 f"{selector!r}: the topology has no {first_few(names)}.{hint} Mend the name, run discover, or set "
                 "fabric_missing_hosts: warn."
