@@ -23,11 +23,11 @@ def priority_of(manager):
     return int(re.search(r"priority (\d+)", manager.tool("sminfo", "-D", "0"))[1])
 
 
-def test_readme_play_converges_although_its_handler_did_not_run(start_lab, tmp_path):
+def test_example_play_converges_although_its_handler_did_not_run(start_lab, tmp_path):
     lab = start_lab()
-    readme = re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    example = (ROOT / "examples" / "tenants.yml").read_text()
     failure = "    - ansible.builtin.fail:\n      when: breaks is defined\n  handlers:"
-    (tmp_path / "play.yml").write_text(readme.replace("  handlers:", failure))
+    (tmp_path / "play.yml").write_text(example.replace("  handlers:", failure))
     play = ["-i", lab.result["inventory"], tmp_path / "play.yml"]
 
     run_playbook(*play, "-e", "breaks=1", fails=True)

@@ -23,7 +23,7 @@ def run_role(lab, *arguments, fails=False, **variables):
 
 
 @pytest.mark.parametrize("source", ["tarball", pytest.param("git", marks=only_in_full)])
-def test_readme_playbook_works_when_installed(source, tmp_path):
+def test_example_playbook_works_when_installed(source, tmp_path):
     listed = subprocess.run(
         ["git", "ls-files", "-coz", "--exclude-standard"], cwd=ROOT, capture_output=True, check=True
     )
@@ -46,13 +46,12 @@ def test_readme_playbook_works_when_installed(source, tmp_path):
     subprocess.run([GALAXY, "collection", "install", package], env=environment, capture_output=True, check=True)
 
     installed = tmp_path / "installed" / "ansible_collections" / "ibfabric" / "core"
-    (tmp_path / "readme.yml").write_text(re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "README.md").read_text())[1])
-    assert (tmp_path / "readme.yml").read_text() in (installed / "examples" / "tenants.yml").read_text()
+    example = installed / "examples" / "tenants.yml"
     lab = tmp_path / ".cache" / "ibfabric" / "lab"
     start = [installed / "examples" / "lab.yml", "-e", f"lab_dir={lab}"]
     run_playbook(*start, **environment)
     try:
-        runs = [run_playbook("-i", lab / "inventory.yml", tmp_path / "readme.yml", **environment) for _each in range(2)]
+        runs = [run_playbook("-i", lab / "inventory.yml", example, **environment) for _each in range(2)]
         query = [lab / "sm1" / "run", "smpquery", "-G", "pkeys", "0x0002c90300a00031"]
         table = subprocess.run(query, capture_output=True, text=True, check=True).stdout
     finally:

@@ -1,0 +1,5 @@
+---
+minor_changes:
+  - >-
+    The guides now lead from a first try to automation, and show the output to expect. The folder ``examples/practice``
+    starts the simulated fabric that they use.
