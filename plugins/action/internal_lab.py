@@ -7,7 +7,6 @@ from typing import Any
 
 from ..module_utils._lab.switch_choice import asks_for_switches
 from ..module_utils._model.errors import FabricError, located
-from ..plugin_utils._emulator.daemon import emulator_command
 from ..plugin_utils._module_action import ModuleAction
 
 
@@ -15,6 +14,8 @@ class ActionModule(ModuleAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         given = self._task.args
         if asks_for_switches(given.get("switches")) and given.get("state") != "absent":
+            from ..plugin_utils._emulator.daemon import emulator_command
+
             try:
                 with located("lab_switches"):
                     if self._connection.transport != "local":

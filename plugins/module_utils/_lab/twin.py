@@ -24,6 +24,7 @@ from .._opensm.daemon.build import installed_build
 from .._opensm.files.generated import GENERATED_FILES
 from .._opensm.files.options import is_managers_own
 from .._opensm.modules.internal_opensm import run_step
+from .._system.files import real_path
 from .._system.parameters import Result
 from .lab import manage_lab
 from .simulator import python_environment
@@ -72,6 +73,7 @@ class TwinOptions:
 class Twin:
     python: str  # Only a process of the lab's own can reach the simulator.
     params: Mapping[str, Any]
+    folder: Path
 
     def run(self, step: str, request: FabricRequest) -> Result:
         """The result of a step of internal_opensm, which must not fail."""
@@ -93,7 +95,12 @@ class Twin:
 
 @contextmanager
 def running_twin(
-    topology: Path, port: int, partitions: bytes | None, options: Mapping[str, Any], variables: Mapping[str, Any]
+    topology: Path,
+    port: int,
+    partitions: bytes | None,
+    options: Mapping[str, Any],
+    variables: Mapping[str, Any],
+    starts_manager: bool = True,
 ) -> Iterator[Twin]:
     """A twin that runs with these partitions, and whose steps are to give it the options and the role's variables."""
     with tempfile.TemporaryDirectory(prefix="ibfabric-") as folder:
@@ -104,7 +111,7 @@ def running_twin(
             "dir": f"{folder}/twin",
             "topology": str(topology),
             "managers": [f"{port:#x}"],
-            "start_managers": True,
+            "start_managers": starts_manager,
             "group": "twin",
             "options": {
                 **{name: options[name] for name in _SHAPE_TABLES if name in options},
@@ -125,7 +132,7 @@ def running_twin(
                 "timeout": _TIMEOUT,
                 "lock_timeout": 0,
             }
-            yield Twin(host["ansible_python_interpreter"], {**variables, **own, **params})
+            yield Twin(host["ansible_python_interpreter"], {**variables, **own, **params}, real_path(folder) / "twin")
         finally:
             manage_lab({**lab, "state": "absent"}, check_mode=False)
 

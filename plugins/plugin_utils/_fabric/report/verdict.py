@@ -30,6 +30,7 @@ def verdict_data(verdict: Verdict, action: str, summary: str) -> dict[str, Any]:
         "summary": summary,
         "master": verdict.master,
         "ports_off": verdict.ports_off,
+        "emulated": list(verdict.emulated),
         "claims": [
             {
                 "name": claim.topic.value,
@@ -73,6 +74,8 @@ def verdict_text(verdict: Verdict) -> str:
         reasons = [f"{listed(names)} ({why.rstrip('.')})" for why, names in unproved.items()]
         sentences.append(f"Not proved, and accepted: {first_few(reasons, 4)}.")
     sentences += [f"Not checked: {listed(names)}, {why}." for why, names in skipped.items()]
+    if verdict.emulated:
+        sentences.append(f"This rests on an emulator, not on hardware, for {first_few(verdict.emulated)}.")
     return " ".join(sentences)
 
 

@@ -80,6 +80,7 @@ class Verdict:
     master: str | None = None
     ports_off: int = 0
     ports_verified: int = 0  # Those that were read and are right, be that by git or by the master's file.
+    emulated: Sequence[str] = ()  # The hosts of a rehearsal for which an emulator stood in.
 
     @property
     def passed(self) -> bool:
