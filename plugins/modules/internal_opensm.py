@@ -23,7 +23,8 @@ options:
   step:
     description: V(apply) plans again under the lock, writes, signals and verifies. V(go_back) takes that back.
     type: str
-    choices: [plan, apply, go_back, read_keys, read_ports, note_routes, prove_routes, try_dnf, run_dnf, discover]
+    choices:
+      [plan, apply, go_back, read_keys, read_ports, note_routes, prove_routes, try_dnf, run_dnf, discover, record]
     required: true
   fabric: {description: What the fabric role asks for., type: json}
   salt: {description: Salt for comparing keys between managers., type: str}
@@ -82,6 +83,7 @@ def main() -> None:
                     "try_dnf",
                     "run_dnf",
                     "discover",
+                    "record",
                 ],
                 "required": True,
             },

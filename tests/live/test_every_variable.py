@@ -51,6 +51,7 @@ AFFECT_NO_HOST = {
     "It says how a change is carried out, and is no change itself.": (
         "opensm_restart_command opensm_backup opensm_verify ufm_sync_command ufm_backup"
     ),
+    "It only labels a record of the history.": "fabric_commit",
     "It limits a wait.": "opensm_timeout switch_reset_timeout ufm_timeout ufm_lock_timeout",
     "It is part of a login.": (
         "ufm_username ufm_password ufm_token ufm_client_cert ufm_client_key ufm_ca_path ufm_validate_certs"
@@ -114,6 +115,7 @@ PARTITION_CASES = [
     Case("fabric_quarantine", ["node0003"], table_is(3, "7fff")),
     Case("fabric_also_quarantine", "node0004", table_is(4, "7fff")),
 ]
+PROVED_IN_TEST_HOLDS = "fabric_hold_quarantine fabric_lift_quarantine"
 OPTION_CASES = [
     Case("fabric_opensm_exclusive", True, lambda site: subnet_timeout(site.lab.master) == 18),
     Case("fabric_opensm", {"subnet_timeout": 20}, lambda site: subnet_timeout(site.lab.master) == 20),
@@ -203,6 +205,7 @@ def test_each_variable_is_accounted_for_once():
         *(name for variables, _words in OPENSM_REFUSALS for name in variables),
         *UFM_REFUSAL,
         *NEED_SYSTEMD.split(),
+        *PROVED_IN_TEST_HOLDS.split(),
         *" ".join(AFFECT_NO_HOST.values()).split(),
     ]
     assert declared - set(accounted) == set(), "give each a case, or say in AFFECT_NO_HOST why it needs none"

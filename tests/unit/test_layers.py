@@ -36,6 +36,7 @@ CONTROLLER = [
         "_fabric.audit",
         "_fabric.health",
         "_fabric.explain",
+        "_fabric.history",
         "_fabric.report",
         "_fabric.run",
         "_fabric.steps",

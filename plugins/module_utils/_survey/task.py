@@ -7,13 +7,14 @@ from collections.abc import Callable
 from .._contract.request import FabricRequest
 from .._contract.wire import to_json
 from .._system.parameters import Parameters, Result
-from . import audit, explain, health, selfcheck
+from . import audit, explain, health, history, selfcheck
 from .host import Host
 
 SURVEYS: dict[str, Callable[[Host], object]] = {  # By playbook.
     "selfcheck": selfcheck.survey,
     "audit": audit.survey,
     "health": health.survey,
+    "history": history.survey,
     "explain": explain.survey,
 }
 

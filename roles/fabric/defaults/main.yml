@@ -17,6 +17,8 @@ fabric_qos: null
 fabric_route_around: null
 fabric_quarantine: null
 fabric_also_quarantine: null
+fabric_hold_quarantine: false
+fabric_lift_quarantine: null
 fabric_missing_hosts: error
 fabric_waive: null
 fabric_baseline: null
@@ -28,6 +30,7 @@ fabric_allow: null
 fabric_max_change_percent: 25
 fabric_plan_digest: null
 fabric_require_digest: false
+fabric_commit: null
 fabric_from: null
 fabric_to: null
 fabric_export_hosts: null

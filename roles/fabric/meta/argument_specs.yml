@@ -10,7 +10,7 @@ argument_specs:
       fabric_action:
         description: What to do. The playbook of the same name sets it.
         type: str
-        choices: [selfcheck, discover, adopt, validate, export, plan, rehearse, apply, verify, audit, health, explain]
+        choices: [selfcheck, discover, adopt, validate, export, plan, rehearse, apply, verify, audit, health, explain, history]
         default: plan
       fabric_managers_group:
         description: The inventory group of this subnet's managers. For the playbooks, give it with C(-e).
@@ -76,9 +76,25 @@ argument_specs:
         elements: raw
       fabric_also_quarantine:
         description: >-
-          More ports to quarantine, for one run. Giving O(fabric_quarantine) with C(-e) would replace the committed list.
+          More ports to quarantine, for one run unless O(fabric_hold_quarantine) is set. Giving O(fabric_quarantine)
+          with C(-e) would replace the committed list.
         type: list
         elements: raw
+      fabric_hold_quarantine:
+        description: >-
+          Whether a quarantine given with C(-e) is recorded on the managers, and holds until O(fabric_lift_quarantine)
+          names it.
+        type: bool
+        default: false
+        version_added: 0.3.0
+      fabric_lift_quarantine:
+        description: Selectors of held ports to let back in. The links that their quarantine took down are enabled.
+        type: raw
+        version_added: 0.3.0
+      fabric_commit:
+        description: The commit that the history records. Unset means the HEAD of the checkout in O(fabric_dir).
+        type: str
+        version_added: 0.3.0
       fabric_missing_hosts:
         description: With V(warn), a name that the topology does not have is left out.
         type: str

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ....module_utils._contract.change import LINK_DOWN, SWITCH_RESET
+from ....module_utils._contract.holds import Holds
 from ....module_utils._contract.request import FabricRequest
 from ....module_utils._model.errors import FabricError, located
 from ....module_utils._model.host_names import HostNames
@@ -20,8 +21,9 @@ from ....module_utils._model.values import DEFAULT_PKEY, parse_guid
 from ....module_utils._model.wire_ports import NewPort, with_new_ports
 from ....module_utils._system.topology_files import load_topology
 from .consent import parse_consent
+from .holds import NO_HOLDS, HoldIntent, resolve_holds
 from .inventory import Inventory
-from .quarantine import links_to_take_down, quarantined_ports
+from .quarantine import link_down_ports, quarantined_ports
 from .route_around import resolve_route_around
 from .rules import FabricRule, resolve_rule
 from .security import with_security_profile
@@ -36,6 +38,7 @@ class FabricIntent:
     rules: Sequence[FabricRule]
     links_down: frozenset[int]
     new_ports: frozenset[int] = frozenset()  # Those of `topology` that only the wire has.
+    holds: HoldIntent = NO_HOLDS
 
     @property
     def topology(self) -> Topology:
@@ -63,7 +66,7 @@ def request_for(name: str, inventory: Inventory, request: FabricRequest) -> Fabr
 
 
 def resolve(inventory: Inventory) -> FabricIntent:
-    return _resolve_on(inventory, committed_topology(inventory))
+    return _resolve_on(inventory, committed_topology(inventory), Holds())
 
 
 def committed_topology(inventory: Inventory) -> Topology:
@@ -73,18 +76,21 @@ def committed_topology(inventory: Inventory) -> Topology:
     return load_topology(path)
 
 
-def widened(intent: FabricIntent, new_ports: Sequence[NewPort]) -> FabricIntent:
-    """The intent on a topology that has these ports too, so that keywords, rules and counts cover them."""
-    wider = _resolve_on(intent.inventory, with_new_ports(intent.topology, new_ports))
+def widened(intent: FabricIntent, new_ports: Sequence[NewPort], record: Holds | None = None) -> FabricIntent:
+    """The intent with these holds, and with these ports too, so that keywords, rules and counts cover them."""
+    topology = with_new_ports(intent.topology, new_ports) if new_ports else intent.topology
+    wider = _resolve_on(intent.inventory, topology, record or Holds())
     return replace(wider, new_ports=frozenset(new.port.guid for new in new_ports))
 
 
-def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
+def _resolve_on(inventory: Inventory, topology: Topology, record: Holds) -> FabricIntent:
     variables = inventory.variables
     selectors = Selectors(topology, inventory.groups, variables.get("fabric_missing_hosts") == "warn")
 
     with located("fabric_quarantine"):
         quarantine = quarantined_ports(inventory, selectors.topology)
+    holds = resolve_holds(inventory, topology, quarantine, record)
+    quarantine |= holds.staying
     consent = sorted(
         {_for_its_switch(word, inventory, selectors) for word in parse_consent(variables.get("fabric_allow"))}
     )
@@ -92,7 +98,7 @@ def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
     if routes is not None:
         managers = [port for name in inventory.managers for port in possible_ports(inventory, selectors, name)]
         routes = resolve_route_around(routes, selectors, managers)
-    links_down = links_to_take_down(consent, inventory, selectors, quarantine)
+    links_down = link_down_ports(consent, inventory, selectors)
 
     listed = variables.get("fabric_partitions")
     request = FabricRequest(
@@ -111,7 +117,7 @@ def _resolve_on(inventory: Inventory, topology: Topology) -> FabricIntent:
     with located("fabric_partitions"):
         _check_partitions(inventory, request)
     rules = [resolve_rule(entry, place, selectors) for place, entry in enumerate(variables.get("fabric_rules", ()))]
-    return FabricIntent(inventory, selectors, request, rules, frozenset(links_down))
+    return FabricIntent(inventory, selectors, request, rules, frozenset(links_down), holds=holds)
 
 
 def _for_its_switch(word: str, inventory: Inventory, selectors: Selectors) -> str:

@@ -31,6 +31,7 @@ from ..state.ports import Differences, compare_tables
 from .access import talking_ports
 from .enforcement import mended_by_a_sweep
 from .findings import all_findings, waived_among
+from .holds import add_holds
 from .key_steps import add_key_steps
 from .proofs import Proof, prove_rules
 from .quarantined_links import add_quarantined_links
@@ -104,6 +105,7 @@ def make_plan(intent: FabricIntent, state: FabricState) -> Plan:
 
     _add_sweep(intent, state, differences)
     add_quarantined_links(intent, state)
+    add_holds(intent, state)
     moved = set()
     if successor := state.successor():  # It brings its own port as SELF, and its own copy of other owners' keys.
         theirs = successor.tables(intent.topology)
@@ -136,7 +138,7 @@ def _add_consequences(intent: FabricIntent, state: FabricState, changed: set[int
     """An emergency is not held up: quarantined ports do not count, and neither does a standby that is down."""
     master, quarantine, total = state.master, intent.request.quarantine, len(talking_ports(intent))
     changes = state.plans[master.name].changes
-    has_changes = any(change.identity and change.area != Area.RESTART for change in changes)
+    has_changes = any(change.identity and change.area not in (Area.RESTART, Area.HOLD) for change in changes)
     is_emergency = state.has_master and bool(quarantine) and (not has_changes or _cuts_someone_off(intent, master))
 
     def add(target: str, word: str, reason: str) -> None:

@@ -9,6 +9,7 @@ from ....module_utils._contract.host_plan import UNKNOWN
 from ....module_utils._model.errors import count_of, first_few
 from ..intent.selectors import fold_hosts
 from ..plan.building import tables_that_change
+from .holds import hold_sentences
 from .plan_json import Data
 from .wording import Item, partition_sentences, shortened
 
@@ -64,7 +65,7 @@ def outline(plan: Data, width: int) -> dict[str, list[Item]]:
             _finding(each) for each in sorted(plan["findings"], key=lambda each: each["severity"]) if not each["waived"]
         ],
         "Refused": [Item("error", refusal) for refusal in plan["refusals"]],
-        "Quarantine": [],
+        "Quarantine": list(hold_sentences(plan, width)),
         "Partitions": [item for change in plan["partitions"] for item in partition_sentences(change, width)],
         "Tables that differ already": list(_tables_to_mend(plan, width)),
         "Partitions on standbys": _by_hosts(_own_partitions(plan, width), {}, width),

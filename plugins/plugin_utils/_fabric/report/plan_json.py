@@ -8,6 +8,7 @@ from typing import Any
 from ....module_utils._contract.change import Area, Change, items_in
 from ..plan.access import partition_changes, quarantine_outcome, reach_changes, talking_ports
 from ..plan.building import Plan
+from ..plan.holds import held_data, unread_records
 from ..state.managers import ManagerState
 
 FORMAT_VERSION = 1
@@ -25,6 +26,8 @@ def plan_data(plan: Plan) -> dict[str, Any]:
         "partitions": partitions,
         "reach": reach_changes(intent, master, plan.before, plan.after),
         "quarantine": quarantine_outcome(intent, master),
+        "held": held_data(intent, state),
+        "holds_unread": unread_records(intent, state),
         "managers": [
             *(_manager(plan, manager, partitions) for manager in state.managers),
             *({"name": name, "state": "unreachable"} for name in state.unreachable),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime, timezone
 from typing import Any
 
 from ....module_utils._contract.request import FabricRequest
@@ -12,6 +13,7 @@ from ....module_utils._model.errors import FabricError, first_few
 from ....module_utils._model.members import ALL
 from ....module_utils._system.parameters import Result
 from ..._backends.kinds import kind_of
+from ..._provenance import operator
 from ..._task import plain
 from ..._typos.variables import refuse_near_misses
 from ..intent.inventory import Inventory, InventoryHost
@@ -27,6 +29,7 @@ _INTENT = (
     "fabric_rules",
     "fabric_quarantine",
     "fabric_also_quarantine",
+    "fabric_lift_quarantine",
     "fabric_opensm",
     "fabric_opensm_exclusive",
     "fabric_security_profile",
@@ -54,7 +57,8 @@ def collect(run: Run) -> Result:
 def resolve_names(run: Run) -> Result:
     inventory = checked_inventory(run, run.task.arguments["action"])
     run.workspace.save("inventory", inventory)
-    run.workspace.forget("new_ports")
+    for kind in ("new_ports", "holds"):
+        run.workspace.forget(kind)
     if inventory.action == "discover":
         run.workspace.save("request", FabricRequest(action=inventory.action))
     else:
@@ -88,6 +92,10 @@ def checked_inventory(run: Run, action: str) -> Inventory:
     left_out = [name for name in members["switches"] if name not in hosts]
     inventory = Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
     warn_of_typos(run.task, inventory)
+    started = datetime.now(timezone.utc).isoformat(timespec="microseconds")
+    inventory = replace(
+        inventory, extra_variables=run.task.extra_variables, operator=operator(run.task.task_vars), started=started
+    )
     if action in ACTIONS:
         open_verdict(run, inventory)
     check_variables(variables)

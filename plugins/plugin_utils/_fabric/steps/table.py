@@ -8,7 +8,7 @@ from typing import cast
 
 from ....module_utils._system.parameters import Result
 from ..run import Run
-from . import apply, finishing, loading, plan, reading, surveying, validate, verify
+from . import apply, finishing, loading, plan, reading, recording, surveying, validate, verify
 
 Step = Callable[[Run], Result]
 
@@ -44,6 +44,7 @@ STEPS: dict[str, Step] = {
     "read_again": finishing.read_again,
     "complete_last_reading": finishing.complete_last_reading,
     "sum_up": finishing.sum_up,
+    "record_run": recording.record_run,
     "verify": verify.verify,
     "list_hosts": surveying.list_hosts,
     "survey": surveying.survey,
@@ -53,5 +54,6 @@ STEPS: dict[str, Step] = {
     "pose_question": _on_use("explain", "pose_question"),
     "look": _on_use("explain", "look"),
     "explain": _on_use("explain", "explain"),
+    "history": _on_use("history", "history"),
     "apply_role": apply.apply_role,
 }
