@@ -24,10 +24,6 @@ _TONES = {
 _SHOWN_BY_ITEM = {Area.COMMANDS: "{}", Area.REQUESTS: "{}", Area.QOS: "The QoS policy {}"}
 
 
-def name_of(plan: Data) -> str:
-    return str(plan["digest"] or f"against {plan['review']['base'][:10]}")
-
-
 def headline(plan: Data) -> str:
     others = plan["review"]["other_changes"] if "review" in plan else 0
     return _main_headline(plan) + (f" {count_of(others, 'other change').capitalize()}." if others else "")
