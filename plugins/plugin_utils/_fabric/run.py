@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
+from ...module_utils._contract.holds import Holds, merged
 from ...module_utils._contract.request import FabricRequest
 from ...module_utils._model.errors import FabricError, first_few
 from ...module_utils._model.wire_ports import NewPort
@@ -28,9 +29,17 @@ class Run:
 
     @cached_property
     def intent(self) -> FabricIntent:
-        """With the ports that this run has seen on the wire, and that the topology lacks."""
+        """With the quarantines that the managers hold, and the ports on the wire that the topology lacks."""
         intent = cast(FabricIntent, self.workspace.load("intent"))
-        return widened(intent, self._new_ports) if self._new_ports else intent
+        return widened(intent, self._new_ports, self._holds) if self._is_widened else intent
+
+    @property
+    def _is_widened(self) -> bool:
+        return bool(self._new_ports or self._holds.held)
+
+    @cached_property
+    def _holds(self) -> Holds:
+        return merged(self.saved_by_hosts("holds").values())
 
     @cached_property
     def _new_ports(self) -> list[NewPort]:
@@ -39,7 +48,7 @@ class Run:
     @cached_property
     def request(self) -> FabricRequest:
         """This host's request. It is kept apart from the intent, whose topology takes far longer to load."""
-        shared = replace(self.intent.request) if self._new_ports else self.workspace.load("request")
+        shared = replace(self.intent.request) if self._is_widened else self.workspace.load("request")
         request, host = request_for(self.host, self.inventory, shared), self.inventory.hosts[self.host]
         if host.backend.can_read_ports and not host.port_guid and self.workspace.has("known_ports"):
             return replace(request, known_ports=sorted(self.workspace.load("known_ports")))

@@ -48,25 +48,3 @@ def link_down_ports(consent: Sequence[str], inventory: Inventory, selectors: Sel
         ]
     with located(f"fabric_allow: {LINK_DOWN}"):
         return selectors.ports(targets)
-
-
-def links_to_take_down(
-    consent: Sequence[str], inventory: Inventory, selectors: Selectors, quarantine: set[int]
-) -> set[int]:
-    """The ports that link_down names. It may also name switches and their links, and nothing else."""
-    switches = [*inventory.switches, *inventory.left_out_switches]
-    for name in targets_of(consent, SWITCH_RESET):
-        if name not in switches:
-            raise FabricError(
-                f"fabric_allow: {name} is not among the inventory's switches.{did_you_mean(name, switches)}"
-            )
-    targets = [target for target in targets_of(consent, LINK_DOWN) if target not in switches]
-    if "fabric_route_around" in inventory.variables:
-        targets = [
-            each for each in targets if not any(selectors.switches.ports_called(m.switch) for m in mentions_in(each))
-        ]
-    with located(f"fabric_allow: {LINK_DOWN}"):
-        ports = selectors.ports(targets)
-        if ports - quarantine:
-            raise FabricError(f"{selectors.name(ports - quarantine)} is not in fabric_quarantine.")
-    return ports
