@@ -65,6 +65,7 @@ def _without_inline_vault(data: Any) -> Any:
 class OtherInventory:
     def __init__(self, sources: Sequence[Path], task: Task) -> None:
         self._sources, self._task, self._loader = [str(source) for source in sources], task, _Loader()
+        self.warnings: list[str] = []  # Those of its tasks, which show none.
         self._loader.set_basedir(str(task.task_vars["playbook_dir"]))  # Or the current folder's group_vars would win.
         self._inventory = InventoryManager(self._loader, self._sources, parse=False)
         for source in sources:
@@ -95,7 +96,7 @@ class OtherInventory:
         variables.update(ansible_inventory_sources=self._sources)
         for name in variables.keys() & _OPTIONS:
             variables[name] = _with_keys_standing_in(variables[name])
-        return _TaskWithoutVault(self._task, self._loader, variables, folder)
+        return _TaskWithoutVault(self._task, self._loader, variables, folder, self.warnings)
 
 
 def _with_keys_standing_in(options: object) -> object:
@@ -109,9 +110,14 @@ def _with_keys_standing_in(options: object) -> object:
 
 
 class _TaskWithoutVault(Task):
-    def __init__(self, task: Task, loader: DataLoader, variables: dict[str, Any], folder: Path) -> None:
+    def __init__(
+        self, task: Task, loader: DataLoader, variables: dict[str, Any], folder: Path, warnings: list[str]
+    ) -> None:
         super().__init__(copy.copy(task._action), variables)
-        self.run_folder, self._loader, self._variables = folder, loader, variables
+        self.run_folder, self._loader, self._variables, self._warnings = folder, loader, variables, warnings
+
+    def warn(self, texts: Iterable[str]) -> None:
+        self._warnings.extend(texts)
 
     def variables(self, names: Iterable[str]) -> dict[str, Any]:
         values = {}

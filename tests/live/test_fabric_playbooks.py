@@ -75,6 +75,7 @@ def test_adopt_writes_variables_that_change_nothing(start_lab, tmp_path):
         "  qos: true",
         '  routing_engine: ["ftree", "minhop"]',
         "fabric_opensm_exclusive: true",
+        "fabric_hold_quarantine: true",
         'fabric_managed_pkeys: "all"',
         "fabric_partitions:",
         "  - pkey: 0x7fff",
@@ -87,6 +88,8 @@ def test_adopt_writes_variables_that_change_nothing(start_lab, tmp_path):
         "    ipoib: true",
         "    index0: true",
     ]
+    own = (site.folder / "host_vars" / "lab-sm1" / "opensm.yml").read_text()
+    assert re.findall(r"\w*sm_priority.*", own) == ["opensm_priority: 1"]
     assert site.run("apply", vault_opensm_m_key="0x5ec2e7aa").output.count("changed=0") == 3
 
 

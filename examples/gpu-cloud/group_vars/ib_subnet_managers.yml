@@ -4,6 +4,7 @@
 fabric_security_profile: tenants
 fabric_opensm_exclusive: true
 fabric_require_digest: true
+fabric_hold_quarantine: true
 fabric_opensm:
   routing_engine: [ftree, minhop]
   sweep_interval: 30

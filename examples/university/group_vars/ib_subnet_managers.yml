@@ -3,6 +3,7 @@
 # One open cluster, and three nodes for medical data that share only the storage with it.
 fabric_opensm_exclusive: true
 fabric_require_digest: true
+fabric_hold_quarantine: true
 fabric_opensm:
   routing_engine: [ftree, minhop]
 

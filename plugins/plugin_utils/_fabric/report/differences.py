@@ -20,7 +20,7 @@ _MANAGERS_OWN = r".*_(file|dir|path)|node_name_map_name|torus_config|guid|.*sm_p
 # These have a section of their own, or say only where files are.
 _SHOWN_ELSEWHERE = (
     *("fabric_partitions", "fabric_rules", "fabric_opensm", "opensm_options", "opensm_priority"),
-    *("fabric_dir", "fabric_topology", "fabric_output_dir", "fabric_base", "fabric_inventory"),
+    *("fabric_dir", "fabric_topology", "fabric_output_dir", "fabric_base", "fabric_inventory", "fabric_commit"),
 )
 
 
@@ -85,12 +85,15 @@ def _rules(before: FabricIntent, after: FabricIntent) -> Iterator[Item]:
         if key not in old:
             yield Item("gain", f"{rule.name}: is new")
             continue
-        had, has = set().union(*old[key].sets), set().union(*rule.sets)
+        if old[key].sides == rule.sides:
+            continue
+        versions = [[side.ports() for side in each.sides] for each in (old[key], rule)]
+        had, has = (set[int]().union(*sides) for sides in versions)
         if lost := before.selectors.fold(had - has):
             yield Item("warning", f"{rule.name}: no longer covers {shortened(lost, _WIDTH)}")
         if gained := after.selectors.fold(has - had):
             yield Item("gain", f"{rule.name}: now covers {shortened(gained, _WIDTH)}")
-        kept = [[ports & had & has for ports in each.sets] for each in (old[key], rule)]
+        kept = [[ports & had & has for ports in sides] for sides in versions]
         if rule.isolates:  # The order of its sets means nothing.
             kept = [sorted(filter(None, sets), key=sorted) for sets in kept]
         if kept[0] != kept[1]:

@@ -53,6 +53,7 @@ def adopt(run: Run) -> Result:
     fabric = {
         "fabric_opensm": _options(shared, "vault_opensm", secrets),
         "fabric_opensm_exclusive": True,
+        "fabric_hold_quarantine": True,
         "fabric_managed_pkeys": "all",
         "fabric_partitions": [_partition(plan.intent, partition) for partition in master.before.partitions.values()],
         "fabric_waive": [f"{each.id}:{each.subject}".rstrip(":") for each in errors],

@@ -28,6 +28,7 @@ class Site:
     inventory: Inventory
     settings: Mapping[str, Mapping[str, Any]]  # By host, the variables of its role that are set, without logins.
     encrypted_files: Sequence[Path]
+    warnings: Sequence[str]
 
 
 def inventory_sources(run: Run, folder: Path) -> list[Path]:
@@ -48,7 +49,9 @@ def group_names(run: Run) -> dict[str, str]:
 
 
 def read_site(run: Run, sources: Sequence[Path]) -> Site:
+    """The site, whose warnings have been shown."""
     if site := read_site_if_any(run, sources):
+        run.task.warn(site.warnings)
         return site
     named = group_names(run)
     raise FabricError(f"{sources[0]} has no host in the group {named['managers']} or {named['ufm']}.")
@@ -70,7 +73,7 @@ def read_site_if_any(run: Run, sources: Sequence[Path]) -> Site | None:
         collect(each)
     inventory = checked_inventory(runs[hosts[0]], "validate")
     settings = {name: _settings(runs[name].task, host.backend.role) for name, host in inventory.hosts.items()}
-    return Site(runs[hosts[0]], inventory, settings, other.encrypted_files)
+    return Site(runs[hosts[0]], inventory, settings, other.encrypted_files, other.warnings)
 
 
 def _defaults_of(role: str) -> dict[str, Any]:

@@ -38,7 +38,7 @@ _MOST_PATHS = 1000
 _KEY_SETTINGS = (LEVEL, "m_key_lease_period", "m_key_lookup")
 # Any other variable of a manager says where the real one has its files, packages or service.
 _CARRIED_OVER = ("opensm_priority", "opensm_node_names", "opensm_root_guids", "opensm_preloaded_routes")
-_OF_THE_REAL_RUN = ("fabric_plan_digest", "fabric_require_digest", "fabric_health_metrics", "fabric_commit")
+_OF_THE_REAL_RUN = ("fabric_plan_digest", "fabric_require_digest", "fabric_lift_quarantine", "fabric_health_metrics")
 
 
 def describe_twin(run: Run) -> Result:
