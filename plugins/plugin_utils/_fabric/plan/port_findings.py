@@ -51,7 +51,7 @@ def ports(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
         return
     sight, fold = sight_of(intent.topology, state.port_tables), intent.selectors.fold
     known = intent.selectors.keyword_ports[ALL].union(*of_master(intent, state).placed.values())
-    for guid in map(format_guid, sorted(set(intent.request.quarantine) - known)):
+    for guid in map(format_guid, sorted(set(intent.request.quarantine) - known - intent.holds.staying)):
         message = f"the quarantined {guid} is neither in the topology nor on the fabric."
         yield Finding("unknown-guid", message, severity=ERROR, subject=guid)
     for switch, hidden in sorted(sight.missing_switches.items()):
