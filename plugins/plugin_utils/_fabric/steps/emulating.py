@@ -48,7 +48,7 @@ def _twins(run: Run, plan: Plan, folder: Path) -> dict[str, EmulatedHost]:
     intent, managers = plan.intent, {manager.name: manager for manager in plan.state.managers}
     originals: dict[type[Backend], list[Original]] = {}
     for name, host in intent.inventory.hosts.items():
-        if not host.backend.has_emulator:
+        if not host.backend.has_switch_ports:
             continue
         variables = run.workspace.load("for_emulator", name)
         before = managers[name].before if name in managers else None
