@@ -46,7 +46,7 @@ def collect(run: Run) -> Result:
     is_manager = any(groups[kind] in task.task_vars["group_names"] for kind in ("managers", "ufm"))
     own = plain(task.variables(["opensm_port_guid", "opensm_options"]))
     host = InventoryHost(kind_of(task, groups), is_manager, own.get("opensm_port_guid"), own.get("opensm_options"))
-    if host.backend.has_emulator and task.arguments.get("for_twin"):
+    if host.backend.has_switch_ports and task.arguments.get("for_twin"):
         run.workspace.save("for_emulator", host.backend(task).arguments(None), run.host)
     if is_manager and task.arguments.get("for_twin"):
         given = plain(task.variables(["opensm_root_guids", "opensm_preloaded_routes"]))
