@@ -5,3 +5,4 @@ minor_changes:
   - fabric - ``plan.json`` has each ``reaches_before`` and ``reaches_after`` on one line, and ``plan.html`` draws no picture of more than 320 rows.
 bugfixes:
   - fabric - a ``plan.json`` of more than 64 MiB no longer stops the next plan.
+  - Files whose lines end in a bare carriage return, YAML on one line, long values behind YAML aliases, and workbooks that unpack to millions of elements no longer get past the limits in ``docs/limits.md``.

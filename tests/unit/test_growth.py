@@ -121,7 +121,7 @@ def test_statements_about_many_classes_say_each_pair_once(share):
 def test_each_tenant_losing_all_others_names_a_port_a_few_times():
     masks = [(1 << 1000) - 1 & ~(1 << index) for index in range(1000)]
     statements = as_statements([[port] for port in range(1000)], masks)
-    assert sum(len(these) + len(those) for these, those in statements) < 25 * 1000
+    assert sum(len(these) + len(those) for these, those in statements) < 11 * 1000
 
 
 @pytest.mark.parametrize("before", ["open", "closed", "pairs"])

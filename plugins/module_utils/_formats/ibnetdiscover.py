@@ -29,12 +29,13 @@ _WHOLE_LINE = re.compile(
 )
 # As pdsh, `cat -n` or a mail's quoting leave a switch's cable.
 _PREFIXED = re.compile(r'(?m)^ {0,8}([^\s\[\x1b][^\n\[]{0,60})\[\d+\]\s*"[SHR]-[0-9a-f]{16}"\[\d+\].*DR(?:10)?\r?$')
+_LONGEST_DATA = 4000  # The patterns take the square of a line's length.
 _MOST_ROWS = 4  # That one line takes on a screen.
 
 
 def parse_dump(text: str) -> Topology:
     """The dump's topology. Prompts and other stray lines are passed over, but a damaged node or cable is an error."""
-    limits.LINES.check(text.count("\n"))
+    limits.LINES.check(limits.lines_in(text))
     builder = _Builder()
     node = None
     for number, raw_line in _unwrapped(screen_lines(text, _MAY_BE_DATA.match)):
@@ -78,6 +79,10 @@ def _unwrapped(rows: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     width = None
     for start, following in zip(starts, [*starts[1:], len(rows)]):
         number, line = rows[start]
+        if len(line.strip()) > _LONGEST_DATA:
+            raise FabricError(
+                f"line {number} is too long for a node or a cable. Save the output of ibnetdiscover again."
+            )
         if following > start + 1 and not _WHOLE_LINE.fullmatch(line):
             parts = [row for _number, row in rows[start : min(following, start + _MOST_ROWS)]]
             count = next((n for n in range(2, len(parts) + 1) if _WHOLE_LINE.fullmatch("".join(parts[:n]))), 0)

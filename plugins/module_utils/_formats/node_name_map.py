@@ -16,9 +16,9 @@ _LINE = re.compile(r'\s*([^\s"#]+)\s*(?:"+([^"]*)|([^"#]*))')
 
 
 def parse_node_name_map(text: str) -> list[MapLine]:
-    limits.LINES.check(text.count("\n"))
+    limits.LINES.check(limits.lines_in(text))
     lines = []
-    for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
+    for number, line in enumerate(re.split(r"(?<!\r)\r*\n|\r", text), 1):
         if line.partition("#")[0].strip():
             with located(f"line {number}"):
                 match = _LINE.match(line)

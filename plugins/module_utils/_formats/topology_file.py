@@ -24,7 +24,7 @@ _HEADER = "# Written by ibfabric.core.discover. Partitions and rules get their n
 def is_topology_file(text: str) -> bool:
     if "format_version" not in text and "switch_links" not in text:  # Spares a large dump the slow search.
         return False
-    return re.search(r"""(?:^|[\r\n{,])\s*["']?(format_version|switch_links)["']?\s*:""", text) is not None
+    return re.search(r"""(?:^|[\r\n{,])[^\S\r\n]*["']?(format_version|switch_links)["']?\s*:""", text) is not None
 
 
 def render_topology_file(topology: Topology) -> str:
@@ -85,7 +85,7 @@ def _plane_lines(topology: Topology, cables: Mapping[Socket, Link]) -> list[str]
 
 
 def parse_topology_file(text: str) -> Topology:
-    limits.TOPOLOGY_FILE_LINES.check(text.count("\n"))
+    limits.TOPOLOGY_FILE_LINES.check(limits.lines_in(text))
     return topology_in(read_yaml(text))
 
 
@@ -93,7 +93,7 @@ def topology_in(document: Any) -> Topology:
     version = document.get("format_version") if isinstance(document, dict) else None
     if str(version) != str(FORMAT_VERSION):
         mend = "Upgrade ibfabric.core." if str(version).isdigit() else "Restore that line from git."
-        raise FabricError(f"format_version is {version!r}, and this release reads {FORMAT_VERSION}. {mend}")
+        raise FabricError(f"format_version is {version!r:.60}, and this release reads {FORMAT_VERSION}. {mend}")
 
     with located("usual_mtu"):
         reader = _Reader(_parse_mtu(document.get("usual_mtu")))

@@ -8,7 +8,8 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from .._model.errors import FabricError
+from .._model import limits
+from .._model.errors import FabricError, located
 from .._model.values import as_list
 
 _DEEPEST = _MOST_ALIASED = 20
@@ -17,6 +18,7 @@ _MERGE_KEY = "<<"
 
 def read_yaml(text: str) -> Any:
     """What `yaml.safe_load` gives, except that a repeated key and an alias of much data are refused."""
+    limits.YAML_MARKS.check(sum(map(text.count, ",:-[{")))
     try:
         yaml = import_module("yaml")
     except ImportError:
@@ -33,6 +35,7 @@ class _Builder:
         self._yaml, self._loader = yaml, getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
         self._events = iter(self._loader.get_event, None)
         self._anchors: dict[str, Any] = {}
+        self._aliased_characters = 0
         self._unquoted: dict[str, Any] = {_MERGE_KEY: _MERGE_KEY}  # Keys and numbers repeat on every line.
 
     def document(self) -> Any:
@@ -100,6 +103,9 @@ class _Builder:
         parts = value.values() if isinstance(value, dict) else as_list(value)
         if len(parts) > _MOST_ALIASED or any(isinstance(part, (dict, list)) for part in parts):
             raise _error_at(event, f"the alias *{event.anchor} stands for more than one entry. Write it out.")
+        self._aliased_characters += len(str(value))
+        with located(f"line {event.start_mark.line + 1}"):
+            limits.ALIASED_CHARACTERS.check(self._aliased_characters)
         return value
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from .reach import Tables, classes_of
+from .reach import Pair, Tables, classes_of, pair_that_meets
 from .selection import Selection
 from .values import FULL_MEMBER_BIT
 
@@ -35,6 +35,13 @@ class Holders:
     def witnesses(self, keys: Iterable[int], side: Selection) -> set[int]:
         """For each key that talks to one of these, its first holder in the side. They stand for the whole side."""
         return {port for key in self.partners(keys) if (port := self._first_in(side, key)) is not None}
+
+    def pair_that_meets(self, sides: Sequence[Selection]) -> Pair | None:
+        """Two ports from different sides that can talk, if there are any. Ports without a table do not count."""
+        sets, largest = all_but_largest(sides)
+        sets = [{port for port in ports if port in self.tables} for ports in sets]
+        sets[largest] = self.witnesses(keys_of(set[int]().union(*sets), self.tables), sides[largest])
+        return pair_that_meets(sets, self.tables)
 
     def _first_in(self, side: Selection, key: int) -> int | None:
         """The search starts past what shared parts rule out, such as the storage that each tenant's rule leaves out."""

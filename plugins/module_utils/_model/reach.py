@@ -68,20 +68,20 @@ def as_statements(classes: Sequence[Sequence[int]], masks: Sequence[int]) -> Ite
     """A symmetric relation as few "these ports with those", without saying anything twice."""
     groups = _by_mask(enumerate(masks))
     by_size = sorted(groups.values(), key=lambda group: sum(len(classes[index]) for index in group))
-    for group, mask in _among(by_size, masks):
+    for group, mask in _among(by_size, masks, _MOST_GROUPS_SAID_SINGLY):
         these = [port for index in group for port in classes[index]]
         those = [port for index in indexes_in(mask) for port in classes[index] if [port] != these]
         if those:
             yield these, those
 
 
-def _among(groups: Sequence[list[int]], masks: Sequence[int]) -> Iterator[tuple[list[int], int]]:
+def _among(groups: Sequence[list[int]], masks: Sequence[int], most: int = 2) -> Iterator[tuple[list[int], int]]:
     """Classes and their partners within these groups.
 
-    Many groups are halved, and the halves set against each other. "Each with all the others" would name every port
-    once for each group.
+    More than `most` groups are halved, and the halves set against each other. "Each with all the others" would name
+    every port once for each group.
     """
-    if len(groups) <= _MOST_GROUPS_SAID_SINGLY:
+    if len(groups) <= most:
         unsaid = mask_of(chain(*groups))
         for group in groups:
             yield group, masks[group[0]] & unsaid

@@ -21,7 +21,7 @@ _MOST_TITLE_LINES = 200
 def parse_delimited(content: bytes, file: str) -> list[PlannedCable]:
     text = content.decode(json.detect_encoding(content), "replace").replace("\0", " ")
     with located(file):
-        limits.CABLING_ROWS.check(max(text.count("\n"), text.count("\r")))
+        limits.CABLING_ROWS.check(limits.lines_in(text))
         limits.CABLING_CELLS.check(max(map(text.count, _SEPARATORS)))
     lines = io.StringIO(text, newline=None).readlines()
     separator = _separator_of(lines)

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ....module_utils._contract.links import LinkReading
+from ....module_utils._model import limits
 from ....module_utils._model.counters import COUNTERS, Counts
+from ....module_utils._model.errors import FabricError
 from ....module_utils._model.topology import Socket, Topology
 from ....module_utils._model.values import format_guid
 
@@ -24,10 +26,11 @@ class Baseline:
     def parse(cls, content: bytes) -> Baseline | None:
         """None for a file that is damaged, or of another format."""
         try:
+            limits.REPORT_BRACKETS.check(content.count(b"[") + content.count(b"{"))
             data = json.loads(content)
             is_whole = data["format"] == FORMAT and all(map(_are_counts, data["counters"].values()))
             return cls(datetime.fromisoformat(data["time"]).isoformat(), data["counters"]) if is_whole else None
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except (FabricError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return None
 
     def after(self, reading: LinkReading, known: Topology, time: str) -> Baseline:

@@ -41,14 +41,34 @@ def parse_workbook(content: bytes, file: str) -> list[PlannedCable]:
     return [cable for cables in found for cable in cables or ()]
 
 
+def _unpacked(content: bytes) -> io.BytesIO:
+    """The workbook as an archive that packs nothing, if it is within the limits. A part may lie about its size."""
+    packed, unpacked, elements = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO(), 0
+    parts = packed.infolist()
+    limits.WORKBOOK_PARTS.check(len(parts))
+    limits.UNPACKED_WORKBOOK_BYTES.check(sum(part.file_size for part in parts))
+    with zipfile.ZipFile(unpacked, "w") as copy:
+        for part in parts:
+            if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others unpack without a bound.
+                raise ValueError("it is not packed as Excel packs")
+            with packed.open(part) as file:
+                source = file.read(part.file_size)
+            if b"<!ENTITY" in source and not part.filename.startswith("xl/media/"):
+                raise ValueError("it defines XML entities")
+            own = source.count(b"<") - source.count(b"</")
+            elements += own
+            limits.WORKBOOK_ELEMENTS.check(elements)
+            limits.WORKBOOK_FORMATS.check(own if part.filename == "xl/styles.xml" else source.count(b"mergeCell "))
+            copy.writestr(part.filename, source)
+    return unpacked
+
+
 class _Workbook:
     def __init__(self, content: bytes) -> None:
-        self._archive, self._cells = zipfile.ZipFile(io.BytesIO(content)), 0
-        parts = self._archive.infolist()
-        limits.WORKBOOK_PARTS.check(len(parts))
-        limits.UNPACKED_WORKBOOK_BYTES.check(sum(part.file_size for part in parts))
+        unpacked = _unpacked(content)
+        self._archive, self._cells = zipfile.ZipFile(unpacked), 0
         self._openpyxl = library("openpyxl")
-        self._book = self._openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+        self._book = self._openpyxl.load_workbook(unpacked, read_only=True, data_only=True, keep_links=False)
 
     def tables(self) -> dict[str, Table]:
         return {sheet.title: self._table(sheet) for sheet in self._book.worksheets if sheet.sheet_state == "visible"}
@@ -57,6 +77,7 @@ class _Workbook:
         table: Table = {}
         source, column_of = self._archive.read(sheet._worksheet_path), self._openpyxl.utils.column_index_from_string
         limits.CABLING_CELLS.check(self._cells + sum(map(source.count, (b"<c ", b"<c>", b"<c/"))))
+        limits.CABLING_ROWS.check(sum(map(source.count, (b"<row ", b"<row>", b"<row/"))))
         sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the sheet short.
         for number, row in enumerate(sheet.iter_rows(), 1):
             limits.CABLING_ROWS.check(number)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ....module_utils._contract.port_tables import PortTables
 from ....module_utils._model.errors import FabricError
-from ....module_utils._model.holders import Holders, Sampler, all_but_largest, keys_of
+from ....module_utils._model.holders import Holders, Sampler, all_but_largest
 from ....module_utils._model.members import ALL
-from ....module_utils._model.reach import Tables, pair_that_cannot_talk, pair_that_meets
+from ....module_utils._model.reach import Tables, pair_that_cannot_talk
 from ....module_utils._model.selection import Selection
 from ..intent.resolving import FabricIntent
 from ..intent.rules import FabricRule
@@ -113,9 +113,7 @@ class _Prover:
             if twice := (ports & seen).union(filter(sides[largest].has, ports)):
                 return f"{self._name(min(twice))} is on both sides"
             seen |= ports
-        tables = self._holders.tables
-        sets[largest] = self._holders.witnesses(keys_of(seen, tables), sides[largest])
-        pair = pair_that_meets(sets, tables)
+        pair = self._holders.pair_that_meets(sides)
         if not pair:
             return self.virtual.violation(sides, self._holders)
         partition = partition_label(self.virtual.manager, pair.pkey or 0)
