@@ -6,13 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import applying, health, large_inputs, switches
+from bench import applying, growth, health, large_inputs, switches
 
 PARTS = {
     "apply": applying.compare,
     "health": health.compare,
     "validate": large_inputs.compare_validate,
     "edit": large_inputs.compare_edit,
+    "growth": growth.compare,
+    "rules": growth.compare_largest,
     "split": switches.compare,
     "largest": applying.run_once_on_largest,
 }
