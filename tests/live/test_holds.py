@@ -56,7 +56,9 @@ def test_hold_and_lift_with_a_link(start_lab, tmp_path):
     assert (link_of(master, 3), link_of(master, 4)) == ("Active", "Disabled")
     assert (master.tables(3), [held_on(manager) for manager in lab.managers]) == (["8010 7fff"], [[], []])
 
+    records = sorted(master.folder.glob(".ibfabric/history-*/*"))
     again = site.run("apply", **lift)
+    assert (len(records), sorted(master.folder.glob(".ibfabric/history-*/*"))) == (3, records)
     assert (again.changed, "node[0003-0004] is not held" in again.words) == ([], True)
 
 
@@ -98,6 +100,7 @@ def test_hold_is_no_drift_and_is_never_guessed(start_lab, tmp_path):
 def test_host_that_leaves_the_topology_and_its_link(start_lab, tmp_path):
     lab = start_lab(partitions=TENANTS_FILE)
     site, master = Site(tmp_path / "site", lab, **tenants(), fabric_hold_quarantine=True), lab.master
+    assert site.run("rehearse", fabric_quarantine="node0003").result["verdict"]["passed"]
     site.run("apply", fabric_quarantine="node0003")
     site.run("apply", fabric_allow="link_down:node0003")
     site.run("discover", fabric_discover_prune=True)

@@ -106,6 +106,7 @@ def test_record_of_a_later_version_is_named():
         ("0x30", None),
         ("blue", ["blue"]),
         ("olive", ["green"]),
+        ("Acme (west), blue", ["blue"]),
     ],
 )
 def test_questions(asked, partitions):

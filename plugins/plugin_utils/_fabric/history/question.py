@@ -23,22 +23,15 @@ class Question:
 
     def __init__(self, asked: object, topology: Topology, groups: Mapping[str, Sequence[str]]) -> None:
         selectors = Selectors(topology, groups, tolerates_missing=True)
-        words, self._keys, self._words = [], set[str](), set[str]()
-        self._subjects: list[str] = []
-        for word in (word for item in as_list(asked) for word in selectors_in(item)):
-            is_key = word <= 0xFFFF if isinstance(word, int) else _LOOKS_LIKE_KEY.fullmatch(str(word))
-            if is_key:
-                self._keys.add(format_pkey(parse_pkey(word)))
-            else:
-                words.append(word)
-            self._subjects.append(format_pkey(parse_pkey(word)) if is_key else str(word))
-        self._words = set(map(str, words))
-        ports = selectors.ports(words)
+        words = [word for item in as_list(asked) for word in selectors_in(item)]
+        self._keys = {format_pkey(parse_pkey(word)) for word in words if _is_key(word)}
+        self._words = [format_pkey(parse_pkey(word)) if _is_key(word) else str(word) for word in words]
+        ports = selectors.ports([word for word in words if not _is_key(word) and _may_be_selector(word)])
         self._guids = set(map(format_guid, ports))
         self._names = [*selectors.missing_hosts, *selectors.fold(ports, keywords=())]
 
     def __str__(self) -> str:
-        return ", ".join(self._subjects)
+        return ", ".join(self._words)
 
     def part_of(self, record: Record) -> Record | None:
         """The record with only what concerns the question, or None. One that was cut may concern anything."""
@@ -67,6 +60,15 @@ class Question:
         if partitions or concerns(named) or {"partitions", "quarantine"} & set(record["cut"]):
             return {**record, "partitions": partitions}
         return None
+
+
+def _is_key(word: object) -> bool:
+    return word <= 0xFFFF if isinstance(word, int) else bool(_LOOKS_LIKE_KEY.fullmatch(str(word)))
+
+
+def _may_be_selector(word: object) -> bool:
+    """False for what only a partition can be called, such as `Acme (west)`."""
+    return bool(re.fullmatch(r"!? *@?(?:[\w.:-]|\[[^\]]*\]?)+", str(word)))
 
 
 def _names_in(selectors: Iterable[str]) -> _Names:

@@ -17,7 +17,7 @@ from ..state.fabric import FabricState
 
 def add_holds(intent: FabricIntent, state: FabricState) -> None:
     """A hold is recorded before all else and a lift after it, so a run that is cut short leaves the port held."""
-    if not state.is_live:
+    if not state.is_live or intent.request.action == "rehearse":  # A twin has none of the managers' records.
         return
     records, master = _records(state), state.plans[state.master.name]
     for name, record in records.items():

@@ -26,7 +26,9 @@ def hold_sentences(plan: Data, width: int) -> Iterator[Item]:
             yield Item("gain", f"{ports} {verb} no longer held. That was {details}")
         else:
             yield Item("warning", f"{ports} {verb} held {details}")
-    if unread := plan["holds_unread"]:
+    if plan["holds_unread"] and plan["held"] is None:
+        yield Item("good", "What the managers hold is not known, since none was asked")
+    elif unread := plan["holds_unread"]:
         yield Item("warning", f"Not read, and may hold a quarantine: {shortened(fold_hosts(unread), width)}")
 
 

@@ -45,7 +45,8 @@ def _open(run: Run, plan: Plan, outcome: str) -> None:
     if given := inventory.variables.get("fabric_commit", "").strip():
         commit = Commit(given)
     else:
-        commit = commit_of(inventory.folder, inventory.path("fabric_output_dir"))
+        has_outputs = "fabric_output_dir" in inventory.variables
+        commit = commit_of(inventory.folder, inventory.path("fabric_output_dir") if has_outputs else inventory.folder)
     run.workspace.save("record", record_of(plan, commit, outcome))
 
 
