@@ -93,10 +93,6 @@ def checked_inventory(run: Run, action: str) -> Inventory:
     group = named["managers"] if members["managers"] else named["ufm"]
     left_out = [name for name in members["switches"] if name not in hosts]
     inventory = Inventory(action, variables, hosts, groups, group, secrets.token_hex(16), left_out)
-    started = datetime.now(timezone.utc).isoformat(timespec="microseconds")
-    inventory = replace(
-        inventory, extra_variables=run.task.extra_variables, operator=operator(run.task.task_vars), started=started
-    )
     warn_of_typos(run.task, inventory)
     started = datetime.now(timezone.utc).isoformat(timespec="microseconds")
     inventory = replace(
