@@ -53,7 +53,7 @@ def test_standby_managers(isolated):
         master.stop()
         wait_until(lambda: standby.state == "master", 120)
 
-    isolated.follow("standby-managers.md", master_stops=master_stops)
+    isolated.follow("standby-managers.md", standby_starts=standby.start_as_standby, master_stops=master_stops)
     assert standby.tables(GPU01) == ["8010 0030 7fff"]
 
 

@@ -1,6 +1,6 @@
 """Follows a guide as its reader does: writes its files, runs its commands, and looks for the output that it shows.
 
-docs/testing.md lists the comments that say what a block is for.
+docs/writing-guides.md lists the comments that say what a block is for.
 """
 
 import os
