@@ -9,7 +9,7 @@ description: InfiniBand partitions, OpenSM settings and port splits, applied wit
 license:
   - GPL-3.0-or-later
 tags: [infiniband, opensm, ufm, hpc, networking, infrastructure, linux]
-repository: https://example.org/ibfabric/core
+repository: unpublished # Galaxy requires a value.
 dependencies: {}
 build_ignore:
   - .*
