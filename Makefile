@@ -2,7 +2,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
 unexport PYTHONDONTWRITEBYTECODE # Tests start thousands of Python processes.
 
-.PHONY: demo checked-demo test lint sanity pytest molecule examples galaxy reference bench soak setup
+.PHONY: demo checked-demo quick test lint sanity pytest molecule examples galaxy reference bench soak setup
 
 demo:
 	@tools/setup
@@ -10,6 +10,14 @@ demo:
 	@ANSIBLE_DISPLAY_SKIPPED_HOSTS=false ANSIBLE_CALLBACK_RESULT_FORMAT=yaml ansible-playbook -i localhost, -c local \
 		examples/demo.yml -e '{"lab_topology": "$(abspath $(TOPOLOGY))", "lab_dir": "$(CURDIR)/.cache/demo/lab"}' \
 		-e '{"fabric_dir": "$(CURDIR)/.cache/demo", "fabric_output_dir": "plan"}'
+
+# What needs neither Ansible nor a lab, and then one `apply` on a real OpenSM.
+quick: setup
+	ruff check
+	ruff format --check
+	mypy
+	pytest --numprocesses 2 -q -rfE -p support.quick tests/unit
+	pytest -q tests/live/test_installed.py -k tarball
 
 # Two at a time, the longest first, and each one's output in one piece.
 test:
@@ -22,6 +30,7 @@ lint: setup
 	mypy tools/reference
 	antsibull-changelog lint
 	tools/reference --check
+	antsibull-docs lint-collection-docs --plugin-docs --validate-collection-refs self .
 	ansible-lint --offline
 
 sanity: setup
