@@ -45,6 +45,8 @@ def _main_headline(plan: Data) -> str:
         restart = "Options were not compared."
     elif any(manager.get("restart_reasons") for manager in plan["managers"]):
         restart = "A restart is needed."
+    elif RESTART in plan["consent_needed"]:
+        restart = "A standby stops and starts again."
     else:
         restart = "No restart."
     return f"{tables.capitalize()}. {restart}"
