@@ -12,10 +12,12 @@ from ansible_collections.ibfabric.core.plugins.module_utils._contract.host_plan 
 from ansible_collections.ibfabric.core.plugins.module_utils._model import limits
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.module_utils._model.reach import as_statements, mask_of
+from ansible_collections.ibfabric.core.plugins.module_utils._model.selection import Changes
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.rules import resolve_rule
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import Selectors
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.plan import index0, virtual_ports
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.plan.proofs import prove_rules
+from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.report import differences
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.report.files import write_outputs
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.report.tenants import reach_rows, tenants_of
 from support.labs import DEFAULT_RULE, host
@@ -107,6 +109,30 @@ def test_rules_with_ports_left_out_agree_with_all_pairs(seed):
         rules += [{"isolate": sides[:: rng.choice([1, -1])]}, {"connect": dict(zip(("from", "to"), sides))}]
         expected += [not any(a == b or talk(a, b) for a, b in pairs), all(a == b or talk(a, b) for a, b in pairs)]
     assert [not proof.violation for proof in prove_rules(*fabric(text, rules))] == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_changes_of_selections_are_those_of_their_ports(seed):
+    rng, selectors = random.Random(seed), Selectors(topology_of(8), {})
+    words = ["ALL_CAS", hosts(2, 5), *(f"{mark}node000{number}" for number in range(8) for mark in ("", "!"))]
+    old, new = ([selectors.selection([hosts(0, 1), *rng.sample(words, 6)])[0] for _side in range(n)] for n in (2, 3))
+    expected = new[2].ports().union(*(was.ports() ^ now.ports() for was, now in zip(old, new)))
+    assert Changes().ports(old, new) == expected
+    assert Changes().ports(old[:1], new[:1]) == old[0].ports() ^ new[0].ports()
+
+
+@pytest.mark.parametrize(
+    ("sides", "said"),
+    [
+        ([hosts(3, 4), hosts(1, 2)], []),
+        ([hosts(1, 2), ["ALL_CAS", f"!{hosts(0, 2)}"]], ["now covers node[0005-0007]"]),
+        (["node0001", hosts(3, 4)], ["no longer covers node0002"]),
+        (["node0001", hosts(2, 5)], ["now covers node0005", "its ports are grouped differently"]),
+    ],
+)
+def test_what_review_says_of_a_changed_rule(sides, said):
+    before, after = (fabric(DEFAULT_RULE, [{"isolate": each}])[0] for each in ([hosts(1, 2), hosts(3, 4)], sides))
+    assert [item.text for item in differences._rules(before, after)] == [f"rule 1: {text}" for text in said]
 
 
 @pytest.mark.parametrize("share", [0.05, 0.5, 1])

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 _MOST_SHARED = 3
@@ -39,6 +42,11 @@ class Selection(NamedTuple):
     def has_any(self, ports: Collection[int]) -> bool:
         return any(map(self.has, ports)) if len(ports) < self.most else any(port in ports for port in self.each())
 
+    def among(self, ports: Collection[int]) -> set[int]:
+        return (
+            set(filter(self.has, ports)) if len(ports) < self.most else {port for port in self.each() if port in ports}
+        )
+
     def each(self) -> Iterator[int]:
         """Its ports, some perhaps twice."""
         return (port for ports in self.chosen.sets for port in ports if not self.left_out.has(port))
@@ -54,3 +62,19 @@ class Selection(NamedTuple):
         more = frozenset(ports)
         left_out = (gone if gone.isdisjoint(more) else gone - more for gone in self.left_out.sets)
         return Selection(Parts((*self.chosen.sets, more)), Parts(tuple(left_out)))
+
+
+class Changes:
+    """Compares selections. Parts that many share are compared once."""
+
+    def __init__(self) -> None:
+        self._between = cache(operator.xor)
+
+    def ports(self, old: Iterable[Selection], new: Iterable[Selection]) -> set[int]:
+        """The ports that are in a selection of one row, and not in that at the same place of the other."""
+        changed: set[int] = set()
+        for was, now in zip_longest(old, new, fillvalue=Selection(Parts(()), Parts(()))):
+            for earlier, later in zip(was, now):
+                for parts in zip_longest(earlier.sets, later.sets, fillvalue=frozenset[int]()):
+                    changed.update(port for port in self._between(*parts) if was.has(port) != now.has(port))
+        return changed
