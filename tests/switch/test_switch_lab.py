@@ -65,6 +65,7 @@ def test_models_profiles_splits_and_cables_are_the_topologys():
     [
         ("false", []),
         (None, []),
+        ("old, core", [("old", 3, EDR, False), ("core", 4, MODULAR, False)]),
         ("ndr.example.org", [("ndr.example.org", 2, NDR, False)]),
         ([{"name": "sw7", "guid": "0x7", "split_ready": "yes"}], [("sw7", 7, HDR, True)]),
         ({"name": "xdr", "model": "mqm9700"}, [("xdr", 6, NDR, False)]),

@@ -37,7 +37,7 @@ def chosen_switches(topology: Topology, value: object, other_hosts: Collection[s
                 )
             _require_few(len(switches))
         else:
-            entries = [value] if isinstance(value, Mapping) else as_list(value)
+            entries = as_list(value.split(",") if isinstance(value, str) else value)
             _require_few(len(entries))
             switches = [_switch(known, entry if isinstance(entry, Mapping) else {"name": entry}) for entry in entries]
         names = Counter([*other_hosts, *(switch.name for switch in switches)])
