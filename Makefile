@@ -57,7 +57,8 @@ reference: setup
 	tools/reference
 
 bench: setup
-	PYTHONPATH=.cache/collections:tests python -m bench $(PARTS) $(if $(TOPOLOGY),--topology "$(TOPOLOGY)")
+	PYTHONPATH=.cache/collections:tests python -m bench $(PARTS) $(if $(TOPOLOGY),--topology "$(TOPOLOGY)") \
+		$(if $(SMALL_TOPOLOGY),--small-topology "$(SMALL_TOPOLOGY)")
 
 soak: setup
 	SOAK=full pytest --capture=no --timeout 0 -k "soak or only_in_full"

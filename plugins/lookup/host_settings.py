@@ -9,8 +9,10 @@ short_description: What NCCL, UCX and IPoIB need on a host to use a partition
 version_added: 0.3.0
 description:
   - Gives templates the settings that the playbook C(explain) prints. It does not ask the fabric.
-  - It reads C(fabric_partitions) and C(fabric_topology) from the task's variables, or else from the first subnet manager's.
-  - Git decides only which key is in slot 0. For a key in another slot, C(NCCL_IB_PKEY) is given only with O(slots_from).
+  - It reads C(fabric_partitions) and C(fabric_topology) from the task's variables, or else from the first subnet
+    manager's.
+  - Git decides only which key is in slot 0. For a key in another slot, C(NCCL_IB_PKEY) is given only with
+    O(slots_from).
 author: The ibfabric.core maintainers (!UNKNOWN)
 requirements:
   - ClusterShell
@@ -60,7 +62,8 @@ _list:
       description:
         - C(NCCL_IB_PKEY_VALUE) and C(UCX_IB_PKEY), which take the key.
         - C(NCCL_IB_PKEY), which takes a slot, where all devices are known to have the key in the same one.
-        - C(NCCL_IB_HCA) and C(UCX_NET_DEVICES), with the devices that have the key, where the topology names them as the kernel does.
+        - C(NCCL_IB_HCA) and C(UCX_NET_DEVICES), with the devices that have the key, where the topology names them
+          as the kernel does.
       type: dict
     ipoib_pkey:
       description: The key of an IPoIB interface, which has the top bit whatever the membership, as in V(0x8010).

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..module_utils._model.errors import FabricError
 from ..module_utils._system.files import read_file
@@ -25,7 +28,14 @@ class BaseCommit:
     def path_of(self, path: Path) -> Path:
         """Where the commit has this file. One outside the checkout is the same for all commits."""
         path = path.parent.resolve() / path.name
-        return self.copy / path.relative_to(self.checkout) if path.is_relative_to(self.checkout) else path
+        if path.is_relative_to(self.copy) or not path.is_relative_to(self.checkout):
+            return path
+        return self.copy / path.relative_to(self.checkout)
+
+    def as_in_checkout(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        """The commit's variables, in which a path that was made from inventory_dir no longer shows the copy."""
+        copy, checkout = (json.dumps(str(path))[1:-1] for path in (self.copy, self.checkout))
+        return dict(json.loads(json.dumps(variables).replace(copy, checkout)))
 
     def files_with_other_secrets(self) -> list[str]:
         """The files in git whose encrypted parts differ from the commit's."""
@@ -61,7 +71,7 @@ def base_commit(folder: Path, base: str, copy: Path) -> BaseCommit:
     own_index = {"GIT_INDEX_FILE": f"{copy}.index"}
     _git(checkout, "read-tree", commit, **own_index)
     _git(checkout, "checkout-index", "--all", f"--prefix={copy}/", **own_index)
-    return BaseCommit(commit, checkout, copy)
+    return BaseCommit(commit, checkout, copy.resolve())
 
 
 def _fork_point(checkout: Path, names: list[str]) -> str | None:

@@ -35,7 +35,7 @@ class _Loader(DataLoader):
     """Takes an encrypted file for an empty one, whether or not a password is at hand."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.encrypted: set[Path] = set()
 
     def load_from_file(self, file_name: str, *args: Any, **kwargs: Any) -> Any:

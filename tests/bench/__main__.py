@@ -10,6 +10,7 @@ from bench import applying, growth, health, large_inputs, switches
 
 PARTS = {
     "apply": applying.compare,
+    "apply-small": applying.compare_on_small,
     "health": health.compare,
     "validate": large_inputs.compare_validate,
     "edit": large_inputs.compare_edit,
@@ -25,6 +26,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--topology", type=Path, help="a dump or topology file; by default a generated fat tree")
     parser.add_argument("--hosts", type=int, default=4500, help="the size of that fat tree")
+    parser.add_argument("--small-topology", type=Path, help="the same for the part apply-small; by default 576 hosts")
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
     options = parser.parse_args()
     for unknown in set(options.parts).difference(PARTS):

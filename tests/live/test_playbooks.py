@@ -3,16 +3,13 @@
 import json
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from support.changes import routes_in_use
+from support.installing import install
 from support.labs import ISOLATING_DEFAULT, tenant
-from support.modules import ROOT, only_in_full, run_playbook
-
-GALAXY = Path(sys.executable).with_name("ansible-galaxy")
+from support.modules import run_playbook
 
 
 def run_role(lab, *arguments, fails=False, **variables):
@@ -22,29 +19,8 @@ def run_role(lab, *arguments, fails=False, **variables):
     return run_playbook("-i", lab.result["inventory"], playbook, *arguments, fails=fails)
 
 
-@pytest.mark.parametrize("source", ["tarball", pytest.param("git", marks=only_in_full)])
-def test_example_playbook_works_when_installed(source, tmp_path):
-    listed = subprocess.run(
-        ["git", "ls-files", "-coz", "--exclude-standard"], cwd=ROOT, capture_output=True, check=True
-    )
-    clone = tmp_path / "clone"
-    clone.mkdir()
-    copy = f"tar --null --ignore-failed-read -T - -c | tar -x -C {clone}"
-    subprocess.run(copy, shell=True, cwd=ROOT, input=listed.stdout, check=True)
-    if source == "git":
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Copy"]):
-            subprocess.run(["git", *command], cwd=clone, check=True)
-    else:
-        subprocess.run([GALAXY, "collection", "build", clone], cwd=tmp_path, capture_output=True, check=True)
-    package = f"git+file://{clone}" if source == "git" else next(tmp_path.glob("*.tar.gz"))
-    environment = {
-        "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "installed"),
-        "PATH": "/usr/bin:/bin",
-        "HOME": str(tmp_path),
-    }
-    subprocess.run([GALAXY, "collection", "install", package], env=environment, capture_output=True, check=True)
-
+def test_example_playbook_works_when_installed(tmp_path):
+    environment = install(tmp_path, "tarball")
     installed = tmp_path / "installed" / "ansible_collections" / "ibfabric" / "core"
     example = installed / "examples" / "tenants.yml"
     lab = tmp_path / ".cache" / "ibfabric" / "lab"

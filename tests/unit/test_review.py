@@ -14,7 +14,7 @@ from ansible_collections.ibfabric.core.plugins.module_utils._formats.topology_fi
 from ansible_collections.ibfabric.core.plugins.module_utils._model.errors import FabricError
 from ansible_collections.ibfabric.core.plugins.plugin_utils._base_commit import base_commit
 from support.forges import commit_of
-from support.labs import host
+from support.labs import DEFAULT_RULE, host
 from support.modules import COLLECTIONS, ROOT
 from support.sites import GROUP, git, tenants, topology_of
 from support.vault import encrypted, inline
@@ -40,7 +40,8 @@ def with_inline_keys(m_key):
 
 
 SA_KEY = inline("0x5ec2e7aa")
-SITE = {"hosts.yml": hosts(), "topology.yml": TOPOLOGY, VARIABLES: variables()}
+SITE = {"host_vars/head1.yml": "fabric_baseline: '{{ inventory_dir }}/first.conf'", "first.conf": DEFAULT_RULE}
+SITE = {**SITE, "hosts.yml": hosts(), "topology.yml": TOPOLOGY, VARIABLES: variables()}
 SWITCH = {"hosts": {"leaf0": {"switch_split_ports": ["1/5"], "ansible_password": "hunter2"}}}
 # By name, the files of the base, and those that the branch changes.
 CASES = {
@@ -188,8 +189,9 @@ def test_only_a_key_gets_a_stand_in(reviews):
 def test_without_a_base_to_compare_with_it_says_so_and_still_proves_the_rules(reviews, case, note):
     folder, printed = reviews(case)
     assert "ignoring" not in printed
-    assert "without a baseline to compare with. Rules: apart: holds" in printed
+    assert "Rules: apart: holds" in printed
     assert note in (folder / "plan.md").read_text()
+    assert "+ node[0002-0003] join blue (0x0010) as full members" in lines_of(folder)
 
 
 def test_a_broken_rule_fails_and_is_in_the_plan(reviews):

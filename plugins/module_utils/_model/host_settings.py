@@ -24,7 +24,7 @@ def settings_for(pkey: int, ports: Sequence[MemberPort]) -> dict[str, Any]:
     NCCL_IB_PKEY takes a slot, and one for all devices, so it is left out unless all are known to have the same.
     """
     slots = {port.slot for port in ports}
-    environment = {}
+    environment: dict[str, str] = {}
     if all(_RDMA_DEVICE.fullmatch(port.device) for port in ports):
         devices = ",".join(f"{port.device}:{port.number}" for port in ports)
         environment.update(NCCL_IB_HCA=f"={devices}", UCX_NET_DEVICES=devices)

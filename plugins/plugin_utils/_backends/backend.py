@@ -11,6 +11,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.yaml import yaml_load
 from jinja2 import Template
 
+from ...module_utils._contract.emulation import EmulatedHost, Original
 from ...module_utils._contract.host_plan import UNKNOWN, HostPlan, ManagerOptions, SubnetManager
 from ...module_utils._contract.partition_rules import PartitionRules
 from ...module_utils._contract.request import FabricRequest
@@ -18,6 +19,7 @@ from ...module_utils._contract.wire import to_json
 from ...module_utils._formats.partitions.editing import Edit, edit_partitions
 from ...module_utils._formats.partitions.reading import NVIDIA_DIALECT, read
 from ...module_utils._model.errors import FabricError
+from ...module_utils._model.topology import Topology
 from ...module_utils._system.parameters import Result
 from .._task import Task, plain
 
@@ -65,6 +67,11 @@ class Backend:
     @classmethod
     def require_supported(cls, request: FabricRequest) -> None:
         """Refuses what a manager of this kind can never be given, as far as that is known without asking it."""
+
+    @classmethod
+    def emulate(cls, originals: Sequence[Original], topology: Topology, folder: Path) -> Mapping[str, EmulatedHost]:
+        """A twin for each of these hosts, by name. They keep their files in `folder`."""
+        return {}
 
     def run(self, step: str, request: FabricRequest | None, **overrides: object) -> Result:
         arguments = {**self.arguments(request), **overrides, "step": step}

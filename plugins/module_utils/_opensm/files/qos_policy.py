@@ -22,6 +22,7 @@ class PolicyPlan:
     summary: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     needs_backup: bool = False
+    rejection: str | None = None  # Why OpenSM cannot load the file that is replaced.
 
 
 def plan_policy_file(
@@ -50,6 +51,7 @@ def plan_policy_file(
         describe_changes(present.policy, wanted) or ["rewrites the file, and no path changes"],
         warnings,
         is_foreign,
+        str(present.error) if present.error else None,
     )
 
 

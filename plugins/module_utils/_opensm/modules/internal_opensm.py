@@ -38,6 +38,16 @@ from ..reconcile.request import RoleRequest
 
 
 def run_step(params: Parameters, check_mode: bool) -> Result:
+    """The step's result. A record that comes with it is kept first, so that it is there however the step ends."""
+    if (fabric := FabricRequest.of(params)) and fabric.record:
+        from ..files.history import keep_record
+
+        for warning in keep_record(*fabric.record):
+            warn(warning)
+    return {"changed": False} if params["step"] == "record" else _step(params, check_mode)
+
+
+def _step(params: Parameters, check_mode: bool) -> Result:
     opensm = Installation(params["executable"])
     if params["step"] == "read_ports":
         return {"changed": False, "port_tables": to_json(_port_tables(opensm, params))}

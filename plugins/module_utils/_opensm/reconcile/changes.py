@@ -10,6 +10,8 @@ from ..._contract.change import RESTART, Area, Change, Consent, Drift, Stage, st
 from ..._contract.partition_rules import differing_keys
 from ..._contract.request import FabricRequest
 from ..._formats.opensm_conf import MASK, read_options
+from ..._formats.partitions.findings import why_rejected
+from ..._formats.partitions.reading import read
 from ..._model.errors import first_few
 from ..._model.option_facts import is_secret
 from ..._system.files import FileChange, checksum
@@ -86,7 +88,9 @@ def _partitions_change(plan: RolePlan, fabric: FabricRequest, path: Path, stage:
     elif not before.is_rejected and (keys := differing_keys(before, after)):
         fault = f"differs from git in {first_few(keys)}"
     else:
-        fault = "is one that OpenSM rejects or misreads"
+        fault, content = "is one that OpenSM rejects or misreads", before.content
+        if problem := why_rejected(read(content, plan.partitions.after.dialect), content or b""):
+            fault += f", at line {problem.line}"
     change = fabric.partitions_change(str(path), f"{path} is written.", stage, before, after)
     return replace(change, drift=Drift("file", f"{path} on {fabric.host} {fault}."))
 

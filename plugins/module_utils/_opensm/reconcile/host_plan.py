@@ -133,6 +133,9 @@ def _findings(plan: RolePlan) -> Iterator[Finding]:
     for name, flag in overriding.items():
         message = f"the flag {flag} overrides git's {name}, so apply fails at its end. Start OpenSM without it."
         yield Finding("overridden-option", message, subject=name)
+    if plan.policy and plan.policy.rejection:
+        message = f"OpenSM rejects {plan.policy.change.path}, which this plan replaces: {plan.policy.rejection}"
+        yield Finding("rejected-file", message, subject="qos")
     if repacking.loses_paths(plan.options.after, build):
         yield Finding("loses-paths", repacking.WARNING)
     for name, message in changes_at_restart(plan):

@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from ....module_utils._contract.paths import BY_GIT, Broadcast
+from ....module_utils._model.holders import all_but_largest
 from ....module_utils._model.members import BOTH, FULL
 from ....module_utils._model.multicast import broadcast_gid, scope_of
 from ....module_utils._model.partition import Partition
+from ....module_utils._model.selection import Selection
 from ....module_utils._model.shared_keys import joining_partitions, membership_in, partitions_of
 from ....module_utils._model.tables import Table
 from ....module_utils._model.values import DEFAULT_PKEY, MTU_BYTES, RATE_GBPS, format_pkey
 from ..intent.resolving import FabricIntent
-from ..intent.rules import FabricRule
 from ..state.managers import ManagerState, presumed_plan
 
 
@@ -59,24 +60,27 @@ class Git:
             self._joining[keys] = tuple(pkey for pkey in joining_partitions(*keys) if pkey in self.owned)
         return self._joining[keys]
 
-    def sides_of(self, rule: FabricRule) -> list[set[int]]:
-        return [
-            (ports | {self.master_port} if has_self else ports) & self.tables.keys()
-            for ports, has_self in zip(rule.sets, rule.has_self)
-        ]
-
     def rules_about(self, a: int, b: int) -> tuple[int, ...]:
         """The places of the rules that keep the two apart, or that want them joined."""
-        own, other = self._sides_by_port.get(a, {}), self._sides_by_port.get(b, {})
-        return tuple(place for place in own if place in other and len(own[place] | other[place]) > 1)
+        found = []
+        for place in sorted({*self._rules_by_port.get(a, ()), *self._rules_by_port.get(b, ())}):
+            own, other = ({at for at, side in enumerate(self.sides[place]) if side.has(port)} for port in (a, b))
+            if own and other and len(own | other) > 1:
+                found.append(place)
+        return tuple(found)
 
     @cached_property
-    def _sides_by_port(self) -> dict[int, dict[int, set[int]]]:
-        found: dict[int, dict[int, set[int]]] = {}
-        for place, rule in enumerate(self.rules):
-            for side, (ports, has_self) in enumerate(zip(rule.sets, rule.has_self)):
-                for port in ports | {self.master_port} if has_self else ports:
-                    found.setdefault(port, {}).setdefault(place, set()).add(side)
+    def sides(self) -> list[list[Selection]]:
+        """Those of each rule."""
+        return [rule.sides_with([self.master_port]) for rule in self.rules]
+
+    @cached_property
+    def _rules_by_port(self) -> dict[int, list[int]]:
+        """A rule's largest side is left out, since one of two ports that the rule is about is on another."""
+        found: dict[int, list[int]] = {}
+        for place, sides in enumerate(self.sides):
+            for port in set[int]().union(*all_but_largest(sides)[0]):
+                found.setdefault(port, []).append(place)
         return found
 
     def broadcast(self, pkey: int) -> Broadcast | None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from ....module_utils._model.holders import Holders
 from ....module_utils._model.members import FULL, LIMITED
-from ....module_utils._model.reach import pair_that_meets
 from ....module_utils._model.shared_keys import membership_in, partitions_of
 from ....module_utils._model.tables import Table
 from ....module_utils._model.values import DEFAULT_PKEY, FULL_MEMBER_BIT, format_pkey
@@ -39,8 +39,9 @@ def smallest_change(question: Question, git: Git, sources: set[int], targets: se
         changes.append(Change(free, targets, sources - targets))
     if not changes:
         return None
-    holding = [place for place, rule in enumerate(git.rules) if rule.isolates and not _meet(git, place, git.tables)]
-    broken = [[place for place in holding if _meet(git, place, _tables_after(git, each))] for each in changes]
+    isolating = [place for place, rule in enumerate(git.rules) if rule.isolates]
+    holding = sorted(set(isolating).difference(_broken(git, isolating, git.tables)))
+    broken = [_broken(git, holding, _tables_after(git, each)) for each in changes]
     change, places = min(zip(changes, broken), key=lambda tried: (len(tried[1]), size(tried[0])))
     return {
         "pkey": format_pkey(change.pkey),
@@ -82,5 +83,6 @@ def _tables_after(git: Git, change: Change) -> dict[int, Table]:
     return tables
 
 
-def _meet(git: Git, place: int, tables: Mapping[int, Table]) -> bool:
-    return pair_that_meets(git.sides_of(git.rules[place]), tables) is not None
+def _broken(git: Git, places: list[int], tables: Mapping[int, Table]) -> list[int]:
+    holders = Holders(tables)
+    return [place for place in places if holders.pair_that_meets(git.sides[place])]

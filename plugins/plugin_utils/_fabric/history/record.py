@@ -76,7 +76,7 @@ def as_text(value: object) -> str:
 
 def cut_to_size(record: Record) -> Record:
     """The record, halving its longest list until it fits. `cut` names what has lost something."""
-    record = json.loads(as_text(record))
+    record = dict(json.loads(as_text(record)))
     while len(as_text(record)) > LARGEST_RECORD - _ROOM_FOR_OUTCOME:
         if record["port_names"]:  # They serve only to follow a port that was renamed.
             name, record["port_names"] = "port_names", {}

@@ -73,8 +73,12 @@ class Inventory:
             raise FabricError(f"{variable}: {self.variables[variable]!r} does not fit. Give true or false.")
         return truth
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.required("fabric_dir")).expanduser().absolute()
+
     def path(self, variable: str) -> Path:
-        return Path(self.required("fabric_dir")).expanduser().absolute() / Path(self.required(variable)).expanduser()
+        return self.folder / Path(self.required(variable)).expanduser()
 
     def paths(self, variable: str) -> list[Path]:
         folder = Path(self.required("fabric_dir")).expanduser().absolute()

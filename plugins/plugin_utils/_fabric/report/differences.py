@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ....module_utils._formats.c_numbers import whole_number
 from ....module_utils._model.option_facts import is_reloaded, is_secret
+from ....module_utils._model.selection import Changes
 from ..intent.resolving import FabricIntent
 from ..intent.rules import FabricRule
 from ..intent.selectors import fold_hosts
@@ -77,7 +78,7 @@ def _hosts(before: FabricIntent, after: FabricIntent) -> Iterator[Item]:
 
 
 def _rules(before: FabricIntent, after: FabricIntent) -> Iterator[Item]:
-    old, new = _by_name(before.rules), _by_name(after.rules)
+    old, new, changes = _by_name(before.rules), _by_name(after.rules), Changes()
     for key, rule in old.items():
         if key not in new:
             yield Item("warning", f"{rule.name}: is removed, and no longer proved")
@@ -85,15 +86,15 @@ def _rules(before: FabricIntent, after: FabricIntent) -> Iterator[Item]:
         if key not in old:
             yield Item("gain", f"{rule.name}: is new")
             continue
-        if old[key].sides == rule.sides:
-            continue
-        versions = [[side.ports() for side in each.sides] for each in (old[key], rule)]
-        had, has = (set[int]().union(*sides) for sides in versions)
+        changed = changes.ports(old[key].sides, rule.sides)
+        had, has = (set[int]().union(*(side.among(changed) for side in each.sides)) for each in (old[key], rule))
         if lost := before.selectors.fold(had - has):
             yield Item("warning", f"{rule.name}: no longer covers {shortened(lost, _WIDTH)}")
         if gained := after.selectors.fold(has - had):
             yield Item("gain", f"{rule.name}: now covers {shortened(gained, _WIDTH)}")
-        kept = [[ports & had & has for ports in sides] for sides in versions]
+        if had.isdisjoint(has):  # Each port that stays in the rule is in the same place.
+            continue
+        kept = [[side.ports() - (had ^ has) for side in each.sides] for each in (old[key], rule)]
         if rule.isolates:  # The order of its sets means nothing.
             kept = [sorted(filter(None, sets), key=sorted) for sets in kept]
         if kept[0] != kept[1]:

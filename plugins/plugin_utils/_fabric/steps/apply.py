@@ -26,6 +26,8 @@ from .last_reading import apply_stage
 from .plan import report
 from .proving import note_routes, prove
 from .reading import live_plan, register
+from .recording import forget_last_run, recorded, with_open_record
+from .typos import typos_of
 
 
 @dataclass
@@ -54,10 +56,12 @@ def rollout_of(run: Run) -> Rollout:
 
 
 def check_plan(run: Run) -> Result:
+    forget_last_run(run)
     plan = live_plan(run)
-    result = report(run, plan, writes=False)
-    run.task.warn(check_digest(plan))
-    return _go_ahead(run, plan, result, phases(plan), [])
+    with recorded(run, plan):
+        result = report(run, plan, writes=False)
+        run.task.warn(check_digest(plan))
+        return _go_ahead(run, plan, result, phases(plan), [])
 
 
 def check_plan_again(run: Run) -> Result:
@@ -146,13 +150,15 @@ def carry_out_phase(run: Run) -> Result:
     why, cause = f"{run.host} failed: {result.get('msg')}", result.get("cause")
     if cause == UNROUTED or (cause == CHANGED_SINCE_PLAN and phase.get("stage") == Stage.WRITE):
         run.workspace.save("way_back", why)
+    if result.get("rolled_back"):
+        run.workspace.save("went_back", True)
     note_unfinished(run, run.inventory, why)
     return result
 
 
 def _make_changes(run: Run, rollout: Rollout, place: int) -> Result:
     phase = rollout.phases[place]
-    request = request_at(run, rollout, Stage(phase["stage"]))
+    request = with_open_record(run, request_at(run, rollout, Stage(phase["stage"])))
     result = apply_stage(run, request, rollout.phases[place:], rollout.reads_routes)
     if phase["step"] == "write":
         register(run, result)
@@ -187,4 +193,5 @@ def failed_hosts(run: Run, earlier: Sequence[Phase]) -> list[str]:
 
 def apply_role(run: Run) -> Result:
     """The work of the role `opensm`, `switch` or `ufm` by itself."""
+    run.task.warn(finding.message for finding in typos_of(run.task, {}))
     return BACKENDS[run.task.arguments["role"]](run.task).apply(None)

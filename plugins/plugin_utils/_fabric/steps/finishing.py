@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ....module_utils._contract.change import LAUNCHING_STAGES, Stage
 from ....module_utils._model.errors import FabricError, first_few, located
+from ....module_utils._system.files import locked
 from ....module_utils._system.parameters import Result
 from ..intent.selectors import fold_hosts
 from ..report.outcome import what_changed
@@ -13,6 +14,8 @@ from .apply import Rollout, failed_hosts, request_at, rollout_of
 from .concluding import conclude, note_unfinished
 from .last_reading import last_plan
 from .reading import complete_reading, live_plan, register
+
+_TURN_SECONDS = 3600
 
 
 def go_back(run: Run) -> Result:
@@ -30,14 +33,20 @@ def go_back(run: Run) -> Result:
         run.task.warn([f"{run.host} has started with its new files, and keeps them. Stop it, or apply again."])
     if has_started or stages.isdisjoint((Stage.WRITE, Stage.RESTART)):
         return {"skipped": True}
-    result = run.backend.go_back(request_at(run, rollout, Stage.RESTART if Stage.RESTART in stages else Stage.WRITE))
+    request = request_at(run, rollout, Stage.RESTART if Stage.RESTART in stages else Stage.WRITE)
+    with locked([run.task.run_folder / "go_back"], _TURN_SECONDS):  # One manager at a time.
+        result = run.backend.go_back(request)
+    if result.get("changed") and not result.get("failed"):
+        run.workspace.save("went_back", True)
     if not result.get("failed"):
         run.task.show(f"{run.host}: {result['summary']}")
     return result
 
 
 def read_again(run: Run) -> Result:
-    """A host that cannot be read is left to the verdict."""
+    """Goes back instead, where a phase calls for that. A host that cannot be read is left to the verdict."""
+    if run.workspace.has("way_back"):
+        return go_back(run)
     if not _is_to_be_read(run, rollout := rollout_of(run)):
         return {"skipped": True}
     plan = last_plan(run, rollout.reads_routes)

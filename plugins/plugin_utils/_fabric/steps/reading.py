@@ -74,12 +74,18 @@ def complete_reading(run: Run) -> Result:
         survey(run, "health")
     asked = workspace.load("requests", run.host)
     if (request := replace(run.request, reads_routes=asked.reads_routes)) != asked:
+        if any(workspace.has(kind, run.host) for kind in _READINGS[:-1]):
+            workspace.save("reads_again", True, run.host)  # Meanwhile it has no reading, and nobody need stand in.
         plan, result = ask_host(run, request)
+        workspace.forget("reads_again", run.host)
         register(run, result)
-        return {} if plan else result
+        if not plan:
+            return result
     if not run.backend.can_read_ports or not workspace.load("plans", run.host).is_complete:
         return {}
-    has_reading = any(workspace.has(kind, name) for kind in _READINGS[:-1] for name in inventory.hosts)
+    has_reading = any(
+        workspace.has(kind, name) for kind in (*_READINGS[:-1], "reads_again") for name in inventory.hosts
+    )
     if not has_reading and run.host in _late_readers(run):
         _keep_reading(run, "late_tables", port_tables(run, request))
     return {}

@@ -13,9 +13,10 @@ from ....module_utils._system.parameters import Result
 from ..._base_commit import BaseCommit, base_commit
 from ..._task import plain
 from ..intent.resolving import FabricIntent, resolve
+from ..plan.access import partition_changes
 from ..plan.building import Plan, make_plan
 from ..report.differences import Side, differences
-from ..report.wording import Item
+from ..report.wording import Item, partition_sentences
 from ..run import Run
 from ..state.fabric import presumed_state
 from ..state.managers import ManagerState
@@ -39,7 +40,7 @@ def review(run: Run) -> Result:
         if given == "":  # As from a variable that the pipeline did not set.
             raise FabricError("it is empty. Give the branch or commit that this one is to be merged into.")
         copy = Path(tempfile.mkdtemp(dir=run.task.run_folder), "base")
-        base = base_commit(site.inventory.path("fabric_topology").parent, str(given), copy)
+        base = base_commit(sources[0] if sources[0].is_dir() else sources[0].parent, str(given), copy)
     before, manager, notes = _read_base(run, base, sources)
     sections = differences(before, Side(intent, site.settings))
     sections["Secrets"] = [
@@ -47,6 +48,11 @@ def review(run: Run) -> Result:
         for name in base.files_with_other_secrets()
     ]
     changes = [item for items in sections.values() for item in items]
+    if not manager:
+        declared = partition_changes(intent, planned.state.master)
+        sections["Partitions, as if all were new"] = [
+            item for change in declared for item in partition_sentences(change, width=120)
+        ]
     sections["Not compared"] = notes + _unread_files(site)
     about = {
         "base": base.commit,
@@ -57,7 +63,7 @@ def review(run: Run) -> Result:
         planned = _planned_from(planned, manager, copy.with_name("partitions.conf"))
     # Only the fabric gives the digest that apply takes.
     result = report(site.run, planned, writes=True, more={"digest": None, "review": about})
-    return {**result, "has_changes": result["has_changes"] or bool(changes), "base": base.commit}
+    return {**result, "has_changes": result["has_changes"] or bool(changes) or not manager, "base": base.commit}
 
 
 def _read_base(run: Run, base: BaseCommit, sources: list[Path]) -> tuple[Side | None, ManagerState | None, list[Item]]:
@@ -73,7 +79,8 @@ def _read_base(run: Run, base: BaseCommit, sources: list[Path]) -> tuple[Side | 
         given = site.inventory.variables.keys() & _PATHS
         paths = {name: str(base.path_of(site.inventory.path(name))) for name in given}
         intent = resolve(replace(site.inventory, variables={**site.inventory.variables, **paths}))
-        side = Side(replace(intent, inventory=site.inventory), site.settings)
+        inventory = replace(site.inventory, variables=base.as_in_checkout(site.inventory.variables))
+        side = Side(replace(intent, inventory=inventory), base.as_in_checkout(site.settings))
         return side, *_master_of(intent)
     except FabricError as error:
         reason = " ".join(str(error).replace(f"{base.copy}/", "").split())

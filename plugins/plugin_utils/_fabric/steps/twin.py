@@ -30,6 +30,7 @@ from ..intent.schema import check_variables
 from ..report.files import write_outputs
 from ..report.variable_files import as_inventory
 from ..run import Run
+from ..state.fabric import presumed_state
 from .site import Site, group_names, inventory_sources, read_site
 
 _LAB, _OBSERVER = "twin", "twin-observer"
@@ -58,6 +59,7 @@ def describe_twin(run: Run) -> Result:
         "managers": list(map(format_guid, ports.values())) or 1,  # Where only switches manage, one host observes.
         "start_managers": bool(ports),
         "options": options[0].options if options else {},  # From their start, which spares the managers a restart.
+        "partitions": (presumed_state(intent).master.before.content or b"").decode("utf-8", "replace"),
         "switches": _switches(run, intent),
     }
 
@@ -93,7 +95,8 @@ def ask_twin(run: Run) -> Result:
     given = plain(run.task.variables(["fabric_twin_paths"])).get("fabric_twin_paths")
     entries = given or site.inventory.variables.get("fabric_twin_paths", [])
     check_variables({"fabric_twin_paths": entries})
-    selectors, questions = resolve(site.inventory).selectors, []
+    selectors = resolve(site.inventory).selectors
+    questions: list[tuple[int, int, bool]] = []
     for place, entry in enumerate(entries):
         with located(f"fabric_twin_paths[{place}]"):
             sides = [sorted(selectors.ports(entry[side])) for side in ("from", "to")]

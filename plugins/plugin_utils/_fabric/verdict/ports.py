@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from typing import cast
 
 from ....module_utils._contract.change import Drift
 from ....module_utils._contract.port_tables import PortTables, Routes
@@ -63,7 +64,7 @@ def _is_for_want_of_answers(routes: Routes, sight: Sight) -> bool:
 
 def _what_rests_on(plan: Plan, read: PortTables, unread: Objection) -> Iterator[Objection]:
     """The same objection to the other claims about these ports. A silent port that git lacks could be anyone's."""
-    ports = set(unread.subjects or ())
+    ports = cast("set[int]", set(unread.subjects or ()))
     rules = [
         place
         for place, rule in enumerate(plan.intent.rules)

@@ -17,3 +17,4 @@
     lab_opensm_options: "{{ __fabric_twin.options }}"
     lab_start_managers: "{{ __fabric_twin.start_managers }}"
     lab_switches: "{{ __fabric_twin.switches }}"
+    lab_partitions_conf: "{{ __fabric_twin.partitions }}"
