@@ -6,12 +6,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import applying, growth, health, large_inputs, switches
+from bench import applying, explain, growth, health, large_inputs, switches
 
 PARTS = {
     "apply": applying.compare,
     "apply-small": applying.compare_on_small,
     "health": health.compare,
+    "explain": explain.compare,
     "validate": large_inputs.compare_validate,
     "edit": large_inputs.compare_edit,
     "growth": growth.compare,

@@ -6,7 +6,7 @@ import shutil
 import yaml
 
 from support.guides import Reader
-from support.labs import wait_until
+from support.labs import host, wait_until
 from support.modules import ROOT, only_in_full
 
 GPU01, GPU03, STOR01 = 2, 4, 10
@@ -25,6 +25,13 @@ def test_cabling(start_lab, tmp_path):
 
     reader.follow("cabling.md", manager_starts=manager_starts)
     assert '"store01":' in (reader.folder / "topology.yml").read_text()
+
+
+def test_explaining(isolated):
+    isolated.follow("explaining.md", cable_fails=lambda: isolated.lab.console("Unlink", GPU03))
+    environment = isolated.run("env -i bash -c '. ./gpu01.sh; env'")
+    slot = isolated.lab.master.slots(isolated.lab.master.lids()[host(GPU01)]).index("0030")
+    assert {f"NCCL_IB_PKEY={slot}", "NCCL_IB_HCA==mlx5_0:1"} <= set(environment.splitlines())
 
 
 def test_first_partition(newcomer):

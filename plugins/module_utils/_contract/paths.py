@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .._model.shared_keys import best_first, joining_partitions, partitions_of
 from .._model.topology import Socket
+from .holds import ManagerHolds
 from .links import LinkReading
 
 BY_SA, BY_MASTER, BY_GIT = "sa", "master", "git"  # Who has told of a broadcast group.
@@ -66,6 +67,7 @@ class PathReading:
     mtus: Mapping[Socket, int] = field(default_factory=dict)  # Of their ports.
     paths: Mapping[tuple[int, int], Path | None] = field(default_factory=dict)  # None: the SA says that there is none.
     broadcasts: Mapping[int, Broadcast] = field(default_factory=dict)  # By partition.
+    holds: ManagerHolds | None = None  # Only a manager has a record.
 
     def to_data(self) -> dict[str, Any]:
         """JSON has only text as keys, so mappings become pairs."""
@@ -88,6 +90,7 @@ class PathReading:
             {Socket(*socket): mtu for socket, mtu in data["mtus"]},
             {(a, b): Path(*path) if path else None for (a, b), path in data["paths"]},
             {pkey: Broadcast(*group) for pkey, group in data["broadcasts"]},
+            ManagerHolds.from_data(data["holds"]) if data["holds"] else None,
         )
 
 

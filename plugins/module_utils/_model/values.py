@@ -163,3 +163,8 @@ def truth_of(value: object) -> bool | None:
         return bool(boolean(str(value)))
     except TypeError:
         return None
+
+
+def readable_time(time: str) -> str:
+    """A time of a record, which is in ISO 8601 and UTC, to the second."""
+    return f"{time[:19].replace('T', ' ')} UTC"

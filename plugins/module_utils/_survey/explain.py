@@ -18,6 +18,7 @@ from .._model.errors import FabricError
 from .._model.routes import Forwarding
 from .._model.shared_keys import partitions_of
 from .._model.topology import Link, Socket
+from .._opensm.reconcile.holds import holds_of
 from .host import Host
 from .sa_answers import Administrator, broadcasts_by_master
 
@@ -64,6 +65,7 @@ def survey(host: Host) -> PathReading:
         {socket: mtu for socket in linked if socket.node in tables.read and (mtu := fabric.info_at(socket).mtu)},
         paths,
         broadcasts,
+        holds_of(host.instance) if host.request.is_manager else None,
     )
 
 

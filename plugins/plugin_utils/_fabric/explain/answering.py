@@ -15,7 +15,7 @@ from .git import Git
 from .hosts import Data, describe_port, describe_settings, ipoib_problem, ipoib_works
 from .mending import smallest_change
 from .pairs import Outcome, Pair, judge_hosts, judge_pairs, rank
-from .question import GIT_IS_LEFT_OUT, Question
+from .question import GIT_IS_LEFT_OUT, Question, with_holds
 from .view import PARTITION, View
 
 
@@ -34,6 +34,7 @@ class Traits(NamedTuple):
 
 def answer(question: Question, readings: Mapping[str, PathReading]) -> Data:
     """`doubt` says why it cannot tell, and is None otherwise."""
+    question = with_holds(question, [reading.holds for reading in readings.values() if reading.holds])
     view, warnings = View(question, readings), list(question.warnings)
     master_port = view.masters[0] if view.masters else 0
     try:

@@ -27,6 +27,7 @@ class Git:
         self.partitions: dict[int, Partition] = {}
         self.tables: Mapping[int, Table] = {}
         self.owned: Collection[int] = ()  # The keys whose members it decides.
+        self.first_for_all: Collection[int] = ()  # The keys with index0: true.
         self._of_any_membership: set[int] = set()  # The ports whose default membership their manager decides.
         self._joining: dict[tuple[frozenset[int], frozenset[int]], tuple[int, ...]] = {}
         if not intent or not (asked := intent.request.intent):
@@ -41,6 +42,7 @@ class Git:
         self.partitions = {pkey: each for pkey, each in manager.after.partitions.items() if pkey in listed}
         left_to_others = {each.pkey for each in asked.requests if not each.members_managed}
         self.owned = (asked.managed_pkeys or frozenset()) - left_to_others
+        self.first_for_all = {each.pkey for each in asked.requests if each.index0 is True}
         if reported.keeps_managers_full or not master_port:
             self._of_any_membership = {port for own in ports.values() for port in own}
 

@@ -29,7 +29,10 @@ def describe_port(view: View, git: Git, port: int) -> Data:
         differences.append("not in the topology")
     if read and slots is not None:
         if port not in question.quarantine:
-            differences += git.differences(port, slots)
+            from_git = list(git.differences(port, slots))
+            if from_git and shows_quarantine(read):
+                from_git.append("it has only the limited default key, as after a quarantine that is not held")
+            differences += from_git
         elif not shows_quarantine(read):
             differences.append("its quarantine is not in force")
     return {

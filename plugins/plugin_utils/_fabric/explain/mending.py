@@ -49,8 +49,18 @@ def smallest_change(question: Question, git: Git, sources: set[int], targets: se
         "is_new": change.pkey not in git.partitions,
         FULL: question.selectors.fold(change.full),
         LIMITED: question.selectors.fold(change.limited),
+        "were_limited": question.selectors.fold(port for port in change.full if change.pkey in git.keys_of(port)),
+        "have_other_index0": question.selectors.fold(_with_other_index0(git, change)),
         "breaks": [git.rules[place].name for place in places],
     }
+
+
+def _with_other_index0(git: Git, change: Change) -> list[int]:
+    """The ports that would get index 0 from two partitions, which `plan` refuses."""
+    if change.pkey not in git.first_for_all:
+        return []
+    harmless = (0, DEFAULT_PKEY, change.pkey)
+    return [port for port in change.full | change.limited if git.tables[port].index0 & DEFAULT_PKEY not in harmless]
 
 
 def _additions(git: Git, sources: set[int], targets: set[int]) -> Iterator[Change]:

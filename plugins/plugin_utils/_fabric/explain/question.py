@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ....module_utils._contract.holds import ManagerHolds, merged
 from ....module_utils._model import limits
 from ....module_utils._model.errors import FabricError, located
 from ....module_utils._model.members import ALL, ALL_VCAS, SELF
 from ....module_utils._model.topology import Topology
-from ....module_utils._model.values import as_list, format_guid
+from ....module_utils._model.values import as_list, format_guid, readable_time
 from ....module_utils._system.topology_files import load_topology
 from ..intent.inventory import Inventory
 from ..intent.quarantine import quarantined_ports
@@ -73,6 +74,16 @@ def pose(inventory: Inventory) -> Question:
         quarantine = {}
         warnings.append(f"fabric_quarantine is left out of this answer: {error}")
     return Question(sources, targets, selectors, managers, intent, quarantine, warnings)
+
+
+def with_holds(question: Question, records: Collection[ManagerHolds]) -> Question:
+    """The question, with the quarantines that the managers hold beside those of git."""
+    held = {
+        hold.port: f"held since {readable_time(hold.since)}, by {hold.by}"
+        for hold in merged([record.known for record in records]).held
+    }
+    unread = [f"Held quarantines may be left out of this answer: {each.problem}" for each in records if each.problem]
+    return replace(question, quarantine={**question.quarantine, **held}, warnings=[*question.warnings, *unread])
 
 
 def partitions_in_git(inventory: Inventory) -> FabricIntent:

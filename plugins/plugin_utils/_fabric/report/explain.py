@@ -171,7 +171,15 @@ def _change(change: Data) -> list[str]:
         if rules
         else "That breaks no rule."
     )
-    return [f"The smallest change in git that joins them: list {' and '.join(parts)} in {where}.", f"  {effect}"]
+    lines = [f"The smallest change in git that joins them: list {' and '.join(parts)} in {where}."]
+    if change["were_limited"]:
+        lines.append(f"  Also take {_names(change['were_limited'])} out of its limited members, as with a leading !.")
+    if change["have_other_index0"]:
+        lines.append(
+            f"  Also turn its index0 into a list without {_names(change['have_other_index0'])}, "
+            "since another key is on index 0 there."
+        )
+    return [*lines, f"  {effect}"]
 
 
 def _limited(blocks: Sequence[Sequence[str]], what: str) -> list[str]:

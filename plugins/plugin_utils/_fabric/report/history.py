@@ -7,7 +7,7 @@ from typing import Any
 
 from ....module_utils._contract.history import FAILED, REFUSED, UNFINISHED, VERIFIED, WENT_BACK
 from ....module_utils._model.errors import count_of, first_few
-from .holds import readable_time
+from ....module_utils._model.values import readable_time
 from .outline import MARKS
 from .wording import Item, partition_sentences, shortened
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._model.errors import first_few
+from ....module_utils._model.values import readable_time
 from ..intent.selectors import fold_hosts, is_one
 from .plan_json import Data
 from .wording import Item, shortened
@@ -30,8 +31,3 @@ def hold_sentences(plan: Data, width: int) -> Iterator[Item]:
         yield Item("good", "What the managers hold is not known, since none was asked")
     elif unread := plan["holds_unread"]:
         yield Item("warning", f"Not read, and may hold a quarantine: {shortened(fold_hosts(unread), width)}")
-
-
-def readable_time(time: str) -> str:
-    """A time of a record, which is in ISO 8601 and UTC, to the second."""
-    return f"{time[:19].replace('T', ' ')} UTC"
