@@ -91,7 +91,7 @@ def _ends_of_role(role: str, words: Sequence[str]) -> Iterator[tuple[int, int]]:
     """How many letters of the words may be the role's name, and the slips in those."""
     if "".join(words).startswith(role):
         yield len(role), 0
-    for start in {words[0], "".join(words[:2])}:
+    for start in (words[0], "".join(words[:2])):
         if len(set(start) ^ set(role)) <= 2 and _slips_in(start, role) == 1:  # The first test is quick, and ends most.
             yield len(start), 1
 

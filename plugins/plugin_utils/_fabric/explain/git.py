@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from typing import cast
 
+from ....module_utils._contract.host_plan import SubnetManager
 from ....module_utils._contract.paths import BY_GIT, Broadcast
 from ....module_utils._model.holders import all_but_largest
 from ....module_utils._model.members import BOTH, FULL
@@ -34,8 +36,7 @@ class Git:
             return
         ports = {name: intent.possible_ports(name) for name in intent.inventory.managers}
         name = max(ports, key=lambda each: master_port in ports[each])
-        reported = presumed_plan(intent, name).manager
-        assert reported
+        reported = cast(SubnetManager, presumed_plan(intent, name).manager)
         manager = ManagerState(name, reported, reported.state, ports[name])
         self.tables = manager.tables(intent.topology, master=master_port)
         listed = {each.pkey for each in asked.requests}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import cast
 
 from ....module_utils._system.parameters import Result
 from ..run import Run
@@ -18,7 +17,12 @@ def _on_use(file: str, name: str) -> Step:
 
     Ansible compiles a collection anew on every run. The files above are compiled once, before the tasks' workers fork.
     """
-    return lambda run: cast(Step, getattr(import_module(f".{file}", __package__), name))(run)
+
+    def import_and_run(run: Run) -> Result:
+        step: Step = getattr(import_module(f".{file}", __package__), name)
+        return step(run)
+
+    return import_and_run
 
 
 STEPS: dict[str, Step] = {
