@@ -67,8 +67,8 @@ verify:
 
 audit:
   extends: .nightly
-  script:
-    - ansible-playbook -i hosts.yml ibfabric.core.audit -e @vault.yml
+  script: # Outside the checkout, so that the last count of key violations is kept.
+    - ansible-playbook -i hosts.yml ibfabric.core.audit -e @vault.yml -e "fabric_output_dir='$HOME/fabric-audit'"
 
 health:
   extends: .nightly

@@ -91,6 +91,7 @@ def test_pull_request_merge_refusal_approval_and_night(kind, example, vault_file
         assert not any(job.passed for name, job in forge.jobs.items() if name != "health")
         assert all(f"PLAY [Fabric {name}]" in log for name in ("verify", "audit", "health"))
         assert "Audited " in log
+        assert (forge.folder / "fabric-audit" / "audit.json").exists()
         assert (forge.folder / "fabric-health" / "health.json").exists()
         assert master.partitions.read_text() == by_hand
 

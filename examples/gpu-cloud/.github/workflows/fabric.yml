@@ -73,9 +73,9 @@ jobs:
           persist-credentials: false
       - name: Verify
         run: ansible-playbook -i hosts.yml ibfabric.core.verify -e @vault.yml
-      - name: Audit
+      - name: Audit # Outside the checkout, so that the last count of key violations is kept.
         if: ${{ !cancelled() }}
-        run: ansible-playbook -i hosts.yml ibfabric.core.audit -e @vault.yml
+        run: ansible-playbook -i hosts.yml ibfabric.core.audit -e @vault.yml -e "fabric_output_dir='$HOME/fabric-audit'"
       - name: Check the cables and links # Outside the checkout, so that the counters' last reading is kept.
         if: ${{ !cancelled() }}
         run: ansible-playbook -i hosts.yml ibfabric.core.health -e @vault.yml -e "fabric_output_dir='$HOME/fabric-health'"
