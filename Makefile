@@ -61,7 +61,7 @@ bench: setup
 		$(if $(SMALL_TOPOLOGY),--small-topology "$(SMALL_TOPOLOGY)")
 
 soak: setup
-	SOAK=full pytest --capture=no --timeout 0 -k "soak or only_in_full"
+	SOAK=full pytest --capture=no --timeout 0 -k "soak or only_in_full or larger_in_full"
 	python tests/fuzz/run.py 10
 
 setup:

@@ -4,6 +4,8 @@ import random
 import re
 from collections import Counter
 
+import pytest
+
 from support.explaining import explain
 from support.labs import host
 from support.modules import IS_FULL
@@ -61,6 +63,7 @@ class Judge:
         return {"mtu": 128 << mtu, "rate_gbps": {16: 100, 17: 200}[rate], "sl": level}
 
 
+@pytest.mark.larger_in_full
 def test_random_pairs_on_a_fabric_with_every_fault(start_lab, tmp_path):
     dice, causes = random.Random(1), Counter()
     lab = start_lab(hosts=HOSTS, options={"sweep_interval": 0, "sweep_on_trap": False})

@@ -56,6 +56,7 @@ def start_forge(kind, example, vault_file, lab, tmp_path):
         pytest.param(GitLab, "university", f"group_vars/{GROUP}/vault.yml", marks=pytest.mark.only_in_full),
     ],
 )
+@pytest.mark.larger_in_full
 def test_pull_request_merge_refusal_approval_and_night(kind, example, vault_file, lab, tmp_path):
     forge, master = start_forge(kind, example, vault_file, lab, tmp_path), lab.master
     forge.propose("move")

@@ -3,6 +3,8 @@
 import random
 import re
 
+import pytest
+
 from ansible_collections.ibfabric.core.plugins.module_utils._system.topology_files import load_topology
 from ansible_collections.ibfabric.core.plugins.plugin_utils._fabric.intent.selectors import fold_hosts
 from support.labs import host
@@ -23,6 +25,7 @@ def fabric():
     return {"topology": str(SELENE), "managers": [manager]}, hosts, 5007, 4341
 
 
+@pytest.mark.larger_in_full
 def test_eight_tenants_on_a_supercomputer(start_lab, tmp_path):
     parameters, hosts, all_ports, adapter_ports = fabric()
     ranges = [",".join(fold_hosts(hosts[len(hosts) * n // 8 : len(hosts) * (n + 1) // 8])) for n in range(8)]

@@ -69,7 +69,7 @@ def locked(paths: Iterable[Path], timeout: float) -> Iterator[None]:
             if not wait_for(partial(_try_lock, descriptor), timeout, what=partial(_describe_lock, folder)):
                 raise FabricError(
                     f"{_holder(folder)} has held the lock on {folder} for {timeout} s, and nothing was changed. "
-                    "Run again, or raise lock_timeout."
+                    "Run again when that has ended. In a module, lock_timeout sets how long to wait."
                 )
         yield
 
