@@ -66,7 +66,7 @@ def test_smallest_change_says_when_a_limited_member_becomes_full(site):
     report = explain(site, "node0002", "node0004")
     change = report["change"]
     assert (change["name"], change["were_limited"], change["have_other_index0"]) == ("storage", change["full"], [])
-    assert f"Also take {change['full'][0]} out of its limited members" in report["summary"]
+    assert f'or add "!{change["full"][0]}" to that.' in report["summary"]
 
 
 def test_selectors_count_pairs_of_hosts(site):
@@ -83,7 +83,7 @@ def test_ports_that_differ_from_git(start_tenant_site):
     assert "a full member of blue (0x0010), where git does not have it" in opened["ports"][1]["differences"]
     closed = explain(site, "node0002", "node0003")
     assert (closed["cause"], closed["change"]) == ("partition", None)
-    assert "Git joins them in blue (0x0010)." in closed["summary"]
+    assert "Git joins them in blue (0x0010).\n  The ports differ from git." in closed["summary"]
     assert "as after a quarantine that is not held" in closed["summary"]
 
 

@@ -26,7 +26,7 @@ def held_on(manager):
 def link_of(manager, number):
     answer = manager.tool("smpquery", "-D", "portinfo", *SWITCH_PORTS[number])
     logical, physical = re.findall(r"(?m)^(?:Phys)?LinkState:\.+(\w+)", answer)
-    return physical if physical == "Disabled" else logical
+    return logical if physical == "LinkUp" else physical
 
 
 def test_hold_and_lift_with_a_link(start_lab, tmp_path):
@@ -53,6 +53,7 @@ def test_hold_and_lift_with_a_link(start_lab, tmp_path):
     site.fail("apply", "fabric_require_digest is set", **lift)
     run = site.run("apply", **lift, fabric_plan_digest=plan["digest"])
     assert "leaf2/1 stays disabled" in run.words
+    assert "has no link yet" not in run.words
     assert (link_of(master, 3), link_of(master, 4)) == ("Active", "Disabled")
     assert (master.tables(3), [held_on(manager) for manager in lab.managers]) == (["8010 7fff"], [[], []])
 

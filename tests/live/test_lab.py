@@ -93,6 +93,13 @@ def test_second_start_changes_nothing_and_stop_leaves_nothing(start_lab):
     assert neighbour.master.tables(1) == ["ffff"]
 
 
+def test_only_a_lab_that_is_built_anew_warns(start_lab):
+    lab = start_lab()
+    assert lab.result["warnings"] == manage_lab({**lab.parameters, "state": "present"}, False)["warnings"] == []
+    (warning,) = manage_lab({**lab.parameters, "hosts": 7, "state": "present"}, False)["warnings"]
+    assert "built anew" in warning
+
+
 def test_users_files_are_neither_overwritten_nor_removed(start_lab, tmp_path):
     (tmp_path / "lab0").mkdir()
     (tmp_path / "lab0" / "inventory.yml").write_text("mine")

@@ -87,7 +87,8 @@ def test_unlisted_manager_stops_apply_unless_this_run_disables_it(switch_site):
 def test_reset_and_live_links_need_consent_by_name(paper_site, start_switch):
     site, switch = paper_site, start_switch(split_ready=False, cabled=["1/1"], port_count=1)
     site.add_switch(switch, switch_split_ports=["1/1"])
-    site.fail("apply", r"wipes its configuration.*fabric_allow=switch_reset:sw1,link_down:sw1")
+    run = site.fail("apply", r"wipes its configuration.*fabric_allow=switch_reset:sw1,link_down:sw1")
+    assert "sw1 reboots." in run.plan.splitlines()[0]
     site.fail("apply", r"sw2 is not among the inventory's switches", fabric_allow="switch_reset:sw[1-2]")
     assert not switch.split_ready
     site.run("apply", fabric_allow="switch_reset:sw1,link_down:sw1")

@@ -41,6 +41,7 @@ def test_selectors(selectors, given, members):
         ("nde0001", "Did you mean node0001"),
         ("node0004:mlx5_9", "node0004 has mlx5_0, mlx5_1"),
         ("@pairs", "no group 'pairs'. Did you mean pair"),
+        ("node[0001:0003]:mlx5_0", r"Here it is node\[0001-0003\]:mlx5_0"),
         ("node[5-1]", "not a range"),
         ("node[1-99999999999]", "the limit"),
         ("node[1 - 99999999999]", "the limit"),

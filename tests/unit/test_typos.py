@@ -240,3 +240,22 @@ def test_a_modules_bare_key(tmp_path):
     )
     assert "play.yml, line 4) is read as decimal, and so is 0x0065" in run.words
     assert "=0x0065" in (tmp_path / "p.conf").read_text()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("fabric_digest", "fabric_plan_digest"),
+        ("fabric_lift", "fabric_lift_quarantine"),
+        ("fabric_quarantine_host", "fabric_quarantine"),
+    ],
+)
+def test_a_guessed_name_is_a_typo_only_on_the_command_line(typed, meant):
+    (finding,) = misspelt_variables({typed: 1, "fabric_site": 1}, [typed, "fabric_site"])
+    assert finding.message.endswith(f"Did you mean {meant}?")
+    assert misspelt_variables({typed: 1}) == []
+
+
+def test_the_hint_is_never_the_opposite_action():
+    with pytest.raises(FabricError, match="Did you mean fabric_lift_quarantine"):
+        refuse_near_misses({"fabric_unquarantine": "gpu01"})

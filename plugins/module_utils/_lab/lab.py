@@ -39,6 +39,7 @@ from .switch_hardware import Hardware
 _RECORD = "lab.json"
 _OWN_FILES = ("fabric.net", "console", "ibsim.log", "ibsim.pid", "inventory.yml", "ports.json", _RECORD)
 _RELAYS_FILES = ("relay.log", "relay.pid", relay.SETTINGS, relay.WRONG_KEYS, relay.SIMULATORS_CONSOLE)
+_REBUILT = "The lab's variables have changed, so it is built anew, without its partitions, quarantines and history."
 _MOST_LATENCY = 10_000
 _MOST_MANAGERS = 4  # ibsim takes ten clients, and modules and tools need some.
 
@@ -87,8 +88,10 @@ def manage_lab(params: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
             if not is_current:
                 remove_lab(folder)
             raise
+    has_other_settings = bool(record) and record["digest"] != digest
     return {
         "changed": bool(stopped) or not is_current,
+        "warnings": [_REBUILT] if has_other_settings else [],
         "inventory": str(folder / "inventory.yml"),
         "ports_file": str(folder / "ports.json"),
         "managers": {manager.name: manager.host_variables() for manager in managers},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from ...module_utils._model.findings import Finding
 
 _ROLES = Path(__file__).parents[3] / "roles"
 _NAMESPACE = re.compile(r"^ib_?(?=fabric)")  # As in ibfabric_rules.
+_OPPOSITES = {"fabric_unquarantine": "fabric_lift_quarantine"}  # The nearest name would do the reverse.
 
 
 @cache
@@ -23,9 +24,15 @@ def our_variables() -> frozenset[str]:
     return frozenset(name for path in _ROLES.glob("*/defaults/main.yml") for name in yaml_load(path.read_text()))
 
 
-def misspelt_variables(variables: Mapping[str, object]) -> list[Finding]:
-    """A finding for each name that is a slip away from one of ours, unless one of ours is made from it."""
-    suspects = {name: meant for name in _strangers(variables) if (meant := meant_by(name))}
+def misspelt_variables(variables: Mapping[str, object], extra_variables: Collection[str] = ()) -> list[Finding]:
+    """A finding for each name that is a slip away from one of ours, unless one of ours is made from it.
+
+    `extra_variables` are the names that were given with -e. Those are typed from memory, and may be further off.
+    """
+    suspects = {}
+    for name in _strangers(variables):
+        if meant := meant_by(name) or (name in extra_variables and _guessed_by(name)):
+            suspects[name] = meant
     used = _used_by_ours(variables) if suspects else set()
     return [
         Finding("misspelt-variable", _message(name, meant), subject=name)
@@ -57,8 +64,17 @@ def meant_by(name: str) -> str | None:
     return min(near)[1] if near else None
 
 
+def _guessed_by(name: str) -> str | None:
+    """The nearest fabric_* variable that has all the words of the name, or has only words of the name."""
+    words = set(name.split("_"))
+    if not name.startswith("fabric_"):
+        return None
+    related = [ours for ours in _by_role()["fabric"] if words <= set(ours.split("_")) or words >= set(ours.split("_"))]
+    return next(iter(get_close_matches(name, related, 1, 0)), None)
+
+
 def _message(name: str, meant: str) -> str:
-    return f"{name} is set, and has no effect. Did you mean {meant}?"
+    return f"{name} is set, and has no effect. Did you mean {_OPPOSITES.get(name, meant)}?"
 
 
 def _strangers(variables: Mapping[str, object]) -> list[str]:

@@ -16,6 +16,7 @@ INVALID_FIELD = 0x1C  # A reply's status.
 
 # Class, method, the slot that ibsim writes into a transaction id, the sender's part of it, attribute, modifier, M_Key.
 HEADER = struct.Struct(">33xBxB4xH2xIH2xIQ")
+_LOGICAL_STATE, _PHYSICAL_STATE, _DOWN, _POLLING = DATA + 32, DATA + 33, 1, 2
 _WORD = struct.Struct("=I")
 _TIMED_OUT = struct.pack(">I", errno.ETIMEDOUT)
 
@@ -27,6 +28,11 @@ def destination_lid(message: bytes) -> int:
 def is_returned(message: bytes) -> bool:
     """Whether ibsim has sent the message back, because it got nowhere."""
     return message[19] != 0
+
+
+def starts_training(request: bytes, reply: bytes) -> bool:
+    """Whether a Set of PortInfo tells a port to poll, and ibsim's reply shows that the port has a cable."""
+    return request[_PHYSICAL_STATE] >> 4 == _POLLING and not reply[STATUS + 1] and reply[_LOGICAL_STATE] & 0xF > _DOWN
 
 
 def timed_out(request: bytes) -> bytes:

@@ -22,8 +22,8 @@ def serve() -> None:
     gc.disable()  # Nothing that is made from here on has cycles.
     clients = Clients(loop, wiring, settings["socket"], settings["simulators_socket"])
     with open(WRONG_KEYS, "a", encoding="utf-8") as wrong_keys:
-        traffic = Traffic(loop, wiring, clients, settings["agent_latency"] / 1000, wrong_keys)
-        typed = os.open("console", os.O_RDWR)
-        loop.watch(typed, Console(wiring, traffic, typed, os.open(SIMULATORS_CONSOLE, os.O_WRONLY)).read)
+        typed, simulator = os.open("console", os.O_RDWR), os.open(SIMULATORS_CONSOLE, os.O_WRONLY)
+        traffic = Traffic(loop, wiring, clients, settings["agent_latency"] / 1000, wrong_keys, simulator)
+        loop.watch(typed, Console(wiring, traffic, typed, simulator).read)
         clients.listen(traffic.from_program, traffic.from_simulator)
         loop.run()

@@ -7,6 +7,7 @@ and the agent then judges it. The time that ibsim and the relay take does not co
 from __future__ import annotations
 
 import json
+import os
 from typing import TextIO
 
 from .agents import EndPort
@@ -30,6 +31,7 @@ from .packets import (
     TRAP_REPRESS,
     as_get,
     is_returned,
+    starts_training,
     timed_out,
     turned_around,
 )
@@ -64,8 +66,12 @@ class Request:
 
 
 class Traffic:
-    def __init__(self, loop: Loop, wiring: Wiring, clients: Clients, latency: float, wrong_keys: TextIO) -> None:
+    def __init__(
+        self, loop: Loop, wiring: Wiring, clients: Clients, latency: float, wrong_keys: TextIO, simulator: int
+    ) -> None:
+        """`simulator` is the descriptor of ibsim's console."""
         self._loop, self._wiring, self._clients, self._wrong_keys = loop, wiring, clients, wrong_keys
+        self._simulator = simulator
         self.latency = latency
         self.timeout: float | None = None  # In place of each program's own.
         self.falsehoods: list[Falsehood] = []
@@ -149,12 +155,19 @@ class Traffic:
             port.device.answer(port, attribute, request.modifier, request.key, written, reply)
             if attribute == PORT_INFO and request.modifier & 0xFF in (0, port.number) and not message[STATUS + 1]:
                 self._wiring.learn_lids(port, message)
+            if attribute == PORT_INFO and written and port.device.is_switch and starts_training(written, message):
+                self._train_link(port, request.modifier & 0xFF)
         if request.answered == request.sent:
             self._deliver(client, request, reply)
             return
         self._loop.at(request.answered, self._deliver, client, request, reply)
         if request.answered > self._deadline(client, request):
             self._lose(client, request)
+
+    def _train_link(self, switch: EndPort, number: int) -> None:
+        """ibsim would leave a port that was enabled in Polling for ever."""
+        name = f'"{switch.device.name}"[{number}]'
+        os.write(self._simulator, os.fsencode(f"Unlink {name}\nReLink {name}\n"))
 
     def _deliver(self, client: Client, request: Request, reply: bytes | bytearray) -> None:
         """A late answer is dropped, unless a later try waits under the same transaction id."""

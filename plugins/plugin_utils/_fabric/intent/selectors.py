@@ -220,6 +220,9 @@ class Selectors:
             return _Named(frozenset(self.keyword_ports.get(selector.upper(), ())), selector.upper())
         if selector.upper() == AGGREGATION_NODES:
             return _Named(frozenset(self.keyword_ports[AGGREGATION_NODES]))
+        if re.search(r"\[\d+:\d+\]", selector):
+            meant = re.sub(r"(?<=\d):(?=\d+\])", "-", selector)
+            raise FabricError(f"{selector!r} has a range as Ansible's inventory writes it. Here it is {meant}.")
         hosts, _colon, device = selector.partition(":")
         if re.fullmatch(r"\[.*[^\d\s,/-].*\]", hosts) and (hint := self.group_hint(hosts[1:-1].strip())):
             raise FabricError(f"{selector!r} is not a selector.{hint}")

@@ -17,7 +17,10 @@ def check_digest(plan: Plan) -> list[str]:
     given = inventory.variables.get("fabric_plan_digest")
     is_required, expected = inventory.is_on("fabric_require_digest"), (given or "").strip()
     if expected and expected != plan.digest:
-        raise FabricError(f"the plan is now {plan.digest}, not {expected}. Review the new plan. Nothing was written.")
+        raise FabricError(
+            f"the plan is now {plan.digest}, not {expected}. Review the new plan. Nothing was written. "
+            "If plan was run with -e, apply needs the same."
+        )
     if not expected and is_required and _needs_review(plan):
         raise FabricError(
             f"fabric_require_digest is set, and fabric_plan_digest is {'not' if given is None else 'empty'}. Nothing "

@@ -63,9 +63,9 @@ def ports(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
         yield Finding("missing-switch", f"{message}.", severity=severity, subject=name)
     if off := fold(sight.off - intent.selectors.keyword_ports[ALL_SWITCHES]):
         rest = (
-            "is off, and gets its keys when it returns"
+            "is off, and gets the planned table when it returns"
             if is_one(off)
-            else "are off, and get their keys when they return"
+            else "are off, and get the planned tables when they return"
         )
         yield Finding("port-off", f"{first_few(off)} {rest}.")
     if new := fold(intent.new_ports):

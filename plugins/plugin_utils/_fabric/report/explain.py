@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.members import FULL, LIMITED
 from ....module_utils._model.values import DEFAULT_PKEY, format_pkey
+from ..explain.view import PARTITION
 from ..intent.selectors import fold_hosts
 from .plan_json import Data
 from .wording import shortened
@@ -100,12 +101,7 @@ def _group(group: Data) -> Iterator[str]:
         return
     if group["keys"]:
         yield f"  Shared keys: {'; '.join(map(_shared_key, group['keys']))}."
-    if group["in_git"]:
-        yield f"  Git joins them in {first_few(map(_label, group['in_git']))}."
-    for name in group["isolated_by"]:
-        yield f"  This breaks the rule {name!r}." if group["can_talk"] else f"  The rule {name!r} keeps them apart."
-    if group["can_talk"] is False:
-        yield from (f"  The rule {name!r} wants them joined." for name in group["connected_by"])
+    yield from _by_git(group)
     if group["route"]:
         yield from _route(group["route"], group["pairs"])
     if group["ipoib_problem"]:
@@ -117,6 +113,17 @@ def _group(group: Data) -> Iterator[str]:
         yield "  Not on index 0, which programs use unless they are told otherwise."
         blocks = [[f"  {_settings_title(each)}", *_settings(each, "    ", False)] for each in group["settings"]]
         yield from _limited(blocks, "sets of settings")
+
+
+def _by_git(group: Data) -> Iterator[str]:
+    if group["in_git"]:
+        yield f"  Git joins them in {first_few(map(_label, group['in_git']))}."
+        if group["cause"] == PARTITION:
+            yield "  The ports differ from git. Run plan, and then apply."
+    for name in group["isolated_by"]:
+        yield f"  This breaks the rule {name!r}." if group["can_talk"] else f"  The rule {name!r} keeps them apart."
+    if group["can_talk"] is False:
+        yield from (f"  The rule {name!r} wants them joined." for name in group["connected_by"])
 
 
 def _shared_key(key: Data) -> str:
@@ -173,11 +180,12 @@ def _change(change: Data) -> list[str]:
     )
     lines = [f"The smallest change in git that joins them: list {' and '.join(parts)} in {where}."]
     if change["were_limited"]:
-        lines.append(f"  Also take {_names(change['were_limited'])} out of its limited members, as with a leading !.")
+        entries = ", ".join(f'"!{name}"' for name in change["were_limited"])
+        lines.append(f"  A port has one membership, so also remove it from the list limited, or add {entries} to that.")
     if change["have_other_index0"]:
         lines.append(
-            f"  Also turn its index0 into a list without {_names(change['have_other_index0'])}, "
-            "since another key is on index 0 there."
+            f"  Another key is on index 0 of {_names(change['have_other_index0'])}, "
+            "so also change index0 from true to a list of the partition's present members."
         )
     return [*lines, f"  {effect}"]
 

@@ -57,6 +57,8 @@ def _body(record: Data, is_filtered: bool) -> Iterator[str]:
         commit += ", with uncommitted changes"
     plan = f"Plan {record['digest']}" + (", approved by its digest" if record["digest_was_given"] else "")
     yield f"{commit}. {plan}. Consent: {first_few(record['consent']) or 'none'}."
+    if ports := record["quarantine"]["ports"]:  # Perhaps since an earlier run, so it is not among what this one did.
+        yield f"! In quarantine, by this plan: {shortened(ports, _WIDTH)}"
     items = list(_items(record, is_filtered))
     if items and (lead := _OUTCOMES[record["outcome"]][1]):
         yield lead
@@ -75,11 +77,7 @@ def _body(record: Data, is_filtered: bool) -> Iterator[str]:
 
 
 def _items(record: Data, is_filtered: bool) -> Iterator[Item]:
-    for name, tone, title in (
-        ("ports", "warning", "In quarantine"),
-        ("held", "loss", "Put on hold"),
-        ("lifted", "gain", "Lifted"),
-    ):
+    for name, tone, title in (("held", "loss", "Put on hold"), ("lifted", "gain", "Lifted")):
         if ports := record["quarantine"][name]:
             yield Item(tone, f"{title}: {shortened(ports, _WIDTH)}")
     for change in record["partitions"]:

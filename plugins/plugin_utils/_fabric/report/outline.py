@@ -49,6 +49,11 @@ def _main_headline(plan: Data) -> str:
         restart = "A standby stops and starts again."
     else:
         restart = "No restart."
+    if rebooting := [change["host"] for change in made if change["area"] == Area.RESET]:
+        verb = "reboots" if len(rebooting) == 1 else "reboot"
+        restart = (
+            f"{first_few(fold_hosts(rebooting))} {verb}. {restart.replace('No restart', 'OpenSM needs no restart')}"
+        )
     return f"{tables.capitalize()}. {restart}"
 
 
@@ -81,7 +86,10 @@ def outline(plan: Data, width: int) -> dict[str, list[Item]]:
     }
     if quarantine := plan["quarantine"]:
         left = shortened(quarantine["still_reach"], width) or "nobody"
-        sections["Quarantine"].append(Item("loss", f"{shortened(quarantine['ports'], width)} can still reach {left}"))
+        text = f"{shortened(quarantine['ports'], width)} can still reach {left}"
+        if any(hold["links_down"] for hold in plan["held"] or ()):
+            text += ", over any link that is not disabled"
+        sections["Quarantine"].append(Item("loss", text))
     if plan["consent_missing"]:
         sections["Consent"].append(Item("warning", f"apply needs -e fabric_allow={','.join(plan['consent_missing'])}"))
     return {title: items for title, items in sections.items() if items}

@@ -29,7 +29,7 @@ def typos_of(task: Task, fabric_variables: Mapping[str, object]) -> list[Finding
         if name.endswith(_WITH_KEYS) and not name.startswith("fabric_") and task.task_vars.get(name):
             with suppress(FabricError, AnsibleError):  # The role says what is wrong with it, if it is used.
                 values.update(plain(task.variables([name])))
-    return [*misspelt_variables(task.task_vars), *bare_keys(values, sources_of(task.task_vars))]
+    return [*misspelt_variables(task.task_vars, task.extra_variables), *bare_keys(values, sources_of(task.task_vars))]
 
 
 def warn_of_typos(task: Task, inventory: Inventory) -> None:
