@@ -87,6 +87,13 @@ def test_ports_that_differ_from_git(start_tenant_site):
     assert "as after a quarantine that is not held" in closed["summary"]
 
 
+def test_ipoib_is_not_taken_on_gits_word(start_lab, tmp_path):
+    site = Site(tmp_path / "site", start_lab(managers=2, partitions=TENANTS_FILE), **tenants())
+    site.variables["fabric_partitions"][1]["ipoib"] = True
+    answers = [explain(site, "node0002", "node0003", readers=[place])["groups"][0]["ipoib"] for place in (0, 1)]
+    assert answers == [False, None]
+
+
 def test_hung_host_is_neither_yes_nor_no(site):
     site.lab.hang(3)
     report = explain(site, "node0002", "node0003")
@@ -104,13 +111,13 @@ def test_mistake_in_git_does_not_stand_in_the_way(site):
 def test_held_quarantine_is_known_after_a_takeover_and_a_damaged_record_is_named(start_lab, tmp_path):
     lab = start_lab(managers=2, partitions=TENANTS_FILE, options=QUICK_TAKEOVER)
     site, (first, second) = Site(tmp_path / "site", lab, **tenants()), lab.managers
-    site.environment["GITLAB_USER_LOGIN"] = "night"
+    site.environment["GITLAB_USER_LOGIN"] = "night\x1b[31m"
     site.run("apply", fabric_hold_quarantine=True, fabric_also_quarantine="node0003")
     first.stop()
     wait_until(lambda: second.state == "master" and second.has_swept, 60)
     report = explain(site, "node0002", "node0003", readers=[1])
     assert (report["cause"], [port["differences"] for port in report["ports"]]) == ("quarantine", [[], []])
-    assert report["reason"].endswith("UTC, by night (GitLab CI)")
+    assert "UTC, by night?[31m (GitLab CI)" in report["summary"]
 
     (second.folder / ".ibfabric" / "quarantine-opensm.conf.json").write_text("{")
     report = explain(site, "node0002", "node0003", readers=[1])

@@ -84,6 +84,30 @@ def test_managers_that_missed_a_hold_or_a_lift(start_lab, tmp_path):
     assert host(3) in first.partitions.read_text()
 
 
+@pytest.mark.only_in_full
+def test_second_hold_outlasts_a_lift_that_its_manager_missed(start_lab, tmp_path):
+    lab = start_lab(managers=2, partitions=TENANTS_FILE, options=QUICK_TAKEOVER)
+    site, (first, second) = Site(tmp_path / "site", lab, **tenants()), lab.managers
+    site.run("apply", **NIGHT)
+    site.run("apply", unreachable=["lab-sm2"], fabric_lift_quarantine="node0003", fabric_allow="unreachable_manager")
+    first.stop()
+    wait_until(lambda: second.state == "master" and second.tables(3) == ["7fff"], 60)
+    site.run("apply", unreachable=["lab-sm1"], **NIGHT)
+    site.run("apply")
+    assert (held_on(first), held_on(second), second.tables(3)) == ([host(3)], [host(3)], ["7fff"])
+
+
+def test_quarantine_by_hand_neither_frees_gits_hosts_nor_hides_an_enabled_port(start_tenant_site):
+    site = start_tenant_site()
+    site.variables.update(fabric_quarantine=["node0005"], fabric_hold_quarantine=True)
+    site.lab.console("Unlink", 2)
+    allow = "link_down:node0002,mass_change"
+    run = site.run("apply", fabric_also_quarantine="node0002", fabric_allow=allow)
+    assert "node0002 has no link, so no switch port is disabled" in run.words
+    site.fail("apply", "node0005 would get keys again.*fabric_also_quarantine", fabric_quarantine="node0003")
+    assert site.lab.master.tables(5) == ["7fff"]
+
+
 def test_hold_is_no_drift_and_is_never_guessed(start_lab, tmp_path):
     lab = start_lab(partitions=TENANTS_FILE)
     site, master = Site(tmp_path / "site", lab, **tenants(), fabric_quarantine=["node0005"]), lab.master

@@ -116,6 +116,12 @@ def test_questions(asked, partitions):
     assert (part and [change["name"] for change in part["partitions"]]) == partitions
 
 
+@pytest.mark.parametrize(("asked", "hint"), [("node00003", "Did you mean node0003"), ("acme", '"@acme"')])
+def test_a_name_that_nothing_knows_gets_a_hint(asked, hint):
+    (doubt,) = Question(asked, topology_of(6), {"acme": ["node0002"]}).doubts()
+    assert hint in doubt
+
+
 def test_who_had_the_key():
     text = text_of(merge_histories({"sm1": history_of(SAMPLE)}), Question("0x10", topology_of(6), {}))
     assert ("blue (0x0010) then had node0002" in text, "green" in text) == (True, False)

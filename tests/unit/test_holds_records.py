@@ -114,6 +114,15 @@ def test_only_what_is_given_for_the_run_is_held(site):
     assert resolve(replace(intent.inventory, extra_variables=list(both))).holds.to_hold == {guid(2), guid(3)}
 
 
+@pytest.mark.parametrize(
+    ("in_git", "also", "held"),
+    [(["node[0002-0003]", "!node0003"], "node0003", [3]), (["node0002"], "node[0002-0003],!node0002", [3])],
+)
+def test_leaving_a_host_out_of_one_list_keeps_it_in_the_other(site, in_git, also, held):
+    intent = site(fabric_quarantine=in_git, fabric_also_quarantine=also, fabric_hold_quarantine=True)
+    assert (set(intent.request.quarantine), intent.holds.to_hold) == ({guid(2), guid(3)}, set(map(guid, held)))
+
+
 def test_lift_that_was_left_in_git_cannot_undo_a_new_hold(site):
     with pytest.raises(FabricError, match="node0003 is also to be quarantined and held"):
         site(fabric_hold_quarantine=True, fabric_also_quarantine="node0003", fabric_lift_quarantine="node0003")

@@ -51,7 +51,13 @@ CASES = {
             "hosts.yml": hosts(ib_switches=SWITCH).replace("14", "12"),
             "topology.yml": TOPOLOGY.replace(host(3), "0x0002c90300a00039").replace("node0007", "spare"),
             VARIABLES: variables(
-                fabric_opensm={"sweep_interval": "0x1e", "routing_engine": ["ftree", "minhop"], "sa_key": "0x5ec2e7bb"},
+                fabric_opensm={
+                    "sweep_interval": "0x1e",
+                    "routing_engine": ["ftree", "minhop"],
+                    "sa_key": "0x5ec2e7bb",
+                    "M_Key": "0x5ec2e7cc",
+                    "m_ky": "0x5ec2e7dd",
+                },
                 fabric_rules=[],
                 fabric_quarantine=["node0005"],
             ),

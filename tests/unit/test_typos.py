@@ -259,3 +259,9 @@ def test_a_guessed_name_is_a_typo_only_on_the_command_line(typed, meant):
 def test_the_hint_is_never_the_opposite_action():
     with pytest.raises(FabricError, match="Did you mean fabric_lift_quarantine"):
         refuse_near_misses({"fabric_unquarantine": "gpu01"})
+
+
+def test_a_sites_own_variables_may_have_the_names_of_other_playbooks(tmp_path):
+    own = {name: {"dc": "west"} for name in ("fabric_inventory", "fabric_base", "fabric_from", "fabric_to")}
+    run = Site(tmp_path / "site", topology=topology_of(6), **tenants(), **own).run("validate")
+    assert "apart: holds" in run.output

@@ -168,3 +168,8 @@ def truth_of(value: object) -> bool | None:
 def readable_time(time: str) -> str:
     """A time of a record, which is in ISO 8601 and UTC, to the second."""
     return f"{time[:19].replace('T', ' ')} UTC"
+
+
+def printable(text: str) -> str:
+    """Text from the fabric or from a user, without what a terminal would obey."""
+    return "".join(char if char.isprintable() else "?" for char in text)

@@ -162,7 +162,7 @@ def _group(view: View, git: Git, traits: Traits, pairs: Sequence[Pair]) -> Data:
         "settings": [],
     }
     if can_talk:
-        works = [ipoib_works(view, git, *each) for each in zip(traits.usable, traits.ipoib_problems)]
+        works = [ipoib_works(view, *each) for each in zip(traits.usable, traits.ipoib_problems)]
         group.update(index0=traits.on_index0, ipoib=any(works) or (None if None in works else False))
         group["ipoib_problem"] = traits.ipoib_problems[0]
         if not traits.on_index0:

@@ -81,7 +81,7 @@ def describe_settings(view: View, git: Git, ports: Iterable[int], only: int | No
             "ports": view.question.selectors.fold(members),
             "name": git.name(pkey),
             **settings_for(pkey, own),
-            "ipoib": ipoib_works(view, git, pkey, problem),
+            "ipoib": ipoib_works(view, pkey, problem),
             "ipoib_problem": problem,
         }
         for (pkey, own, problem), members in alike.items()
@@ -93,11 +93,11 @@ def _member(view: View, port: int, slot: int) -> MemberPort:
     return MemberPort(name.device if name else format_guid(port), view.sockets[port].number, slot)
 
 
-def ipoib_works(view: View, git: Git, pkey: int, problem: str | None) -> bool | None:
-    """None where nobody tells of the partition's broadcast group."""
+def ipoib_works(view: View, pkey: int, problem: str | None) -> bool | None:
+    """None where the master does not tell of the partition's broadcast group. Git may not have been applied."""
     if problem:
         return False
-    return True if view.reading.broadcasts.get(pkey) or git.broadcast(pkey) else None
+    return True if view.reading.broadcasts.get(pkey) else None
 
 
 def ipoib_problem(view: View, git: Git, port: int, pkey: int) -> str | None:

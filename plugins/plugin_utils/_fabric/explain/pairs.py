@@ -74,7 +74,7 @@ def _key_obstacle(view: View, a: int, b: int) -> Obstacle | None:
         return Obstacle(None, f"the P_Key table of {places[0]} could not be read") if places else None
     for port, read in ports.items():
         if port in question.quarantine and shows_quarantine(read):
-            return Obstacle(QUARANTINE, f"{question.host_of(port)} is in quarantine: {question.quarantine[port]}")
+            return Obstacle(QUARANTINE, f"{question.name_of(port)} is in quarantine: {question.quarantine[port]}")
     for pkey in joining_partitions(ports[a].slots or (), ports[b].slots or ()):
         place = view.end_name(view.cables[b if ports[a].lets_through(pkey) else a][0].b)
         return Obstacle(PARTITION, f"both have {format_pkey(pkey)}, but {place} drops that key")

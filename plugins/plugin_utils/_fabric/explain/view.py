@@ -114,7 +114,7 @@ class View:
             return None, f"has an active link on {place}, and does not answer"
         if visible and all(end in links.disabled for end in visible):
             why = self.question.quarantine.get(port)
-            note = f", and the host is in quarantine: {why}" if why else ""
+            note = f", and it is in quarantine: {why}" if why else ""
             return LINK, f"has no link: {self.end_name(visible[0])} is disabled{note}"
         if suspects := self._blind_strangers if visible else self._blind_strangers | self._blind_switches:
             return None, f"was not found, and may be behind {self.end_name(min(suspects))}, where nothing answers"

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 from ....module_utils._model.errors import count_of, first_few
 from ....module_utils._model.topology import Socket
+from ....module_utils._model.values import printable
 from ..intent.selectors import fold_hosts
 from .errors import ErrorLimits, link_errors
 from .layout import Layout
 from .missing import CUT_OFF, missing_links
 from .moved import moved_cables, tangles
 from .next_steps import Accepting, drain_entries
-from .problems import KINDS, UNREAD_COUNTERS, Problem, printable, problem_name
+from .problems import KINDS, UNREAD_COUNTERS, Problem, problem_name
 from .rails import strays_of, wrong_rails
 from .replaced import take_replacements
 from .speeds import degraded_links

@@ -13,8 +13,8 @@ from ....module_utils._model.cabling.panels import Panels
 from ....module_utils._model.cabling.placing import place_cables, port_names
 from ....module_utils._model.cabling.plan import NO_DEVICE, PlacedEnd, PlannedCable
 from ....module_utils._model.topology import Link, Node, Socket, Topology
-from ....module_utils._model.values import format_guid
-from .problems import Cable, End, printable
+from ....module_utils._model.values import format_guid, printable
+from .problems import Cable, End
 
 
 class Absent(NamedTuple):

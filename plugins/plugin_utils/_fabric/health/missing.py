@@ -8,10 +8,11 @@ from functools import cached_property
 
 from ....module_utils._model.errors import count_of, first_few
 from ....module_utils._model.topology import Socket
+from ....module_utils._model.values import printable
 from ..intent.selectors import fold_hosts
 from .layout import Absent, Layout, Place
 from .next_steps import Accepting
-from .problems import MISSING_LINK, Problem, printable, problem_name
+from .problems import MISSING_LINK, Problem, problem_name
 
 CUT_OFF = "cut-off"
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.topology import Socket
+from ....module_utils._model.values import printable
 from .layout import Absent, Layout, Place
 from .next_steps import Accepting
-from .problems import MISCABLED, WRONG_RAIL, Cable, Problem, printable, problem_name
+from .problems import MISCABLED, WRONG_RAIL, Cable, Problem, problem_name
 
 _MOST_IN_NAME, _MOST_IN_WORDS = 3, 6
 

@@ -11,9 +11,8 @@ from operator import attrgetter
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.route_targets import Switches
 from ....module_utils._model.topology import Socket
-from ....module_utils._model.values import format_guid
+from ....module_utils._model.values import format_guid, printable
 from .layout import Layout, Place
-from .problems import printable
 
 
 @dataclass(frozen=True)

@@ -76,8 +76,3 @@ class Problem:
 
 def problem_name(kind: str, subject: str) -> str:
     return f"{kind}:{'-'.join(subject.split())}"
-
-
-def printable(text: str) -> str:
-    """Text from the fabric or a plan, without what a terminal would obey."""
-    return "".join(char if char.isprintable() else "?" for char in text)

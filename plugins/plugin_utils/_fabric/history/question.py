@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
-from ....module_utils._model.errors import FabricError
+from ....module_utils._model.errors import FabricError, did_you_mean
 from ....module_utils._model.host_names import is_same_host
 from ....module_utils._model.topology import Topology
 from ....module_utils._model.values import LOOKS_LIKE_GUID, as_list, format_guid, format_pkey, parse_pkey
@@ -15,6 +15,7 @@ from ..intent.selectors import Selectors, expand_range, selectors_in
 from .record import Record
 
 _LOOKS_LIKE_KEY = re.compile(r"0x[0-9a-f]{1,4}|[0-9]{1,5}", re.IGNORECASE)
+_MOST_DOUBTS = 3
 _Names = dict[str, list[tuple[str, str]]]  # Hosts, each with a device or none, by their names without a domain.
 
 
@@ -29,6 +30,16 @@ class Question:
         ports = selectors.ports([word for word in words if not _is_key(word) and _may_be_selector(word)])
         self._guids = set(map(format_guid, ports))
         self._names = [*selectors.missing_hosts, *selectors.fold(ports, keywords=())]
+        self._selectors = selectors
+
+    def doubts(self) -> list[str]:
+        """Warnings on the names that the topology lacks, for a question that no record answers."""
+        selectors = self._selectors
+        return [
+            f"fabric_from: {name} is in no record, and is no host of the topology."
+            + (selectors.group_hint(name) or did_you_mean(name, selectors.hosts))
+            for name in sorted(selectors.missing_hosts)[:_MOST_DOUBTS]
+        ]
 
     def __str__(self) -> str:
         return ", ".join(self._words)

@@ -15,6 +15,7 @@ from ..._provenance import Commit
 from ..intent.selectors import fold_hosts
 from ..plan.access import partition_changes, talking_ports
 from ..plan.building import Plan
+from ..plan.holds import ports_held_anew
 
 Record = dict[str, Any]
 _LONGEST_TEXT, _LONGEST_NAME = 2000, 200
@@ -44,7 +45,7 @@ def record_of(plan: Plan, commit: Commit, outcome: str) -> Record:
         "partitions": _partitions(plan),
         "quarantine": {
             "ports": fold(intent.request.quarantine),
-            "held": fold(holds.to_hold - holds.record.ports),
+            "held": fold(ports_held_anew(plan.intent, state)),
             "lifted": fold(holds.to_lift),
         },
         "changes": [{"hosts": fold_hosts(each), "summary": summary} for summary, each in hosts.items()],

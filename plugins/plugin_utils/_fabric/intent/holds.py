@@ -10,6 +10,7 @@ from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._model.topology import PortName, Topology
 from ....module_utils._model.values import as_list
 from .inventory import Inventory
+from .quarantine import ports_in_lists
 from .selectors import Selectors, fold_hosts, selectors_in
 
 HOLD_VARIABLE, LIFT_VARIABLE = "fabric_hold_quarantine", "fabric_lift_quarantine"
@@ -70,13 +71,13 @@ def _named_for_this_run(inventory: Inventory, topology: Topology) -> set[int]:
     """The ports to hold. What git's own list names is not held: it ends when git drops it."""
     if not inventory.is_on(HOLD_VARIABLE):
         return set()
-    listed = _selectors(inventory, "fabric_also_quarantine")
+    variables = ["fabric_also_quarantine"]
     if "fabric_quarantine" in inventory.extra_variables:
-        listed += _selectors(inventory, "fabric_quarantine")
-    if listed and (why := cannot_hold(inventory)):
+        variables.append("fabric_quarantine")
+    ports = ports_in_lists(inventory, topology, variables)
+    if ports and (why := cannot_hold(inventory)):
         raise FabricError(f"{HOLD_VARIABLE}: {why}")
-    named = [each for each in listed if not str(each).startswith("!")]
-    return Selectors(topology, inventory.groups).ports(named) if named else set()
+    return ports
 
 
 def _selectors(inventory: Inventory, variable: str) -> list[object]:

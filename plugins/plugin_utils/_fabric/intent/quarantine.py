@@ -17,12 +17,11 @@ from .selectors import Selectors
 
 def quarantined_ports(inventory: Inventory, topology: Topology) -> set[int]:
     """The ports. No unknown name is tolerated: a quarantine that misses must not look like one that worked."""
-    variables = inventory.variables
-    listed = [*as_list(variables.get("fabric_quarantine")), *as_list(variables.get("fabric_also_quarantine"))]
-    if not listed:
+    ports = ports_in_lists(inventory, topology, ["fabric_quarantine", "fabric_also_quarantine"])
+    if not ports:
         return set()
     strict = Selectors(topology, inventory.groups)
-    ports, known = strict.ports(listed), strict.keyword_ports[ALL]
+    known = strict.keyword_ports[ALL]
     if others := ports & (known - strict.keyword_ports[ALL_CAS]):
         raise FabricError(f"{strict.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
     if nodes := (ports - known) & topology.nodes.keys():
@@ -30,6 +29,15 @@ def quarantined_ports(inventory: Inventory, topology: Topology) -> set[int]:
         raise FabricError(
             f"{format_guid(min(nodes))} is a node GUID, which would cut nothing off. Name its port: {meant}."
         )
+    return ports
+
+
+def ports_in_lists(inventory: Inventory, topology: Topology, variables: Sequence[str]) -> set[int]:
+    """The ports that any of these variables names. A ! leaves ports out of its own list alone."""
+    ports: set[int] = set()
+    for name in variables:
+        if listed := as_list(inventory.variables.get(name)):
+            ports |= Selectors(topology, inventory.groups).ports(listed)
     return ports
 
 

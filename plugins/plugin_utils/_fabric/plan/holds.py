@@ -8,7 +8,7 @@ from typing import Any
 from ....module_utils._contract.change import Area, Change, Drift, Stage, digest, items_in
 from ....module_utils._contract.holds import Hold, Holds, ManagerHolds, merged
 from ....module_utils._model.errors import FabricError, first_few
-from ....module_utils._model.values import format_guid, parse_guid
+from ....module_utils._model.values import DEFAULT_PKEY, format_guid, parse_guid
 from ..intent.holds import HOLD_VARIABLE, LIFT_VARIABLE, cannot_hold, names_at_hold
 from ..intent.resolving import FabricIntent
 from ..intent.selectors import fold_hosts
@@ -25,6 +25,7 @@ def add_holds(intent: FabricIntent, state: FabricState) -> None:
             raise FabricError(f"{name} may hold a quarantine, and its record cannot be read: {record.problem}")
     asked, held = intent.holds, _with_new_holds(intent, state)
     master.warnings += _warnings(intent, held)
+    _object_to_replaced_list(intent, state)
     if asked.to_hold and not records and all(host.is_complete for host in state.plans.values()):
         master.refusals.append(f"{HOLD_VARIABLE}: no manager that keeps the record could be read.")
 
@@ -74,16 +75,45 @@ def unread_records(intent: FabricIntent, state: FabricState) -> list[str]:
     return [name for name in inventory.record_keepers if not state.is_live or name in state.unreachable]
 
 
+def ports_held_anew(intent: FabricIntent, state: FabricState) -> frozenset[int]:
+    """The ports that get a new hold. An old one will not do while a manager is unread, which may have lifted it."""
+    if set(intent.inventory.record_keepers).intersection(state.unreachable):
+        return intent.holds.to_hold
+    return intent.holds.to_hold - _on_record(intent, state).ports
+
+
+def _on_record(intent: FabricIntent, state: FabricState) -> Holds:
+    return merged([intent.holds.record, *(each.known for each in _records(state).values())])
+
+
 def _records(state: FabricState) -> Mapping[str, ManagerHolds]:
     return {name: host.holds for name, host in state.plans.items() if host.holds}
 
 
 def _with_new_holds(intent: FabricIntent, state: FabricState) -> Holds:
-    record = merged([intent.holds.record, *(each.known for each in _records(state).values())])
     inventory, names = intent.inventory, intent.topology.names
-    new = intent.holds.to_hold - record.ports
+    new = ports_held_anew(intent, state)
     holds = tuple(Hold(port, inventory.started, inventory.operator, str(names.get(port, ""))) for port in new)
-    return merged([record, Holds(holds)])
+    return merged([_on_record(intent, state), Holds(holds)])
+
+
+def _object_to_replaced_list(intent: FabricIntent, state: FabricState) -> None:
+    """Objects where a port that looks quarantined gets keys in a run that was given its own fabric_quarantine."""
+    if "fabric_quarantine" not in intent.inventory.extra_variables or not intent.request.quarantine:
+        return
+    before, after = state.master.tables(intent.topology, after=False), state.master.tables(intent.topology)
+    cut_off = {port for port, table in before.items() if table.keys == {DEFAULT_PKEY}} - intent.holds.to_lift
+    if not (released := [port for port in cut_off if after[port].keys != {DEFAULT_PKEY}]):
+        return
+    message = (
+        f"fabric_quarantine was given with -e, which replaces git's list, and {intent.selectors.name(released)} "
+        "would get keys again. To add to the list, use fabric_also_quarantine."
+    )
+    master = state.plans[state.master.name]
+    if intent.holds.to_hold:
+        master.refusals.append(message)
+    else:  # A site that holds nothing may keep its whole list in extra variables.
+        master.warnings.append(message)
 
 
 def _is_new(intent: FabricIntent, hold: Hold) -> bool:

@@ -31,6 +31,11 @@ def add_quarantined_links(intent: FabricIntent, state: FabricState) -> None:
     sight = sight_of(intent.topology, read)
     if intent.request.action != "verify":  # Its verdict says so.
         host.warnings += [f"{LINK_DOWN}: {why}" for _ports, why in links_left_up(intent, sight)]
+    if (off := intent.links_down & sight.off - sight.disabled) and not sight.strangers:
+        host.warnings.append(
+            f"{LINK_DOWN}: {intent.selectors.name(off)} has no link, so no switch port is disabled for it. It will "
+            f"return in quarantine, with a link. Give {LINK_DOWN} again then."
+        )
     ports = sorted(intent.links_down & {*read.tables, *sight.silent})
     if not ports:
         return

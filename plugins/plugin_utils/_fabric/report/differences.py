@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ....module_utils._formats.c_numbers import whole_number
 from ....module_utils._model.option_facts import is_reloaded, is_secret
 from ....module_utils._model.selection import Changes
+from ..._typos.option_names import KNOWN_OPTIONS
 from ..intent.resolving import FabricIntent
 from ..intent.rules import FabricRule
 from ..intent.selectors import fold_hosts
@@ -119,7 +120,7 @@ def _options(before: Side, after: Side, manager: str) -> Iterator[Item]:
             yield Item("warning", f"{name} leaves git, and keeps its value on the manager")
         elif name not in new:
             yield Item("change", f"{name} returns from {old[name]} to its default{restart}")
-        elif is_secret(name):
+        elif _may_be_key(name):
             yield Item("change", f"{name} gets a new value, which is not shown")
         elif name in old:
             yield Item("change", f"{name} changes from {old[name]} to {new[name]}{restart}")
@@ -127,9 +128,14 @@ def _options(before: Side, after: Side, manager: str) -> Iterator[Item]:
             yield Item("change", f"{name} becomes {new[name]}{restart}")
 
 
+def _may_be_key(name: str) -> bool:
+    """An option that no build has may be a key's name, misspelt."""
+    return is_secret(name) or name not in KNOWN_OPTIONS
+
+
 def _returns_to_default(name: str, value: str) -> bool:
     """Whether fabric_opensm_exclusive takes the option back. Keys stay, and so do paths, the port and the priority."""
-    return not is_secret(name) and not (re.fullmatch(_MANAGERS_OWN, name) and value not in ("TRUE", "FALSE"))
+    return not _may_be_key(name) and not (re.fullmatch(_MANAGERS_OWN, name) and value not in ("TRUE", "FALSE"))
 
 
 def _options_of(side: Side, manager: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ....module_utils._model.errors import first_few
 from ....module_utils._model.members import FULL, LIMITED
-from ....module_utils._model.values import DEFAULT_PKEY, format_pkey
+from ....module_utils._model.values import DEFAULT_PKEY, format_pkey, printable
 from ..explain.view import PARTITION
 from ..intent.selectors import fold_hosts
 from .plan_json import Data
@@ -32,7 +32,7 @@ def explain_text(report: Data) -> str:
         is_useful = any(key["pkey"] == default and key["membership"] == FULL for key in keys)
         useful = [each for each in report["settings"] if is_useful or each["pkey"] != default]
         lines += _limited([[_settings_title(each), *_settings(each, "  ")] for each in useful], "sets of settings")
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 def _headline(report: Data) -> str:
@@ -108,7 +108,7 @@ def _group(group: Data) -> Iterator[str]:
         where = "" if group["ipoib"] is False else " on their first key"
         yield f"  IPoIB will not work{where}: {group['ipoib_problem']}."
     elif group["can_talk"] and group["ipoib"] is None:
-        yield "  Whether IPoIB works is not known: the master hides the group, and git lacks the partition."
+        yield "  Whether IPoIB works is not known: the master's host was not read, and its SA hides the group."
     if group["index0"] is False:
         yield "  Not on index 0, which programs use unless they are told otherwise."
         blocks = [[f"  {_settings_title(each)}", *_settings(each, "    ", False)] for each in group["settings"]]

@@ -7,7 +7,7 @@ from typing import Any
 
 from ....module_utils._contract.history import FAILED, REFUSED, UNFINISHED, VERIFIED, WENT_BACK
 from ....module_utils._model.errors import count_of, first_few
-from ....module_utils._model.values import readable_time
+from ....module_utils._model.values import printable, readable_time
 from .outline import MARKS
 from .wording import Item, partition_sentences, shortened
 
@@ -40,7 +40,7 @@ def history_text(history: Data) -> str:
         lines += ["", f"history.json has {len(records) - RECORDS_SHOWN:,} older ones."]
     for name, until in history["dropped_until"].items():
         lines.append(f"! To make room, {name} has dropped its records up to {until[:4]}-{until[4:6]}-{until[6:8]}.")
-    return "\n".join("".join(char if char.isprintable() else "?" for char in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
 def _takeover(master: str, previous: str) -> str:

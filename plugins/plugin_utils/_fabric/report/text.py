@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ....module_utils._model.values import printable
 from .outline import MARKS, headline, outline
 from .plan_json import Data
 from .wording import Item
@@ -24,6 +25,6 @@ def name_of(plan: Data) -> str:
 
 def marked_lines(items: Sequence[Item], limit: int) -> Iterator[str]:
     for item in items[:limit]:
-        yield f"{MARKS[item.tone]} " + "".join(char if char.isprintable() else "?" for char in item.text)
+        yield f"{MARKS[item.tone]} {printable(item.text)}"
     if len(items) > limit:
         yield f"  and {len(items) - limit} more, in plan.html and plan.json"

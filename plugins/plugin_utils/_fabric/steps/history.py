@@ -23,6 +23,8 @@ def history(run: Run) -> Result:
     unread = {name: failures[name] for name in keepers if name in failures}
     merged = merge_histories(histories)
     records = list(filter(None, map(question.part_of, merged.records))) if question else merged.records
+    if question and not records:
+        run.task.warn(question.doubts())
     report = {
         "from": str(question) if question else None,
         "managers": list(histories),

@@ -37,6 +37,13 @@ _INTENT = (
     "fabric_qos",
     "fabric_route_around",
 )
+# By variable, the playbooks that read it from the inventory. Elsewhere a site may use such a plain name for itself.
+_READ_ONLY_BY = {
+    "fabric_from": ("explain", "history"),
+    "fabric_to": ("explain",),
+    "fabric_base": (),
+    "fabric_inventory": (),
+}
 
 
 def collect(run: Run) -> Result:
@@ -87,8 +94,10 @@ def checked_inventory(run: Run, action: str) -> Inventory:
     }
 
     variables = _shared_variables({name: collected[name][1] for name in managers})
+    unused = [name for name, readers in _READ_ONLY_BY.items() if action not in readers]
     if action in ("adopt", "discover"):
-        variables = {name: value for name, value in variables.items() if name not in _INTENT}
+        unused += _INTENT
+    variables = {name: value for name, value in variables.items() if name not in unused}
     hosts = {name: host for name, (host, _variables) in collected.items()}
     group = named["managers"] if members["managers"] else named["ufm"]
     left_out = [name for name in members["switches"] if name not in hosts]
