@@ -8,9 +8,9 @@ POLICY = "qos-levels\n  qos-level\n    name: default\n    sl: fast\n  end-qos-le
 
 
 def test_the_plan_names_the_lines(start_lab, tmp_path):
-    policy = tmp_path / "qos-policy.conf"
+    lab = start_lab(hosts=6, partitions=PARTITIONS, options={"qos": True})
+    policy = lab.master.folder / "qos-policy.conf"
     policy.write_text(POLICY)
-    lab = start_lab(hosts=6, partitions=PARTITIONS, options={"qos": True, "qos_policy_file": str(policy)})
     assert lab.master.tables(2) == ["ffff"]
     variables = {**tenants(), "fabric_managed_pkeys": "all", "fabric_qos": {"levels": [{"name": "default", "sl": 1}]}}
     site = Site(tmp_path / "site", lab, opensm_root_guid=[], **variables)

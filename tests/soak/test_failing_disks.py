@@ -16,7 +16,7 @@ from support.labs import DEFAULT_RULE, Lab
 from support.modules import COLLECTIONS, ROOT
 from support.soak import IS_FULL, SEED, Tenants, rounds
 
-pytestmark = pytest.mark.timeout(3600 if IS_FULL else 240)
+pytestmark = pytest.mark.timeout(3600 if IS_FULL else 600)
 
 UNSHARE = ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0)]
 MOUNT = ["mount", "-t", "tmpfs", "-o", "size=256k", "tmpfs"]

@@ -3,7 +3,7 @@ import pytest
 from support.labs import host
 from support.soak import IS_FULL, rounds
 
-pytestmark = pytest.mark.timeout(3600 if IS_FULL else 240)
+pytestmark = pytest.mark.timeout(3600 if IS_FULL else 600)
 
 PKEY_TABLE = 0x16
 

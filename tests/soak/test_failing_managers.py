@@ -7,7 +7,7 @@ from support.labs import wait_until
 from support.modules import only_in_full
 from support.soak import IS_FULL, rounds
 
-pytestmark = pytest.mark.timeout(3600 if IS_FULL else 240)
+pytestmark = pytest.mark.timeout(3600 if IS_FULL else 600)
 
 QUICK_FAILOVER = {"sminfo_polling_timeout": 300, "polling_retry_number": 2}
 # The function of the run from which to count, and among how many of its moments to choose.

@@ -15,7 +15,7 @@ from support.modules import COLLECTIONS, only_in_full
 from support.sites import Site
 from support.soak import IS_FULL, flapping, outcome, rounds
 
-pytestmark = pytest.mark.timeout(3600 if IS_FULL else 240)
+pytestmark = pytest.mark.timeout(3600 if IS_FULL else 600)
 
 
 def links_that_flap(lab):

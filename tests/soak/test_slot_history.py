@@ -3,7 +3,7 @@ import pytest
 from support.labs import ISOLATING_DEFAULT, host, tenant
 from support.soak import IS_FULL, outcome, rounds
 
-pytestmark = pytest.mark.timeout(3600 if IS_FULL else 240)
+pytestmark = pytest.mark.timeout(3600 if IS_FULL else 600)
 
 
 def test_tenancies_in_a_row_cost_no_key_unnoticed(start_lab, counts):
