@@ -144,12 +144,9 @@ class BenchUnderSystemd(Bench):
 
 @contextmanager
 def bench_on(folder, topology, under_systemd=False):
-    tenancy = Tenancy(topology, 8)
+    tenancy = Tenancy(topology, 8, managers=2 if under_systemd else 1)
     dump = Site(folder / "dump", topology=topology).topology_file
-    ports = [tenancy.manager_port]
-    if under_systemd:
-        ports.append(tenancy.ports[tenancy.tenants[-1][-1]][0])
-    described = {"topology": str(dump), "managers": ports, "options": _OPTIONS, "timeout": 1800}
+    described = {"topology": str(dump), "managers": tenancy.manager_ports, "options": _OPTIONS, "timeout": 1800}
     lab = Lab(folder / "lab", **described, start_managers=not under_systemd)
     try:
         site = Site(folder / "site", lab, topology)

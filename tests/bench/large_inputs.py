@@ -39,7 +39,7 @@ def compare_validate(folder, options):
         topology = _fabric_of(ports)
         tenancy = Tenancy(topology, partitions)
         site = Site(folder / str(ports), topology=topology, **tenancy.variables())
-        site.host_variables["sm"]["opensm_port_guid"] = tenancy.manager_port
+        site.host_variables["sm"]["opensm_port_guid"] = tenancy.manager_ports[0]
         inventory = site.write_inventory()
         return lambda: cost_of_playbook("-i", inventory, "ibfabric.core.validate")
 

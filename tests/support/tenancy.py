@@ -5,18 +5,20 @@ from support.sites import DEFAULT, partition
 
 
 class Tenancy:
-    """The first host is left to the subnet manager."""
+    """The first hosts are left to the subnet managers."""
 
-    def __init__(self, topology, tenants):
+    def __init__(self, topology, tenants, managers=1):
         self.ports = {}
         for guid, name in sorted(topology.names.items()):
             self.ports.setdefault(name.host, []).append(f"{guid:#018x}")
-        manager, *hosts = sorted(self.ports)
-        self.manager_port = self.ports[manager][0]
+        hosts = sorted(self.ports)[managers:]
+        self.manager_ports = [self.ports[host][0] for host in sorted(self.ports)[:managers]]
         self.tenants = [hosts[len(hosts) * n // tenants : len(hosts) * (n + 1) // tenants] for n in range(tenants)]
 
     def move_one_host(self):
-        self.tenants[1].append(self.tenants[0].pop())
+        """Between the first two tenants, of which neither runs out of hosts."""
+        smaller, larger = sorted(self.tenants[:2], key=len)
+        smaller.append(larger.pop())
 
     def variables(self):
         ranges = [",".join(fold_hosts(hosts)) for hosts in self.tenants]
