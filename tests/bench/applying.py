@@ -103,7 +103,7 @@ class Bench:
         command = [self.manager.folder / "python", "-m", "bench.reading_tables"]
         environment = {**os.environ, "PYTHONPATH": f"{COLLECTIONS}:{ROOT / 'tests'}"}
         lids = json.dumps(self.manager.lids())
-        run = subprocess.run(command, env=environment, input=lids, capture_output=True, text=True, check=True)
+        run = subprocess.run(command, env=environment, input=lids, stdout=subprocess.PIPE, text=True, check=True)
         return json.loads(run.stdout)
 
     def _packets_sent(self):
