@@ -130,7 +130,7 @@ def test_host_that_leaves_the_topology_and_its_link(start_lab, tmp_path):
     site.run("apply", fabric_allow="link_down:node0003")
     site.run("discover", fabric_discover_prune=True)
     assert "node0003" not in site.topology_file.read_text()
-    site.variables.update(tenants(blue=f"node0002,{host(3)}"))
+    site.variables.update(tenants(blue=f"node0002,{host(3)}"), fabric_rules=[])
     assert f"{host(3)} is held since" in site.run("apply").plan
     assert host(3) not in master.partitions.read_text()
     site.run("apply", fabric_lift_quarantine="node0003")

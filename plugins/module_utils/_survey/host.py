@@ -13,7 +13,7 @@ from .._live.mad import Access
 from .._live.own_protection import is_known_to_be_protected
 from .._model.errors import FabricError, located
 from .._model.values import as_list, parse_guid
-from .._opensm.daemon.access import access_of_observer, given_key, require_own_key
+from .._opensm.daemon.access import NO_KEYS, access_of_observer, given_key, require_own_key
 from .._opensm.daemon.installation import Installation
 from .._opensm.daemon.instance import Instance, find_instance
 from .._opensm.daemon.port_choice import choose_port
@@ -21,7 +21,6 @@ from .._opensm.daemon.port_keys import keys_last_loaded
 from .._opensm.daemon.service import detect_packaging, packaged_config_file
 from .._system.parameters import Parameters, optional_guid, optional_path
 
-NO_KEYS = "no_keys"
 _SA_SECONDS = 5
 
 

@@ -13,7 +13,8 @@ from .._info.fabric import Fabric
 from .._model.comparison import FAILED, SKIPPED, UNSTEADY, Comparison, Readings, compare
 from .._model.errors import FabricError
 from .._model.values import format_guid
-from .host import NO_KEYS, Host
+from .._opensm.daemon.access import NO_KEYS
+from .host import Host
 from .side_by_side import NoWayError, SideBySide
 from .versions import versions_on
 

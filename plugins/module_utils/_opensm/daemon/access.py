@@ -16,6 +16,8 @@ from .port_choice import bound_port
 from .port_keys import PortKeys
 from .running_state import RunningState
 
+NO_KEYS = "no_keys"  # The cause of a refusal to send a key that may be wrong.
+
 
 def current_option(name: str, running: RunningState | None, configured: Mapping[str, str]) -> str | None:
     """The daemon's value, since its command line counts and a file that it never read does not; or else the file's."""
@@ -48,7 +50,7 @@ def access_without_keys(port: LocalPort) -> Access:
 
     def refuse() -> Keys:
         message = "a change of keys is unfinished here, so this host cannot tell the ports' M_Keys. Run apply."
-        raise FabricError(message, cause="no_keys")
+        raise FabricError(message, cause=NO_KEYS)
 
     return Access(port, refuse)
 
@@ -58,7 +60,7 @@ def require_own_key(access: Access) -> Access:
         raise FabricError(
             f"this host has no M_Keys. Under {PER_PORT} only OpenSM's {KEYS_FILE} has them, and this host's lacks "
             f"{format_guid(access.port.guid)}. Read the fabric from the master.",
-            cause="no_keys",
+            cause=NO_KEYS,
         )
     return access
 

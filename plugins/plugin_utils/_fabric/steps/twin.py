@@ -105,18 +105,20 @@ def ask_twin(run: Run) -> Result:
             if not (pairs := [(a, b, entry["talk"]) for a, b in product(*sides) if a != b]):
                 raise FabricError("it names no two ports.")
         questions += pairs
-    lab_run = next(iter(_lab_hosts()[0].values()))["lab_run"]
+    # Only the master's own port is told of every path, and a switch may be the master.
+    first = Path(next(iter(_lab_hosts()[0].values()))["lab_run"])
+    lab_runs = sorted(first.parents[1].glob(f"*/{first.name}"))
     if wrong := [
         f"{selectors.name([a])} {'no' if talk else 'a'} path to {selectors.name([b])}"
         for a, b, talk in questions
-        if _has_path(lab_run, a, b) != talk
+        if any(_has_path(lab_run, a, b) for lab_run in lab_runs) != talk
     ]:
         raise FabricError(f"fabric_twin_paths: OpenSM gives {first_few(wrong)}.")
     summary = f"OpenSM's path records are as expected for {count_of(len(questions), 'pair')} of ports."
     return run.shown({"summary": summary}) if questions else {}
 
 
-def _has_path(lab_run: str, a: int, b: int) -> bool:
+def _has_path(lab_run: Path, a: int, b: int) -> bool:
     gids = "-".join("fe80::" + ":".join(re.findall("....", f"{port:016x}")) for port in (a, b))
     answer = subprocess.run([lab_run, "saquery", "-p", "--sgid-to-dgid", gids], capture_output=True, check=False)
     if answer.returncode:
