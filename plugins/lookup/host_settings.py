@@ -107,9 +107,7 @@ class LookupModule(LookupBase):
             if report:
                 selectors = Selectors(committed_topology(inventory), inventory.groups)
                 with located("slots_from"):
-                    known = keys_in_report(
-                        Path(inventory.required("fabric_dir"), Path(report).expanduser()).expanduser()
-                    )
+                    known = keys_in_report(inventory.folder / Path(report).expanduser())
             else:
                 intent = partitions_in_git(inventory)
                 selectors, known = Selectors(intent.topology, inventory.groups), keys_in_git(Git(intent))

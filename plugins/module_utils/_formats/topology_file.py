@@ -13,7 +13,7 @@ from .._model import limits
 from .._model.errors import FabricError, located
 from .._model.naming import name_in
 from .._model.topology import ADAPTER, MOST_PORTS, ROUTER, SWITCH, UNKNOWN_CAPACITY, Link, Node, Socket, Topology
-from .._model.values import MTU_BYTES, as_list, format_guid, parse_guid, parse_number
+from .._model.values import MTU_BYTES, as_list, format_guid, parse_guid, parse_number, printable
 from .yaml_data import read_yaml
 
 FORMAT_VERSION = 1
@@ -226,7 +226,7 @@ def _known(capacity: int) -> int | None:
 def _flow(entry: Mapping[str, Any]) -> str:
     def scalar(value: object) -> str:
         if isinstance(value, str):
-            value = "".join(char if char.isprintable() else "?" for char in value)
+            value = printable(value)
         return json.dumps(value, ensure_ascii=False)
 
     return "{" + ", ".join(f"{name}: {scalar(value)}" for name, value in entry.items() if value is not None) + "}"

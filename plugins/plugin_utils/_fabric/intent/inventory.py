@@ -81,8 +81,7 @@ class Inventory:
         return self.folder / Path(self.required(variable)).expanduser()
 
     def paths(self, variable: str) -> list[Path]:
-        folder = Path(self.required("fabric_dir")).expanduser().absolute()
-        return [folder / Path(str(name)).expanduser() for name in as_list(self.variables.get(variable))]
+        return [self.folder / Path(str(name)).expanduser() for name in as_list(self.variables.get(variable))]
 
     def options_of(self, name: str) -> dict[str, Any]:
         own = self.hosts[name].options or {}

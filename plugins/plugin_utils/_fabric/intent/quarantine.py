@@ -17,11 +17,11 @@ from .selectors import Selectors
 
 def quarantined_ports(inventory: Inventory, topology: Topology) -> set[int]:
     """The ports. No unknown name is tolerated: a quarantine that misses must not look like one that worked."""
-    ports = ports_in_lists(inventory, topology, ["fabric_quarantine", "fabric_also_quarantine"])
-    if not ports:
+    lists = lists_in(inventory, ["fabric_quarantine", "fabric_also_quarantine"])
+    if not lists:
         return set()
     strict = Selectors(topology, inventory.groups)
-    known = strict.keyword_ports[ALL]
+    ports, known = ports_in_lists(strict, lists), strict.keyword_ports[ALL]
     if others := ports & (known - strict.keyword_ports[ALL_CAS]):
         raise FabricError(f"{strict.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
     if nodes := (ports - known) & topology.nodes.keys():
@@ -32,13 +32,14 @@ def quarantined_ports(inventory: Inventory, topology: Topology) -> set[int]:
     return ports
 
 
-def ports_in_lists(inventory: Inventory, topology: Topology, variables: Sequence[str]) -> set[int]:
-    """The ports that any of these variables names. A ! leaves ports out of its own list alone."""
-    ports: set[int] = set()
-    for name in variables:
-        if listed := as_list(inventory.variables.get(name)):
-            ports |= Selectors(topology, inventory.groups).ports(listed)
-    return ports
+def lists_in(inventory: Inventory, variables: Sequence[str]) -> list[Sequence[object]]:
+    """The selectors of each of these variables that has any."""
+    return [listed for name in variables if (listed := as_list(inventory.variables.get(name)))]
+
+
+def ports_in_lists(selectors: Selectors, lists: Sequence[Sequence[object]]) -> set[int]:
+    """The ports that any of the lists names. A ! leaves ports out of its own list alone."""
+    return {port for listed in lists for port in selectors.ports(listed)}
 
 
 def link_down_ports(consent: Sequence[str], inventory: Inventory, selectors: Selectors) -> set[int]:

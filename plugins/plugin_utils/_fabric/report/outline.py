@@ -41,19 +41,20 @@ def _main_headline(plan: Data) -> str:
             return f"No file changes, but apply will sweep: the tables of {first_few(plan['tables_to_mend'])} differ."
         return "No file changes, but apply will sweep." if made else "No changes."
     tables = tables_that_change(ports["changed"], ports["total"]) if ports["changed"] else "no port's table changes"
+    rebooting = [change["host"] for change in made if change["area"] == Area.RESET]
     if all(manager["state"] == UNKNOWN for manager in plan["managers"]):
         restart = "Options were not compared."
     elif any(manager.get("restart_reasons") for manager in plan["managers"]):
         restart = "A restart is needed."
     elif RESTART in plan["consent_needed"]:
         restart = "A standby stops and starts again."
+    elif rebooting:
+        restart = "OpenSM needs no restart."
     else:
         restart = "No restart."
-    if rebooting := [change["host"] for change in made if change["area"] == Area.RESET]:
+    if rebooting:
         verb = "reboots" if len(rebooting) == 1 else "reboot"
-        restart = (
-            f"{first_few(fold_hosts(rebooting))} {verb}. {restart.replace('No restart', 'OpenSM needs no restart')}"
-        )
+        restart = f"{first_few(fold_hosts(rebooting))} {verb}. {restart}"
     return f"{tables.capitalize()}. {restart}"
 
 

@@ -18,7 +18,7 @@ from .reading import complete_reading, live_plan, register
 _TURN_SECONDS = 3600
 
 
-def go_back(run: Run) -> Result:
+def _go_back(run: Run) -> Result:
     """Takes back this manager's changes, after another has found the fabric unrouted or changed since the plan."""
     if not run.workspace.has("way_back") or run.host not in run.inventory.managers or run.task.check_mode:
         return {"skipped": True}
@@ -46,7 +46,7 @@ def go_back(run: Run) -> Result:
 def read_again(run: Run) -> Result:
     """Goes back instead, where a phase calls for that. A host that cannot be read is left to the verdict."""
     if run.workspace.has("way_back"):
-        return go_back(run)
+        return _go_back(run)
     if not _is_to_be_read(run, rollout := rollout_of(run)):
         return {"skipped": True}
     plan = last_plan(run, rollout.reads_routes)

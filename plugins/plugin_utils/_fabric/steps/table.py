@@ -44,7 +44,6 @@ STEPS: dict[str, Step] = {
     "check_plan": apply.check_plan,
     "check_plan_again": apply.check_plan_again,
     "carry_out_phase": apply.carry_out_phase,
-    "go_back": finishing.go_back,
     "read_again": finishing.read_again,
     "complete_last_reading": finishing.complete_last_reading,
     "sum_up": finishing.sum_up,
