@@ -161,6 +161,7 @@ options:
     description: Cannot be set, because Ansible's log of a persistent connection would hold the password.
     type: bool
     default: false
+    version_added: 0.3.0
 """
 
 import hashlib

@@ -34,10 +34,12 @@ argument_specs:
           - Turn it on in new scenarios. It is off by default because a playbook that passes without it may fail with it.
         type: bool
         default: false
+        version_added: 0.3.0
       lab_agent_latency:
         description: With O(lab_strict), the milliseconds that a device takes for each management packet.
         type: int
         default: 0
+        version_added: 0.3.0
       lab_managers:
         description: How many subnet managers to start, up to four, or a list of their port GUIDs. The first is the master.
         type: raw
