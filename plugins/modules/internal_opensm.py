@@ -27,6 +27,7 @@ options:
       [plan, apply, go_back, read_keys, read_ports, note_routes, prove_routes, try_dnf, run_dnf, discover, record]
     required: true
   fabric: {description: What the fabric role asks for., type: json}
+  record: {description: 'For the history: an options file, an id and a text.', type: list, elements: str}
   salt: {description: Salt for comparing keys between managers., type: str}
   port_guid: {description: The daemon's port., type: raw}
   priority: {description: The daemon's priority., type: raw}
@@ -88,6 +89,7 @@ def main() -> None:
                 "required": True,
             },
             "fabric": {"type": "json"},
+            "record": {"type": "list", "elements": "str"},
             "salt": {"type": "str"},
             "port_guid": {"type": "raw"},
             "priority": {"type": "raw"},

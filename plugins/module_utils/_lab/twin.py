@@ -23,7 +23,7 @@ from .._model.options import spell_options
 from .._opensm.daemon.build import installed_build
 from .._opensm.files.generated import GENERATED_FILES
 from .._opensm.files.options import is_managers_own
-from .._opensm.modules.internal_opensm import run_step
+from .._opensm.modules.role_steps import run_role_step
 from .._system.files import real_path
 from .._system.parameters import Result
 from .lab import manage_lab
@@ -140,7 +140,7 @@ def running_twin(
 def serve() -> None:
     """Runs one step in the lab's process, from standard input to standard output."""
     try:
-        result = run_step(defaultdict(lambda: None, json.load(sys.stdin)), check_mode=False)
+        result = run_role_step(defaultdict(lambda: None, json.load(sys.stdin)), check_mode=False)
     except FabricError as error:
         result = {"error": str(error)}
     json.dump(result, sys.stdout)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -76,7 +77,9 @@ class Backend:
     def run(self, step: str, request: FabricRequest | None, **overrides: object) -> Result:
         arguments = {**self.arguments(request), **overrides, "step": step}
         if request:
-            arguments["fabric"] = to_json(request)
+            arguments["fabric"] = to_json(replace(request, record=()))
+        if request and request.record:  # Apart, so that a host can keep it without the code that reads a request.
+            arguments["record"] = list(request.record)
         return self.task.run(f"ibfabric.core.internal_{self.role}", arguments)
 
     def survey(self, request: FabricRequest) -> Result:
