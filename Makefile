@@ -60,8 +60,9 @@ bench: setup
 	PYTHONPATH=.cache/collections:tests python -m bench $(PARTS) $(if $(TOPOLOGY),--topology "$(TOPOLOGY)") \
 		$(if $(SMALL_TOPOLOGY),--small-topology "$(SMALL_TOPOLOGY)")
 
+# Three at a time on two cores, since many of these tests wait for timeouts.
 soak: setup
-	SOAK=full pytest --capture=no --timeout 0 -k "soak or only_in_full or larger_in_full"
+	SOAK=full pytest --numprocesses 3 --timeout 3600 -k "soak or only_in_full or larger_in_full"
 	python tests/fuzz/run.py 10
 
 setup:
