@@ -180,6 +180,7 @@ def test_quarantine(site):
     run = site.run("apply", fabric_quarantine=["node0003"], fabric_max_change_percent=0, unreachable=["lab-sm2"])
     assert master.tables(2, 3) == ["8010 1001 7fff 9000", "7fff"]
     assert "node0003 can still reach node0000\n" in run.plan
+    assert "incomplete-quarantine" not in run.output
     assert site.run("apply", fabric_quarantine=["node0003"]).changed == ["lab-sm2"]
     assert host(3) not in site.lab.managers[1].partitions.read_text()
 
@@ -192,6 +193,9 @@ def test_quarantine_on_an_open_fabric_reports_the_reach_that_is_left(start_lab, 
     run = site.run("apply", fabric_quarantine="node0003")
     assert site.lab.master.tables(2, 3) == ["ffff", "7fff"]
     assert "node0003 can still reach node[0000-0002,0004-0005]" in run.plan
+    assert "(warning): the default partition still joins node0003 to node[0001-0002,0004-0005]." in run.plan
+    cut_off = site.run("plan", fabric_quarantine="node0003", fabric_allow="link_down:node0003")
+    assert "incomplete-quarantine" not in cut_off.output
 
 
 def test_rehearsal_fails_where_real_opensm_disagrees(start_lab, tmp_path):

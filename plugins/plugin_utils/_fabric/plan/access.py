@@ -114,12 +114,17 @@ def quarantine_outcome(intent: FabricIntent, manager: ManagerState) -> dict[str,
     isolated = set(intent.request.quarantine)
     if not isolated:
         return None
+    left = still_reached(intent, manager, isolated)
+    return {"ports": intent.selectors.fold(isolated), "still_reach": intent.selectors.fold(left)}
+
+
+def still_reached(intent: FabricIntent, manager: ManagerState, isolated: set[int]) -> set[int]:
+    """The ports outside the quarantine that any of these quarantined ones can talk to, by the planned tables."""
     unknown = isolated - intent.selectors.keyword_ports[ALL]
     after = manager.tables_of([*intent.topology.end_ports(), *map(EndPort, unknown)])
-    outside = classes_of(talking_ports(intent) - isolated, after)
+    outside = classes_of(talking_ports(intent).difference(intent.request.quarantine), after)
     masks = reach_masks([*outside, *classes_of(isolated, after)], after)
-    left = [port for ports, mask in zip(outside, masks) if mask >> len(outside) for port in ports]
-    return {"ports": intent.selectors.fold(isolated), "still_reach": intent.selectors.fold(left)}
+    return {port for ports, mask in zip(outside, masks) if mask >> len(outside) for port in ports}
 
 
 def _memberships(keys: frozenset[int]) -> dict[int, str]:

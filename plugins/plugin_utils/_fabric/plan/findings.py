@@ -79,6 +79,7 @@ _CHECKS = (
     security_findings.profile,
     port_findings.names,
     port_findings.quarantine,
+    port_findings.reach_left_by_quarantine,
     manager_findings.unlisted_managers,
     variable_findings.variables_without_effect,
     manager_findings.open_standbys,

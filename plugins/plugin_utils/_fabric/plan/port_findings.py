@@ -13,6 +13,7 @@ from ..intent.resolving import FabricIntent
 from ..intent.selectors import is_one
 from ..state.fabric import FabricState
 from ..state.sight import sight_of
+from .access import still_reached
 from .virtual_ports import of_master
 
 
@@ -44,6 +45,17 @@ def quarantine(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
                 "lack the key, and another owner must put the keyword back."
             )
             yield Finding("keyword-replaced", message, subject=format_pkey(pkey))
+
+
+def reach_left_by_quarantine(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
+    managers = {port for manager in state.managers for port in manager.ports}
+    linked = set(intent.request.quarantine) - intent.links_down
+    if linked and (reached := still_reached(intent, state.master, linked) - managers):
+        message = (
+            f"the default partition still joins {intent.selectors.name(linked)} to {intent.selectors.name(reached)}. "
+            "Only a link that link_down has disabled is cut off."
+        )
+        yield Finding("incomplete-quarantine", message)
 
 
 def ports(intent: FabricIntent, state: FabricState) -> Iterator[Finding]:
