@@ -63,7 +63,7 @@ def compare(folder, _options):
     usual = _on_a_lab(folder / "usual", USUAL)
     larger = {name: _on_a_lab(folder / name.replace(" ", "-"), size) for name, size in TENFOLD.items()}
     yield f"Usual is {USUAL}. The ratios are of CPU time, peak memory and output."
-    yield f"| Playbook | Usual | {' | '.join(f'Ten times the {name}' for name in larger)} |"
+    yield f"| Playbook | Usual | {' | '.join(f'Tenfold: {name}' for name in larger)} |"
     for playbook, cost in usual.items():
         own = f"{cost.cpu_seconds:.1f} s, {cost.megabytes:.0f} MB, {cost.output_bytes / 1000:.0f} kB"
         yield f"| `{playbook}` | {own} | {' | '.join(_ratios(each[playbook], cost) for each in larger.values())} |"
@@ -94,17 +94,19 @@ def _on_a_lab(folder, size):
         site = _site(folder / "site", size, lab)
         site.topology_file.unlink()
         costs = {playbook: _run(site, playbook) for playbook in PLAYBOOKS if playbook != "review"}
-        _propose_a_new_host(site, size)
-        return {**costs, "review": _run(site, "review")}
     finally:
         lab.stop()
+    return {**costs, "review": _run(_site_with_a_new_host(folder / "branch", size), "review")}
 
 
-def _propose_a_new_host(site, size):
-    """Every rule against ALL_CAS then covers one more port."""
+def _site_with_a_new_host(folder, size):
+    """Every rule against ALL_CAS then covers one more port. It fills the last leaf, so the tree keeps its shape."""
+    site = _site(folder, size._replace(ports=size.ports - 1))
+    site.write_inventory()
     for words in (["init"], ["add", "hosts.json", "topology.yml"], ["commit", "-m", "Base"]):
         git(site.folder, *words)
-    site.topology_file.write_text(render_topology_file(topology_of(size.ports + 1)))
+    site.topology_file.write_text(render_topology_file(topology_of(size.ports)))
+    return site
 
 
 def _site(folder, size, lab=None):
