@@ -161,6 +161,11 @@ releases:
       breaking_changes:
       - After upgrading - install ``requirements.txt`` again on the controller. Switches
         need netmiko 4.8 or a later 4.x, and Excel cabling plans need openpyxl.
+      - 'After upgrading - a site that 0.2.0 adopted lacks ``fabric_hold_quarantine:
+        true`` and ``fabric_opensm_exclusive: true``, which ``adopt`` now writes. Without
+        the first, the next ``apply`` lifts a quarantine given with ``-e``, as before.'
+      - After upgrading - run ``discover`` and commit the result. The warning about
+        too small an MTU needs the ports' MTUs in the topology file.
       - After upgrading - plan again before you apply with ``fabric_plan_digest``.
         Digests differ from those of 0.2.0.
       - Consent - a change of ``sm_key``, of an ``m_key`` that protects, or of whether
@@ -304,6 +309,7 @@ releases:
       - Lab - ``lab_strict`` checks M_Keys, times packets out, and gives devices real
         table sizes. ``lab_switches`` starts emulated MLNX-OS switches.
       - Modules - ``module_defaults`` takes ``group/ibfabric.core.opensm`` and ``group/ibfabric.core.switch``.
+        ``opensm_config`` is in neither, since it takes the options file as ``path``.
         ``opensm_sweep`` returns ``silent_ports``, and ``opensm_info`` returns ``bound_port_guid``
         and ``is_sm_disabled``.
       - Platforms - the role ``opensm`` knows SUSE's packaging, and installs on RHEL
@@ -313,9 +319,12 @@ releases:
       - Rehearsing - the twin is a strict lab, and also gets options, root GUIDs,
         preloaded routes, QoS, drains and the switches' changes. So ``rehearse`` now
         fails on what a switch would refuse.
+      - Speed - ``docs/benchmarks.md`` now measures the roles' defaults. The playbooks
+        keep Python's bytecode in ``__pycache__`` folders of the installed collection.
+        If that lies inside your repository, add ``__pycache__`` to ``.gitignore``.
       - Warnings - new ones tell of misspelt variables, unknown options, P_Keys without
         ``0x``, options that git does not name, partners that differ at index 0, members
-        with too small an MTU, and files that no running OpenSM reads.
+        with too small an MTU, a quarantine that leaves hosts in reach, and files that no running OpenSM reads.
       release_summary: The plan now covers all that ``apply`` does, and ``apply``
         and ``verify`` end with a verdict on what they read back. New playbooks check
         cables and isolation, explain why two hosts cannot talk, show a pull request's

@@ -39,6 +39,7 @@ plan:
       dotenv: .plan/plan.env
 
 # To give consent, start it with a variable such as ALLOW=restart,mass_change.
+# plan needs silent_port too, so for that word run a new pipeline with ALLOW set.
 apply:
   stage: apply
   needs: [plan]
