@@ -319,9 +319,9 @@ releases:
       - Rehearsing - the twin is a strict lab, and also gets options, root GUIDs,
         preloaded routes, QoS, drains and the switches' changes. So ``rehearse`` now
         fails on what a switch would refuse.
-      - Speed - ``docs/benchmarks.md`` now measures the roles' defaults. The playbooks
-        keep Python's bytecode in ``__pycache__`` folders of the installed collection.
-        If that lies inside your repository, add ``__pycache__`` to ``.gitignore``.
+      - Speed - ``docs/benchmarks.md`` now gives figures for the roles' defaults, on
+        a large and a small fabric, over SSH, and for every playbook at ten times the
+        size.
       - Warnings - new ones tell of misspelt variables, unknown options, P_Keys without
         ``0x``, options that git does not name, partners that differ at index 0, members
         with too small an MTU, a quarantine that leaves hosts in reach, and files that no running OpenSM reads.

@@ -9,7 +9,6 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._model.errors import FabricError
-from ..plugin_utils import _bytecode  # noqa: F401
 from ..plugin_utils._fabric.run import Run
 from ..plugin_utils._fabric.steps.table import STEPS
 from ..plugin_utils._task import Task

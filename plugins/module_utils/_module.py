@@ -9,7 +9,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.parameters import env_fallback
 
-from . import _compile_once  # noqa: F401
+from . import _compile_once  # noqa: F401  # pylint: disable=unused-import
 from ._formats.opensm_conf import MASK
 from ._model.errors import FabricError
 from ._system.parameters import Task

@@ -40,12 +40,12 @@ def operator(task_vars: Mapping[str, Any]) -> str:
 
 
 def commit_of(folder: Path, outputs: Path) -> Commit:
-    """The HEAD of the folder's checkout, or else the CI job's commit. Outputs and bytecode are no change to it."""
+    """The HEAD of the folder's checkout, or else the CI job's commit. The folder of outputs is no change to it."""
     found = _git(folder, "rev-parse", "--show-toplevel", "HEAD")
     if found is None:
         return Commit(next(filter(None, map(os.environ.get, _COMMITS)), None))
     top, _newline, head = found.strip().rpartition("\n")
-    outputs, paths = outputs.resolve(), [":/", ":(top,exclude,glob)**/__pycache__/**"]
+    outputs, paths = outputs.resolve(), [":/"]
     if outputs.is_relative_to(top) and not folder.resolve().is_relative_to(outputs):
         paths.append(f":(top,exclude,literal){outputs.relative_to(top)}")
     status = _git(folder, "status", "--porcelain", "--untracked-files=normal", "--", *paths)

@@ -183,8 +183,6 @@ def test_commit(tmp_path, monkeypatch):
     git(tmp_path, "commit", "--allow-empty", "-m", "Start")
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=site, text=True).strip()
     (site / "out" / "plan" / "verdict.json").touch()
-    (site / "collections" / "__pycache__").mkdir(parents=True)
-    (site / "collections" / "__pycache__" / "run.cpython-311.pyc").touch()
     assert commit_of(site, site / "out" / "plan") == (head, False)
     (site / "fabric.yml").touch()
     assert commit_of(site, site / "out" / "plan") == commit_of(site, site) == (head, True)
