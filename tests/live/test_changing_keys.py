@@ -105,6 +105,7 @@ def test_master_dies_while_it_hands_out_the_key(start_lab, tmp_path, way):
     assert_standby_takes_over(lab)
 
 
+@only_in_full
 def test_host_that_was_off_is_managed_when_it_returns(start_lab, tmp_path):
     site = protected_site(start_lab, tmp_path)
     lab, standby = site.lab, site.lab.managers[1]
@@ -138,6 +139,7 @@ def test_standby_that_takes_over_manages_a_host_that_was_off(start_lab, tmp_path
     assert_every_port_has(lab, NEW["m_key"])
 
 
+@only_in_full
 def test_protection_goes_on_and_off(start_lab, tmp_path):
     site = protected_site(start_lab, tmp_path, keys=None)
     lab = site.lab

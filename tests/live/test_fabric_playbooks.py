@@ -17,6 +17,7 @@ def lab_from(start_lab, tmp_path, dump, **parameters):
     return start_lab(topology=str(tmp_path / "dump"), **parameters)
 
 
+@only_in_full
 def test_change_and_git_revert_with_restarts_in_order(start_lab, tmp_path):
     lab = start_lab(managers=2, options={"sminfo_polling_timeout": 3000})
     site, (master, standby) = Site(tmp_path / "site", lab), lab.managers

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support.qos import path, sweep_by_hand
 from support.sites import DEFAULT, Site, partition, tenants, topology_of
 from support.wires import Wires, port_state, switch_console
@@ -93,6 +95,7 @@ def test_engine_that_cannot_drain_needs_consent_but_holds_up_no_quarantine(start
     assert port_state(lab.master, "0,1", 21) == ("Down", "Disabled")
 
 
+@pytest.mark.only_in_full
 def test_weights_file_that_comes_with_a_restart_and_a_fall_back(start_lab, tmp_path):
     site = Site(tmp_path / "site", start_lab(), topology_of(6), fabric_route_around=["spine1"])
     site.fail("apply", r"cannot-route-around: on lab-sm1, .*hop_weights_file")

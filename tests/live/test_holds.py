@@ -29,6 +29,7 @@ def link_of(manager, number):
     return logical if physical == "LinkUp" else physical
 
 
+@pytest.mark.only_in_full
 def test_hold_and_lift_with_a_link(start_lab, tmp_path):
     lab = start_lab(managers=2, partitions=TENANTS_FILE)
     site, master = Site(tmp_path / "site", lab, **tenants(), fabric_require_digest=True), lab.master

@@ -49,6 +49,7 @@ def test_standby_that_takes_over_and_cannot_route_is_taken_back_too(start_tenant
     assert has_path(site.lab.master, host(2), host(3))
 
 
+@pytest.mark.only_in_full
 def test_revert_goes_through_on_a_fabric_without_paths(start_tenant_site):
     site = start_tenant_site(managers=2)
     site.variables.update(fabric_qos=on_key(0x10, 2), fabric_opensm_exclusive=True)
