@@ -1,12 +1,17 @@
 """A run that may change the routes proves them, or puts the previous state back."""
 
+import os
+import signal
 import subprocess
+import time
 
 import pytest
 
-from support.changes import files_of
+from support.changes import files_of, sweeps
 from support.labs import QUICK_TAKEOVER, host, wait_until
+from support.modules import finish_module
 from support.qos import on_key, path
+from support.requests import request
 from support.sites import Site, append, has_path, tenants, topology_of
 
 LEAF1, LEAF2, SPINE0 = "0x0002c90200b00001", "0x0002c90200b00002", "0x0002c90200c00000"
@@ -132,3 +137,22 @@ def test_routes_are_compared_across_a_takeover(start_tenant_site):
     before = contents(site.lab)
     site.fail("apply", "no longer have a route to", fabric_allow="restart")
     assert (contents(site.lab), is_routed(site.lab.master, 2, 4)) == (before, True)
+
+
+def test_link_that_has_just_come_up_counts_as_a_loss_only_while_no_sweep_routes_it(start_lab):
+    lab = start_lab(options={"sweep_on_trap": False, "sweep_interval": 0, "force_log_flush": True})
+    master = lab.master
+    wait_until(lambda: sweeps(master))
+    proving = master.role_arguments(
+        step="prove_routes", fabric=request(routes_before=master.apply(step="note_routes")["routes_before"])
+    )
+    lab.console("Unlink", 3)
+    master.module("opensm_sweep")
+    lab.console("ReLink", 3)
+    assert "the master no longer reaches 'node0003" in master.module("internal_opensm", fails=True, **proving)["msg"]
+
+    run = master.start_module("internal_opensm", **proving)
+    time.sleep(4)  # Two readings have shown the loss by now.
+    os.kill(master.pid, signal.SIGHUP)
+    assert finish_module(run)["ports_reachable"] == 6
+    assert is_routed(master, 2, 3)

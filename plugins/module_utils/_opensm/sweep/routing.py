@@ -27,6 +27,7 @@ from ..route_around.route_counts import name_ports
 from .silence import answering
 
 _PAUSE_SECONDS = 2
+_LASTING_SECONDS, _REREAD_SECONDS = 10, 0.2
 _RECORDS_SECONDS = 15  # A master that is routing does not answer. One that answers without records is not busy.
 
 
@@ -98,25 +99,42 @@ class RouteProof:
         return proof
 
     def confirm(self, access: Access, seconds: float, master: RunningState | None = None) -> Result:
-        """How many ports are reachable. A loss of routes fails with the cause `unrouted`."""
+        """How many ports are reachable. A lasting loss of routes fails with the cause `unrouted`.
+
+        A link that has just come or gone costs routes until the next sweep. So after a loss the fabric is read again,
+        until one reading shows no loss and has every port that had one.
+        """
         now = settled_routes(access, seconds, master)
+        doubted, message = self._loss(access, now)
+
+        def is_mended() -> bool:
+            nonlocal now, message
+            now = settled_routes(access, seconds, master)
+            lost, latest = self._loss(access, now)
+            doubted.update(lost)
+            message = latest or message
+            return not lost and doubted.issubset(now.routes.ports)
+
+        if doubted and not wait_for(is_mended, min(seconds, _LASTING_SECONDS), _REREAD_SECONDS):
+            raise FabricError(message, cause=UNROUTED)
+        return {"ports_reachable": len(now.routes.ports) - len(now.routes.unreachable)}
+
+    def _loss(self, access: Access, now: SettledRoutes) -> tuple[set[int], str]:
+        """The ports that have lost routes, and a message if there are any. A fabric without paths fails at once."""
         if not now.routes.has_paths:
             raise FabricError(f"OpenSM has not routed the fabric: {now.routes.problem}.", cause=UNROUTED)
         unreachable = self._among_earlier_ports(set(now.routes.unreachable).difference(self.unreachable))
         if lost := answering(access, now.subnet, unreachable):
-            raise FabricError(
-                f"the master no longer reaches {name_ports(now.subnet, lost)}: {now.routes.problem}.", cause=UNROUTED
-            )
+            return set(lost), f"the master no longer reaches {name_ports(now.subnet, lost)}: {now.routes.problem}."
         if self.gaps is not None and set(now.routes.ports).issubset(self.ports or ()):  # A new host skews the counts.
             gaps = now.forwarding.usage().unreachable
             worse = {port for port, count in gaps.items() if count > self.gaps.get(port, 0)}
             if lost := answering(access, now.subnet, worse):
-                raise FabricError(
+                return set(lost), (
                     f"some hosts no longer have a route to {name_ports(now.subnet, lost)}. If that is meant, add "
-                    "route-gaps to fabric_waive.",
-                    cause=UNROUTED,
+                    "route-gaps to fabric_waive."
                 )
-        return {"ports_reachable": len(now.routes.ports) - len(now.routes.unreachable)}
+        return set(), ""
 
     def _among_earlier_ports(self, ports: set[int]) -> set[int]:
         return ports if self.ports is None else ports.intersection(self.ports)
