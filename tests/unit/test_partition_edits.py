@@ -99,6 +99,13 @@ def test_long_lists_are_wrapped():
     assert len(read(text.encode()).partitions[0x10].members) == 1000
 
 
+@pytest.mark.parametrize("rule", [f"a=0x10{', ipoib' * 600} : {A};", f"a=0x10 : {A}, 0x{'0' * 4100}1;"])
+def test_line_that_cannot_be_split_is_refused_unless_its_rule_goes(rule):
+    with pytest.raises(FabricError, match=r"more than 4,094 bytes, and '.*\.\.\.' cannot be split"):
+        edit(f"{D}{rule}\n", tenant(0x20, 2))
+    assert edited(f"{D}{rule}\n", {"pkey": 0x10, "state": "absent"}) == D
+
+
 @pytest.mark.parametrize(
     "members", [{"limited": ["ALL"]}, {"limited": ["ALL_CAS"]}, {"limited": ["SELF"]}, {"full": "ALL", "limited": A}]
 )

@@ -22,7 +22,7 @@ from .rewrite_in_order import set_members_in_order
 from .rewrite_members import set_members
 from .rewrite_settings import set_settings
 from .rules import NAME_BYTES_KEPT, NO_GID, assign_keys, has_generated_key, name_and_key
-from .syntax import parse
+from .syntax import OVERLONG_LINE, overlong_lines, parse, quoted
 from .tree import Document, RuleText
 
 _RULE_WITHOUT_A_FILE = "Default=0x7fff, ipoib : ALL=full, SELF=full;\n"
@@ -208,6 +208,12 @@ def _proved(text: str, planned: Mapping[int, Partition], dialect: Dialect) -> tu
     if conf.parsed.hazards:
         text = without_hazards(text)
         conf = read(text.encode("latin-1"), dialect)
+    if conf.parsed.hazards and (overlong := overlong_lines(text)):
+        line = text.split("\n")[overlong[0] - 1]
+        raise FabricError(
+            f"OpenSM cuts {OVERLONG_LINE}, and {quoted(line.strip())} cannot be split: all up to a rule's colon must "
+            "be on one line, and so must each member or group. Nothing was written. Shorten it by hand."
+        )
     if conf.error and conf.error.cause.endswith(NO_GID):
         raise FabricError(
             f"{conf.error.cause} OpenSM skips that group now, but this edit would end a rule with it, and OpenSM "
