@@ -140,8 +140,8 @@ def test_run_killed_between_write_and_signal_is_completed_by_the_next(start_lab)
     run = stall_after_the_write(manager, partitions=[tenant(0x10, 2)])
     run.kill()
     run.communicate()
+    assert manager.tables(2) == ["7fff"]  # Read first: an OpenSM that wakes sometimes sweeps unasked.
     os.kill(manager.pid, signal.SIGCONT)
-    assert manager.tables(2) == ["7fff"]
 
     result = manager.apply(partitions=[tenant(0x10, 2)])
     assert (result["changed"], result["changed_files"]) == (True, [])
