@@ -121,7 +121,7 @@ def quarantine_outcome(intent: FabricIntent, manager: ManagerState) -> dict[str,
 def still_reached(intent: FabricIntent, manager: ManagerState, isolated: set[int]) -> set[int]:
     """The ports outside the quarantine that any of these quarantined ones can talk to, by the planned tables."""
     unknown = isolated - intent.selectors.keyword_ports[ALL]
-    after = manager.tables_of([*intent.topology.end_ports(), *map(EndPort, unknown)])
+    after = {**manager.tables(intent.topology), **manager.tables_of(map(EndPort, unknown))}
     outside = classes_of(talking_ports(intent).difference(intent.request.quarantine), after)
     masks = reach_masks([*outside, *classes_of(isolated, after)], after)
     return {port for ports, mask in zip(outside, masks) if mask >> len(outside) for port in ports}
