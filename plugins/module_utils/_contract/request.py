@@ -44,7 +44,6 @@ class FabricRequest:
     routes_before: str = "{}"  # As the host that is to prove the routes has noted them.
     sealed_cache: str = ""  # The master's record of M_Keys, for the stage that copies it.
     disabled_links: Sequence[Sequence[int]] = ()  # By this run: each port, with its switch and port number there.
-    record: Sequence[str] = ()  # For the history: the options file that it goes beside, its id and its text.
     stage: Stage | None = None
     planned: Sequence[Change] = ()
     plans_afterwards: bool = False  # No stage follows on any host, so the same call may take the last reading.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -44,12 +43,13 @@ class Backend:
         result = self.run("plan", request)
         return HostPlan.from_json(result.pop("plan")) if result.get("plan") else None, result
 
-    def apply(self, request: FabricRequest | None) -> Result:
+    def apply(self, request: FabricRequest | None, **arguments: object) -> Result:
         """What the role registers, after one stage of the fabric's plan or, without a request, after all its work.
 
-        Where the request allows it, `last_plan` may have the host's next plan as JSON.
+        Where the request allows it, `last_plan` may have the host's next plan as JSON. The arguments are for the
+        module: a kind that keeps records takes `record`.
         """
-        return self.run("apply", request)
+        return self.run("apply", request, **arguments)
 
     def go_back(self, request: FabricRequest) -> Result:
         """The outcome, as `summary`, of taking back this run's stages up to the request's."""
@@ -77,9 +77,7 @@ class Backend:
     def run(self, step: str, request: FabricRequest | None, **overrides: object) -> Result:
         arguments = {**self.arguments(request), **overrides, "step": step}
         if request:
-            arguments["fabric"] = to_json(replace(request, record=()))
-        if request and request.record:  # Apart, so that a host can keep it without the code that reads a request.
-            arguments["record"] = list(request.record)
+            arguments["fabric"] = to_json(request)
         return self.task.run(f"ibfabric.core.internal_{self.role}", arguments)
 
     def survey(self, request: FabricRequest) -> Result:

@@ -68,12 +68,12 @@ class OpenSm(Backend):
             plan.refusals.append(f"{request.host} cannot install {names}: {outcome.get('msg')}")
         return plan, result
 
-    def apply(self, request: FabricRequest | None) -> Result:
+    def apply(self, request: FabricRequest | None, **arguments: object) -> Result:
         if request and request.plans_afterwards:
-            return self.run("apply", request)
+            return self.run("apply", request, **arguments)
         if request and request.stage != Stage.INSTALL:
-            return self.run("apply", request, packages=[])
-        result = self.run("apply", request)
+            return self.run("apply", request, **arguments, packages=[])
+        result = self.run("apply", request, **arguments)
         if not (packages := result.pop("packages", None)):
             return result
         if self.task.check_mode and not packages["can_check"]:

@@ -38,36 +38,36 @@ from ..reconcile.request import RoleRequest
 
 
 def run_role_step(params: Parameters, check_mode: bool) -> Result:
-    opensm = Installation(params["executable"])
+    opensm, fabric = Installation(params["executable"]), FabricRequest.of(params)
     if params["step"] == "read_ports":
-        return {"changed": False, "port_tables": to_json(_port_tables(opensm, params))}
+        return {"changed": False, "port_tables": to_json(_port_tables(opensm, params, fabric))}
     if params["step"] in ("note_routes", "prove_routes"):
-        return _routes(opensm, params)
+        return _routes(opensm, params, fabric)
     if params["step"] in ("try_dnf", "run_dnf"):
         return {"changed": install_with_dnf(params["packages"], check_mode or params["step"] == "try_dnf")}
     if params["step"] == "read_keys":
         from ..reconcile.key_steps import sealed_cache
 
-        return {"changed": False, "sealed": sealed_cache(plan_role(opensm, RoleRequest(params, opensm.build)))}
+        plan = plan_role(opensm, RoleRequest(params, opensm.build, fabric))
+        return {"changed": False, "sealed": sealed_cache(plan)}
     if params["step"] == "go_back":
-        return _go_back(opensm, params)
+        return _go_back(opensm, params, fabric)
     if params["step"] == "discover":
         from ..._formats.topology_file import render_topology_file
 
-        subnet = discover_subnet(_access(opensm, params))
+        subnet = discover_subnet(_access(opensm, params, fabric))
         return {"changed": False, "topology": render_topology_file(subnet.topology), "silent": subnet.silent}
 
-    fabric = FabricRequest.of(params)
     if params["step"] == "apply" and fabric and fabric.plans_afterwards:
-        return {**_apply(opensm, params, check_mode), "last_plan": _plan_afterwards(opensm, params, fabric)}
+        return {**_apply(opensm, params, fabric, check_mode), "last_plan": _plan_afterwards(opensm, params, fabric)}
 
     packages = _packages(opensm, params)
     if packages and (params["step"] == "apply" or not packages["can_plan"]):
         return {"changed": False, "packages": packages}
     if params["step"] == "apply":
-        return _apply(opensm, params, check_mode)
-    plan = plan_role(opensm, RoleRequest(params, opensm.build))
-    planned = to_json(host_plan(opensm, plan, plan.request.fabric or FabricRequest()))
+        return _apply(opensm, params, fabric, check_mode)
+    plan = plan_role(opensm, RoleRequest(params, opensm.build, fabric))
+    planned = to_json(host_plan(opensm, plan, fabric or FabricRequest()))
     return {**Preview(plan).result(), "diff": [], "plan": planned, "packages": packages}
 
 
@@ -77,14 +77,14 @@ def _plan_afterwards(opensm: Installation, params: Parameters, fabric: FabricReq
     try:
         if _packages(opensm, params):
             return None
-        plan = plan_role(opensm, RoleRequest({**params, "step": "plan", "fabric": to_json(asked)}, opensm.build))
+        plan = plan_role(opensm, RoleRequest({**params, "step": "plan"}, opensm.build, asked))
         return to_json(host_plan(opensm, plan, asked))
     except FabricError:
         return None
 
 
-def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
-    access, fabric = _access(opensm, params), FabricRequest.of(params)
+def _port_tables(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> PortTables:
+    access = _access(opensm, params, fabric)
     subnet = discover_subnet(access, known_silent={Socket(*each) for each in fabric.known_silent} if fabric else ())
     read = read_port_tables(access, subnet)
     if fabric and fabric.reads_routes and any(manager.state == MASTER for manager in read.managers):
@@ -94,24 +94,24 @@ def _port_tables(opensm: Installation, params: Parameters) -> PortTables:
     return read
 
 
-def _routes(opensm: Installation, params: Parameters) -> Result:
+def _routes(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> Result:
     from ..sweep.routing import RouteProof
 
-    access, fabric = _access(opensm, params), FabricRequest.of(params) or FabricRequest()
+    access, asked = _access(opensm, params, fabric), fabric or FabricRequest()
     if params["step"] == "prove_routes":
-        return {"changed": False, **RouteProof.from_json(fabric.routes_before).confirm(access, params["timeout"])}
-    instance = empty_plan(opensm, RoleRequest(params, opensm.build)).instance if fabric.is_manager else None
+        return {"changed": False, **RouteProof.from_json(asked.routes_before).confirm(access, params["timeout"])}
+    instance = empty_plan(opensm, RoleRequest(params, opensm.build, fabric)).instance if asked.is_manager else None
     config_file = instance.config_file if instance and instance.running else None
-    before = RouteProof.before_change(access, config_file, fabric.allows_route_gaps)
+    before = RouteProof.before_change(access, config_file, asked.allows_route_gaps)
     return {"changed": False, "routes_before": to_json(before)}
 
 
-def _go_back(opensm: Installation, params: Parameters) -> Result:
+def _go_back(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> Result:
     from ..reconcile.undo import go_back
 
-    request = RoleRequest(params, opensm.build)
+    request = RoleRequest(params, opensm.build, fabric)
     with locked(filter(_has_folder, files_of_role(opensm, request)), params["lock_timeout"]):
-        return go_back(opensm, plan_role(opensm, request), request.fabric or FabricRequest())
+        return go_back(opensm, plan_role(opensm, request), fabric or FabricRequest())
 
 
 def _packages(opensm: Installation, params: Parameters) -> Result | None:
@@ -134,13 +134,12 @@ def _packages(opensm: Installation, params: Parameters) -> Result | None:
     }
 
 
-def _apply(opensm: Installation, params: Parameters, check_mode: bool) -> Result:
-    fabric = FabricRequest.of(params)
+def _apply(opensm: Installation, params: Parameters, fabric: FabricRequest | None, check_mode: bool) -> Result:
     if fabric and fabric.stage == Stage.INSTALL:  # Someone else has been quicker.
         return {"changed": False}
     if fabric and fabric.stage in (Stage.LINKS_DOWN, Stage.LINKS_UP):
-        return _change_links(_access(opensm, params), fabric, params["timeout"], check_mode)
-    request = RoleRequest(params, opensm.build)
+        return _change_links(_access(opensm, params, fabric), fabric, params["timeout"], check_mode)
+    request = RoleRequest(params, opensm.build, fabric)
     if fabric and fabric.stage in (Stage.HOLD, Stage.NOTE_LINKS, Stage.LIFT):
         return write_holds(empty_plan(opensm, request).instance, fabric, params["lock_timeout"], check_mode)
     if fabric and fabric.stage == Stage.DRAIN:
@@ -199,12 +198,11 @@ def _has_folder(path: Path) -> bool:
     return real_path(path).parent.is_dir()
 
 
-def _access(opensm: Installation, params: Parameters) -> Access:
-    fabric = FabricRequest.of(params)
+def _access(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> Access:
     if fabric and not fabric.is_manager:
         asked = optional_guid(params, "port_guid")
         port, warnings = choose_port(local_ports(), asked, None, "opensm_port_guid", known=fabric.known_ports)
         for warning in warnings:
             warn(warning)
         return access_of_observer(port, params["options"] or {})
-    return empty_plan(opensm, RoleRequest(params, opensm.build)).instance.access
+    return empty_plan(opensm, RoleRequest(params, opensm.build, fabric)).instance.access

@@ -28,10 +28,7 @@ class RoleRequest:
 
     params: Parameters
     build: Build
-
-    @cached_property
-    def fabric(self) -> FabricRequest | None:
-        return FabricRequest.of(self.params)
+    fabric: FabricRequest | None  # None where the role runs by itself.
 
     @cached_property
     def intent(self) -> Intent | None:

@@ -26,7 +26,7 @@ from .last_reading import apply_stage
 from .plan import report
 from .proving import note_routes, prove
 from .reading import live_plan, register
-from .recording import forget_last_run, recorded, with_open_record
+from .recording import forget_last_run, recorded
 from .typos import typos_of
 
 
@@ -158,7 +158,7 @@ def carry_out_phase(run: Run) -> Result:
 
 def _make_changes(run: Run, rollout: Rollout, place: int) -> Result:
     phase = rollout.phases[place]
-    request = with_open_record(run, request_at(run, rollout, Stage(phase["stage"])))
+    request = request_at(run, rollout, Stage(phase["stage"]))
     result = apply_stage(run, request, rollout.phases[place:], rollout.reads_routes)
     if phase["step"] == "write":
         register(run, result)

@@ -10,6 +10,7 @@ from ....module_utils._system.parameters import Result
 from ..plan.rollout import Phase
 from ..run import Run
 from .reading import ask_host
+from .recording import open_record_arguments
 
 
 def apply_stage(run: Run, request: FabricRequest, phases_left: list[Phase], reads_routes: bool) -> Result:
@@ -17,7 +18,7 @@ def apply_stage(run: Run, request: FabricRequest, phases_left: list[Phase], read
     phase, *later = phases_left
     if not later and phase["step"] == "write" and phase["hosts"] == [run.host] and not run.task.check_mode:
         request = replace(request, plans_afterwards=True, reads_routes=reads_routes)
-    result = run.backend.apply(request)
+    result = run.backend.apply(request, **open_record_arguments(run))
     if plan := result.pop("last_plan", None):
         run.workspace.save("last_plan", plan, run.host)
     return result

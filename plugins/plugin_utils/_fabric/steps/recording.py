@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from ....module_utils._contract.history import FAILED, REFUSED, UNFINISHED, VERIFIED, WENT_BACK
 from ....module_utils._contract.request import FabricRequest
@@ -50,14 +49,15 @@ def _open(run: Run, plan: Plan, outcome: str) -> None:
     run.workspace.save("record", record_of(plan, commit, outcome))
 
 
-def with_open_record(run: Run, request: FabricRequest) -> FabricRequest:
+def open_record_arguments(run: Run) -> dict[str, list[str]]:
+    """The module's arguments that hand this host the unfinished record. Empty if it has that, or keeps none."""
     if not run.workspace.has("record") or run.workspace.has("record_sent", run.host):
-        return request
+        return {}
     if not (config_file := _config_file(run)):
-        return request
+        return {}
     run.workspace.save("record_sent", config_file, run.host)
     record = run.workspace.load("record")
-    return replace(request, record=(config_file, record["id"], as_text(record)))
+    return {"record": [config_file, record["id"], as_text(record)]}
 
 
 def record_run(run: Run) -> Result:
@@ -65,8 +65,8 @@ def record_run(run: Run) -> Result:
     if not run.workspace.has("record") or not (config_file := _config_file(run)):
         return {"skipped": True}
     record = _closed(run)
-    request = FabricRequest(host=run.host, record=(config_file, record["id"], as_text(record)))
-    result = run.backend.run("record", request)
+    request = FabricRequest(host=run.host)
+    result = run.backend.run("record", request, record=[config_file, record["id"], as_text(record)])
     if result.get("failed"):
         run.task.warn([f"The history on {run.host} lacks the end of this run: {result.get('msg')}"])
     return {"warnings": result["warnings"]} if "warnings" in result else {}
