@@ -113,6 +113,7 @@ options:
       - name: ANSIBLE_SSH_ARGS
     vars:
       - name: ansible_ssh_args
+      - name: ansible_mlnx_os_ssh_args
   ssh_extra_args:
     description: More arguments like O(ssh_common_args), which come after those.
     type: str

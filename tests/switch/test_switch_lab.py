@@ -117,8 +117,8 @@ def hosts_of(lab):
 
 def settings_of(lab, name, **others):
     variables = hosts_of(lab)[name]
-    own = {word: variables[f"ansible_{word}"] for word in ("host", "port", "password", "ssh_args", "timeout")}
-    own["factory_password"] = variables["ansible_mlnx_os_factory_password"]
+    own = {word: variables[f"ansible_{word}"] for word in ("host", "port", "password", "timeout")}
+    own.update({word: variables[f"ansible_mlnx_os_{word}"] for word in ("factory_password", "ssh_args")})
     return Settings(**{**own, **others}, state_dir=str(lab.folder), run_dir=str(lab.folder))
 
 
@@ -202,6 +202,9 @@ def test_the_fabric_playbooks_run_on_a_lab_whose_manager_is_a_switch(tmp_path):
         "ib_switches": {"hosts": {"leaf1": {"switch_split_ports": ["1/1"]}}},
     }
     (tmp_path / "site.json").write_text(json.dumps(site))
+    (tmp_path / "host_vars").mkdir()
+    real_switch = {"ansible_host": "leaf1.invalid", "ansible_ssh_args": "-o HostName=leaf1.invalid"}
+    (tmp_path / "host_vars" / "leaf1.json").write_text(json.dumps(real_switch))
     role = {"role": "ibfabric.core.lab", "lab_dir": str(tmp_path / "lab"), "lab_hosts": 6, "lab_strict": True}
     role.update(lab_group="ib_observers", lab_start_managers=False, lab_switches=["spine0", "leaf1"])
     reading = {"hosts": "ib_switches", "gather_facts": False, "tasks": [{"ibfabric.core.ib_switch_info": {}}]}

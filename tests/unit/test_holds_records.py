@@ -123,6 +123,17 @@ def test_leaving_a_host_out_of_one_list_keeps_it_in_the_other(site, in_git, also
     assert (set(intent.request.quarantine), intent.holds.to_hold) == ({guid(2), guid(3)}, set(map(guid, held)))
 
 
+@pytest.mark.parametrize("variable", ["fabric_quarantine", "fabric_also_quarantine"])
+@pytest.mark.parametrize(
+    ("value", "why"),
+    [("!node0003", "take the host out of the list"), ("nobody", "nobody"), ("ALL_SWITCHES", "not an adapter")],
+)
+def test_a_refusal_names_the_list_that_is_wrong(site, variable, value, why):
+    lists = {"fabric_quarantine": "node0003", "fabric_also_quarantine": "node0003", variable: value}
+    with pytest.raises(FabricError, match=f"^{variable}: .*{why}"):
+        site(**lists)
+
+
 def test_lift_that_was_left_in_git_cannot_undo_a_new_hold(site):
     with pytest.raises(FabricError, match="node0003 is also to be quarantined and held"):
         site(fabric_hold_quarantine=True, fabric_also_quarantine="node0003", fabric_lift_quarantine="node0003")

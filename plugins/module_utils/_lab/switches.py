@@ -64,7 +64,12 @@ def _password() -> str:
 
 
 def _host_variables(folder: Path, switch: Hardware, port: int, password: str, factory_password: str) -> dict[str, Any]:
-    """A site may have variables for a real switch of this name. HostName wins over its ansible_host."""
+    """The switch's variables in the lab's inventory.
+
+    A site may have host_vars for a real switch of this name. HostName wins over its ansible_host, and the connection's
+    own variable over its ansible_ssh_args.
+    """
+    ssh_args = f"-F /dev/null -o HostName={ADDRESS} -o UserKnownHostsFile={folder / KNOWN_HOSTS}"
     return {
         "ansible_connection": "ibfabric.core.mlnx_os",
         "ansible_host": ADDRESS,
@@ -73,7 +78,7 @@ def _host_variables(folder: Path, switch: Hardware, port: int, password: str, fa
         "ansible_password": password,
         "ansible_mlnx_os_factory_password": factory_password,
         "ansible_timeout": 60,
-        "ansible_ssh_args": f"-F /dev/null -o HostName={ADDRESS} -o UserKnownHostsFile={folder / KNOWN_HOSTS}",
+        "ansible_mlnx_os_ssh_args": ssh_args,
         "ansible_ssh_common_args": "",
         "ansible_ssh_extra_args": "",
         "opensm_port_guid": format_guid(switch.guid),

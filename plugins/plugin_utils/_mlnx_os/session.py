@@ -149,7 +149,10 @@ class Session:
             "because failed logins lock the account. Check ansible_user and ansible_password."
         )
         if not first_login:
-            message += " A switch that was just reset has its factory password, which allow_reset tries."
+            message += (
+                " A switch that was just reset has its factory password, which only a module with allow_reset tries, "
+                "or the role switch with switch_allow_reset."
+            )
         raise FabricError(message)
 
     def _prepare(self, first_login: bool, password_used: str | None) -> list[str]:

@@ -47,7 +47,7 @@
     ansible_password: "{{ __lab_switch.ansible_password }}"
     ansible_mlnx_os_factory_password: "{{ __lab_switch.ansible_mlnx_os_factory_password }}"
     ansible_timeout: "{{ __lab_switch.ansible_timeout }}"
-    ansible_ssh_args: "{{ __lab_switch.ansible_ssh_args }}"
+    ansible_mlnx_os_ssh_args: "{{ __lab_switch.ansible_mlnx_os_ssh_args }}"
     ansible_ssh_common_args: "{{ __lab_switch.ansible_ssh_common_args }}"
     ansible_ssh_extra_args: "{{ __lab_switch.ansible_ssh_extra_args }}"
     opensm_port_guid: "{{ __lab_switch.opensm_port_guid }}"

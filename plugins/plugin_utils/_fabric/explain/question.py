@@ -72,7 +72,7 @@ def pose(inventory: Inventory) -> Question:
         quarantine = dict.fromkeys(quarantined_ports(inventory, topology), "git lists it")
     except FabricError as error:
         quarantine = {}
-        warnings.append(f"fabric_quarantine is left out of this answer: {error}")
+        warnings.append(f"The quarantine is left out of this answer: {error}")
     return Question(sources, targets, selectors, managers, intent, quarantine, warnings)
 
 

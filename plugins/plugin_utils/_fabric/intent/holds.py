@@ -10,7 +10,7 @@ from ....module_utils._model.errors import FabricError, first_few, located
 from ....module_utils._model.topology import PortName, Topology
 from ....module_utils._model.values import as_list
 from .inventory import Inventory
-from .quarantine import lists_in, ports_in_lists
+from .quarantine import ports_in_lists
 from .selectors import Selectors, fold_hosts, selectors_in
 
 HOLD_VARIABLE, LIFT_VARIABLE = "fabric_hold_quarantine", "fabric_lift_quarantine"
@@ -74,9 +74,7 @@ def _named_for_this_run(inventory: Inventory, topology: Topology) -> set[int]:
     variables = ["fabric_also_quarantine"]
     if "fabric_quarantine" in inventory.extra_variables:
         variables.append("fabric_quarantine")
-    if not (lists := lists_in(inventory, variables)):
-        return set()
-    ports = ports_in_lists(Selectors(topology, inventory.groups), lists)
+    ports = ports_in_lists(inventory, topology, variables)
     if ports and (why := cannot_hold(inventory)):
         raise FabricError(f"{HOLD_VARIABLE}: {why}")
     return ports

@@ -17,29 +17,32 @@ from .selectors import Selectors
 
 def quarantined_ports(inventory: Inventory, topology: Topology) -> set[int]:
     """The ports. No unknown name is tolerated: a quarantine that misses must not look like one that worked."""
-    lists = lists_in(inventory, ["fabric_quarantine", "fabric_also_quarantine"])
+    return ports_in_lists(inventory, topology, ["fabric_quarantine", "fabric_also_quarantine"])
+
+
+def ports_in_lists(inventory: Inventory, topology: Topology, variables: Sequence[str]) -> set[int]:
+    """The ports that any of these variables names. A ! leaves ports out of its own list alone."""
+    lists = {name: listed for name in variables if (listed := as_list(inventory.variables.get(name)))}
     if not lists:
         return set()
     strict = Selectors(topology, inventory.groups)
-    ports, known = ports_in_lists(strict, lists), strict.keyword_ports[ALL]
-    if others := ports & (known - strict.keyword_ports[ALL_CAS]):
-        raise FabricError(f"{strict.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
-    if nodes := (ports - known) & topology.nodes.keys():
-        meant = strict.name(topology.nodes[min(nodes)].port_guids.values())
-        raise FabricError(
-            f"{format_guid(min(nodes))} is a node GUID, which would cut nothing off. Name its port: {meant}."
-        )
+    ports: set[int] = set()
+    for name, listed in lists.items():
+        with located(name):
+            ports |= _adapter_ports(strict, listed)
     return ports
 
 
-def lists_in(inventory: Inventory, variables: Sequence[str]) -> list[Sequence[object]]:
-    """The selectors of each of these variables that has any."""
-    return [listed for name in variables if (listed := as_list(inventory.variables.get(name)))]
-
-
-def ports_in_lists(selectors: Selectors, lists: Sequence[Sequence[object]]) -> set[int]:
-    """The ports that any of the lists names. A ! leaves ports out of its own list alone."""
-    return {port for listed in lists for port in selectors.ports(listed)}
+def _adapter_ports(selectors: Selectors, listed: Sequence[object]) -> set[int]:
+    ports, known, nodes = selectors.ports(listed), selectors.keyword_ports[ALL], selectors.topology.nodes
+    if others := ports & (known - selectors.keyword_ports[ALL_CAS]):
+        raise FabricError(f"{selectors.name(others)} is not an adapter. Only hosts' ports can be quarantined.")
+    if node_guids := (ports - known) & nodes.keys():
+        meant = selectors.name(nodes[min(node_guids)].port_guids.values())
+        raise FabricError(
+            f"{format_guid(min(node_guids))} is a node GUID, which would cut nothing off. Name its port: {meant}."
+        )
+    return ports
 
 
 def link_down_ports(consent: Sequence[str], inventory: Inventory, selectors: Selectors) -> set[int]:

@@ -87,8 +87,7 @@ def _resolve_on(inventory: Inventory, topology: Topology, record: Holds) -> Fabr
     variables = inventory.variables
     selectors = Selectors(topology, inventory.groups, variables.get("fabric_missing_hosts") == "warn")
 
-    with located("fabric_quarantine"):
-        quarantine = quarantined_ports(inventory, selectors.topology)
+    quarantine = quarantined_ports(inventory, selectors.topology)
     holds = resolve_holds(inventory, topology, quarantine, record)
     quarantine |= holds.staying
     consent = sorted(

@@ -196,7 +196,10 @@ class Selectors:
                     chosen.append(self._one(selector))
         is_any_left_out = any(each.ports or each.keyword for each in left_out)
         if is_any_left_out and all(str(item).startswith("!") for item in as_list(selectors)):
-            raise FabricError("! leaves ports out of the rest of the list, and there is no rest. Start with ALL_CAS.")
+            raise FabricError(
+                "! leaves ports out of the rest of its own list, and there is no rest. Add the hosts that are meant, "
+                "or take the host out of the list that names it."
+            )
         if SELF in _keywords(left_out) - _keywords(chosen):
             raise FabricError("!SELF cannot be said, because the master changes. Leave out the managers by name.")
         return chosen, left_out
@@ -264,8 +267,8 @@ class Selectors:
                 groups = [f"@{name}" for name in self._groups]
                 hint = did_you_mean(missing[0], self.hosts) or did_you_mean(missing[0], groups)
             raise FabricError(
-                f"{selector!r}: the topology has no {first_few(names)}.{hint} Mend the name, run discover, or set "
-                "fabric_missing_hosts: warn."
+                f"{selector!r}: the topology has no {first_few(names)}.{hint} Mend the name, or run discover. "
+                "To leave such hosts out of partitions, set fabric_missing_hosts: warn."
             )
         return _Named(frozenset(ports), missing_hosts=names)
 
