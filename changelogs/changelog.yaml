@@ -304,6 +304,8 @@ releases:
       - Documentation - the guides lead from a first try on ``examples/practice``
         to automation. ``docs/troubleshooting.md`` says what to do about each finding
         and each kind of drift.
+      - Findings - ``fabric_waive`` also takes one text with commas, as ``-e`` gives
+        it.
       - Host names - they match with or without their domain. The inventory plugin
         does the same with ``match_hosts``.
       - Lab - ``lab_strict`` checks M_Keys, times packets out, and gives devices real

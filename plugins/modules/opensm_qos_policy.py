@@ -144,7 +144,7 @@ EXAMPLES = r"""
       - {level: storage, destinations: [servers]}
       - {level: storage, sources: [servers]}
     sl2vl: [0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
-    vlarb_high: [{vl: 0, weight: 0}]
+    vlarb_high: [{vl: 1, weight: 0}]
     vlarb_low: [{vl: 0, weight: 64}, {vl: 1, weight: 192}]
   notify: Sweep
 """

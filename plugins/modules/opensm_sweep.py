@@ -41,7 +41,7 @@ options:
 notes:
   - O(config_file) may also be the daemon's partitions file.
   - No signal is sent while OpenSM would reject the partitions file.
-  - Ports are read with the C(m_key) of the options file. NVIDIA's C(m_key_per_port) is not supported.
+  - Each port is read with the M_Key that OpenSM has recorded for it, or else with the one that the ports share.
   - A port that is off is not on the fabric, and no failure.
   - A host that has a link and does not answer is a failure only if its table has changed since it was last read, or
     may have. Otherwise it is listed in RV(silent_ports), with a warning. It is never waited for.

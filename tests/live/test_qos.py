@@ -4,12 +4,13 @@ import json
 import subprocess
 
 import pytest
+import yaml
 
 from ansible_collections.ibfabric.core.plugins.module_utils._contract.host_plan import HostPlan
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.installation import Installation
 from ansible_collections.ibfabric.core.plugins.module_utils._opensm.daemon.routing_engine import fall_back
 from support.labs import host, tenant, wait_until
-from support.modules import run_playbook
+from support.modules import ROOT, run_playbook
 from support.nvidia import nvidia_like_executable
 from support.qos import EVERYTHING, HAND_WRITTEN, TENANTS, lanes, on_key, path, sweep_by_hand
 from support.requests import request
@@ -116,6 +117,18 @@ def test_default_level_on_a_lane_that_drops_is_a_mismatch(start_lab):
     manager = start_lab(partitions=TENANTS, options={"qos": True, "qos_sl2vl": [0, 15, *[0] * 14]}).master
     policy_of(manager).write_text(HAND_WRITTEN)
     assert "expected SL 1 from the default level, found no path" in manager.module("opensm_sweep")["warnings"]
+
+
+def test_table_of_zeros_that_opensm_does_not_send_fails_with_the_mend(manager):
+    result = manager.apply(qos={"vlarb_high": [{"vl": 0, "weight": 0}]}, fails=True)
+    assert "give [{vl: 1, weight: 0}]" in result["msg"]
+
+
+def test_example_of_the_manual_is_put_in_force(manager):
+    example = (ROOT / "docs" / "qos.md").read_text().split("```yaml")[1].split("```")[0]
+    manager.apply(qos=yaml.safe_load(example)["opensm_qos"])
+    assert lanes(manager, host(2))[:4] == [0, 1, 2, 0]
+    assert path(manager, 1, 2, 0x10)["sl"] == 2
 
 
 def test_port_that_loses_its_lanes_fails_the_run(start_lab):

@@ -25,6 +25,15 @@ def findings(site, *partitions, **variables):
     return {each["id"]: each["message"] for each in found}
 
 
+@pytest.mark.parametrize(
+    "waivers", ["default-management-key,enforcement-off", "default-management-key, enforcement-off"]
+)
+def test_waivers_may_be_one_text_with_commas(site, waivers):
+    options = {"fabric_opensm": {"part_enforce": "off"}, "fabric_rules": tenants()["fabric_rules"]}
+    assert findings(site, **options, fabric_waive=None).keys() >= {"default-management-key", "enforcement-off"}
+    assert not findings(site, **options, fabric_waive=waivers).keys() & {"default-management-key", "enforcement-off"}
+
+
 def test_clean_plan_in_host_ranges(site):
     (site.folder / "baseline.conf").write_text(
         f"{DEFAULT_RULE}blue=0x10, indx0, def=full: {host(2)}, {host(3)}, {host(4)};"

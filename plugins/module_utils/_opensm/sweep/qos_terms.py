@@ -27,4 +27,10 @@ class QosResult:
         first = ["{where}: expected {expected}, found {actual}.".format_map(each) for each in self.qos_mismatches[:3]]
         if len(self.qos_mismatches) > 3:
             first.append("There are more.")
+        if any(set(each["expected"].split(",")) == {"0:0"} for each in self.qos_mismatches):
+            # It skips a table that equals its own copy, which is all zeros until it has written one.
+            first.append(
+                "When QoS is turned on, a running OpenSM does not send a table of only 0:0. For a table without "
+                "weights, give [{vl: 1, weight: 0}]."
+            )
         return " ".join(first)

@@ -19,6 +19,7 @@ from ..._typos.variables import refuse_near_misses
 from ..intent.inventory import Inventory, InventoryHost
 from ..intent.resolving import resolve
 from ..intent.schema import check_variables, schema
+from ..intent.selectors import split_outside_brackets
 from ..run import Run
 from .concluding import ACTIONS, open_verdict
 from .typos import typos_of, warn_of_typos
@@ -127,4 +128,6 @@ def _shared_variables(by_manager: Mapping[str, Mapping[str, Any]]) -> dict[str, 
     is_set = {name: value for name, value in variables.items() if value not in (None, "")}
     if variables.get("fabric_plan_digest") == "":  # As from a shell variable that is unset.
         is_set["fabric_plan_digest"] = ""
+    if isinstance(waivers := is_set.get("fabric_waive"), str):  # As -e gives it.
+        is_set["fabric_waive"] = split_outside_brackets(waivers)
     return is_set
