@@ -257,3 +257,20 @@ def test_silent_switch_is_no_hung_host(start_tenant_site):
     site.fail("apply", "missing-switch.*node\\[0004-0005\\]", fabric_allow="silent_port:node0004")
     run = site.run("apply", fabric_allow="silent_port:node[0004-0005]")
     assert "node[0004-0005] could not be read, behind leaf2" in run.result["summary"]
+
+
+@pytest.mark.only_in_full
+def test_hung_host_is_cut_off_again_after_a_lift_that_failed(start_lab, tmp_path):
+    lab = start_lab()
+    site = Site(tmp_path / "site", lab, topology_of(6), **tenants(), fabric_hold_quarantine=True)
+    site.run("apply", fabric_allow="mass_change")
+    drop_all(lab, 3)
+    site.run("apply", **cut_off("node0003"))
+    site.fail("apply", "has not made it active", fabric_lift_quarantine="node0003", opensm_timeout=5)
+    assert switch_port_state(lab, 3) == "LinkUp"
+
+    site.fail("plan", "link_down:node0003 would cut it off")
+    (refusal,) = site.output("plan.json")["refusals"]
+    assert refusal.endswith("-e fabric_allow=silent_port:node0003")
+    site.run("apply", fabric_allow="link_down:node0003")
+    assert switch_port_state(lab, 3) == "Disabled"

@@ -103,7 +103,7 @@ argument_specs:
         type: bool
         default: false
       opensm_restart_command:
-        description: A command, as a list of arguments, that restarts this OpenSM where systemd does not run it.
+        description: A command, as a list of arguments, that restarts this OpenSM where the role does not manage its service.
         type: list
         elements: str
       opensm_backup:

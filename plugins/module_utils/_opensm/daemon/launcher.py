@@ -41,9 +41,7 @@ def launcher_for(
     old = instance.running.daemon.unit if instance.running else None
     new = service.unit if service else old
     if not manages_service or not new or (instance.running and not old):
-        return Launcher(
-            obstacle="the role did not start this OpenSM. Restart it yourself, or set opensm_restart_command."
-        )
+        return Launcher(obstacle="the role did not start this OpenSM. Set opensm_restart_command.")
     if mates := unit_mates(instance):
         return Launcher(
             obstacle=f"{old} would also restart {first_few(mates)}. Stop and disable that unit, then run again."

@@ -172,7 +172,10 @@ def _sweep_with_new_keys(opensm: Installation, plan: RolePlan, running: RunningS
     if running.daemon.process.is_alive:
         return running
     if plan.launcher.obstacle:
-        raise FabricError(f"OpenSM has died while it changed the keys, and {plan.launcher.obstacle}", cause="died")
+        raise FabricError(
+            f"OpenSM has died while it changed the keys, and {plan.launcher.obstacle} Or start it yourself.",
+            cause="died",
+        )
     _write_options(plan, running, options_to_keep(plan))
     return launch_with_keys(opensm, plan, plan.launcher.back)
 

@@ -59,7 +59,7 @@ class Preview:
         plan, warnings = self._plan, list(self._plan.warnings)
         if plan.restart_reasons and not self._launches:
             obstacle = plan.launcher.obstacle
-            advice = f"But {obstacle}" if obstacle else "Set opensm_allow_restart to allow it."
+            advice = f"But {obstacle} Or restart it yourself." if obstacle else "Set opensm_allow_restart to allow it."
             warnings.append(f"A restart of OpenSM is pending, for {', '.join(plan.restart_reasons)}. {advice}")
         if repacking.loses_paths(plan.options.after, plan.request.build):
             warnings.append(f"{plan.instance.config_file}: {repacking.WARNING}")

@@ -99,7 +99,9 @@ class _Return:
                 run_commands(plan.launcher.back, self._params["timeout"])
             return "The previous files are back. OpenSM was not running before either."
         if plan.launcher.obstacle:
-            return f"The previous files are back, but no OpenSM is running: {plan.launcher.obstacle}"
+            return (
+                f"The previous files are back, but no OpenSM is running: {plan.launcher.obstacle} Or start it yourself."
+            )
         path = earlier.daemon.config_file
         content = read_file(path)
         as_at_start = edit_options(

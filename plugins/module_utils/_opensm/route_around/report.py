@@ -110,7 +110,7 @@ class DrainReport:
         if self.changed and self.plan.sm_state != "master":
             yield (
                 f"OpenSM is {self.plan.sm_state} here, so no route has moved. It uses {self.plan.path} when it takes "
-                "over. Run the same task on the master."
+                "over. Routes move once the master has the same change."
             )
 
     def _advice(self, counts: RouteCounts) -> Iterator[str]:

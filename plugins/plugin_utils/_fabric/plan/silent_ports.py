@@ -130,7 +130,7 @@ def _require_for_hosts(intent: FabricIntent, state: FabricState, ports: set[int]
     reason = f"there is a link and no answer from {intent.selectors.name(ports)}, whose access changes"
     advice = ""
     if quarantined:
-        advice = f"\nTo cut it off at its switch port instead, use {_words(LINK_DOWN, fold(quarantined))}"
+        advice = f"The consent {_words(LINK_DOWN, fold(quarantined))} would cut it off at its switch port. "
     _require(state, fold(ports), reason, advice)
 
 
@@ -154,7 +154,7 @@ def _require(state: FabricState, targets: Sequence[str], reason: str, advice: st
             Change(Area.CONSEQUENCE, target, reason, None, consent=Consent(f"{SILENT_PORT}:{target}", reason))
         )
     words = _words(SILENT_PORT, targets)
-    host.refusals.append(f"{SILENT_PORT}: {reason}. To go on without proof, add -e fabric_allow={words}{advice}")
+    host.refusals.append(f"{SILENT_PORT}: {reason}. {advice}To go on without proof, add -e fabric_allow={words}")
 
 
 def _words(kind: str, targets: Sequence[str]) -> str:
