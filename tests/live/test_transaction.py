@@ -22,6 +22,19 @@ def stall_after_the_write(manager, **arguments):
     return run
 
 
+def test_stand_ins_that_a_killed_run_left_go_though_their_files_are_not_written(manager):
+    manager.apply(partitions=[ISOLATING_DEFAULT, tenant(0x10, 1)])
+    own = manager.folder / ".ibfabric"
+    records = {path.name for path in own.iterdir()}
+    for name in (*records, "partitions.conf.2020-01-01T000000.000000Z"):
+        (own / f".{name}.new").write_text("half")
+    manager.apply(check=True, partitions=[ISOLATING_DEFAULT, tenant(0x10, 1)])
+    assert len(list(own.glob(".*.new"))) == len(records) + 1
+
+    assert not manager.apply(partitions=[ISOLATING_DEFAULT, tenant(0x10, 1)])["changed"]
+    assert {path.name for path in own.iterdir()} == records
+
+
 def test_change_then_nothing_to_do(manager):
     pid, wanted = manager.pid, {"partitions": [ISOLATING_DEFAULT, tenant(0x10, 1)], "priority": 3}
     assert manager.apply(check=True, **wanted)["changed"]

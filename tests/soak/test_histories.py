@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.histories import steps
+from support.histories.tables import MANAGER_HOSTS
 from support.histories.trial import Trial
 from support.modules import IS_FULL, only_in_full
 from support.soak import SEED
@@ -53,6 +54,18 @@ def take(trial, step):
 def test_short_history(trial, name):
     for step in [*SHORT_HISTORIES[name], steps.mend_and_converge]:
         assert take(trial, step)
+
+
+@only_in_full
+def test_master_that_stalls_after_a_slow_restart_fails_the_run_and_the_next_converges(trial, counts):
+    restart = trial.lab.master.folder / "restart"
+    once = f"mkdir {restart}.slow 2>/dev/null && {restart.with_name('stop')} && sleep 4\n"
+    restart.write_text(restart.read_text().replace("\n", f"\n{once}", 1))
+    trial.room.write_option(MANAGER_HOSTS[0], "sm_priority", 1)
+    trial.room.settle()
+    trial.git.options["transaction_retries"] = 5
+    assert take(trial, steps.mend_and_converge)
+    assert counts["restarts that the simulator stalled"] == 1
 
 
 @only_in_full

@@ -124,6 +124,18 @@ def write_own_file(path: Path, content: bytes) -> None:
         raise FabricError(f"cannot write {path}: {error.strerror}.") from None
 
 
+def clear_staged_own_files(beside: Iterable[Path], timeout: float) -> None:
+    """Removes the stand-ins that killed runs left in the hidden folders, whose files may never be written again.
+
+    The caller holds the lock on `beside`. Whoever writes there without that lock holds the hidden folder's own.
+    """
+    for folder in {real_path(path).parent / _OWN_FOLDER for path in beside}:
+        if leftovers := list(folder.glob(".*.new")):
+            with locked(leftovers, timeout), suppress(OSError):
+                for staged in leftovers:
+                    staged.unlink(missing_ok=True)
+
+
 def _try_lock(descriptor: int) -> bool:
     with suppress(BlockingIOError):
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

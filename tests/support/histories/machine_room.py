@@ -33,6 +33,14 @@ class MachineRoom:
     def masters(self):
         return [name for name in self.running() if self.managers[name].state == "master"]
 
+    def logs(self):
+        return {name: manager.log for name, manager in self.managers.items()}
+
+    def stalled_since(self, earlier_logs):
+        """The managers that became master since then, and did not end their first sweep, as after a handover here."""
+        terms = {name: log[len(earlier_logs[name]) :].split("Entering MASTER")[1:] for name, log in self.logs().items()}
+        return [name for name in terms if any("SUBNET UP" not in term for term in terms[name])]
+
     def seen_from(self, name):
         """The ports to which cables lead from that manager's host."""
         is_cut_off = LEAF_OF[name] == self.cut_leaf

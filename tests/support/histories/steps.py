@@ -336,14 +336,24 @@ def apply_from_two_checkouts(trial):
 def mend_and_converge(trial):
     """Once the faults that no run can mend are gone, one `apply` with the consent that the plan names is enough."""
     _remove_faults(trial)
-    assert not trial.play("plan").status, "the plan fails on a fabric without faults"
-    plan = trial.desk.output("plan.json")
-    consent = sorted({*plan["consent_needed"], *(change["consent"] for change in plan["changes"])} - {None})
-    run = trial.play("apply", consent, fabric_plan_digest=plan["digest"])
+    logs = trial.room.logs()
+    run = _plan_and_apply(trial)
+    if run.status and "restart" in run.consent and (stalled := trial.room.stalled_since(logs)):
+        # A standby takes over during a slow restart, and the handover back stalls. The run is right to fail then.
+        trial.note(f"the simulator stalled the master on {stalled}")
+        trial.counts["restarts that the simulator stalled"] += 1
+        run = _plan_and_apply(trial)
     assert not run.status, "apply did not converge"
     assert {claim["name"] for claim in run.verdict["claims"] if claim["status"] != "proved"} <= {"routes"}
     if trial.random.random() < 0.25:
         assert not trial.play("verify").status, "verify fails after apply has converged"
+
+
+def _plan_and_apply(trial):
+    assert not trial.play("plan").status, "the plan fails on a fabric without faults"
+    plan = trial.desk.output("plan.json")
+    consent = sorted({*plan["consent_needed"], *(change["consent"] for change in plan["changes"])} - {None})
+    return trial.play("apply", consent, fabric_plan_digest=plan["digest"])
 
 
 def _remove_faults(trial):

@@ -43,7 +43,9 @@ class Trial:
         """The history so far, with what its last runs printed."""
         daemons = [f"{daemon}\n{daemon.partitions}" for daemon in self.now.daemons]
         outputs = [f"{run.git}\n{run.output}" for run in self.runs]
-        return "\n".join([*outputs, "The last reading:", *daemons, str(self.now.tables), "The history:", *self.record])
+        logs = [f"The end of the log on {name}:\n{log[-6000:]}" for name, log in self.room.logs().items()]
+        reading = ["The last reading:", *daemons, str(self.now.tables)]
+        return "\n".join([*outputs, *logs, *reading, "The history:", *self.record])
 
     @staticmethod
     def require(objections):

@@ -22,7 +22,7 @@ from ..._live.port_tables import read_port_tables
 from ..._model.errors import FabricError
 from ..._model.topology import Socket
 from ..._model.values import parse_guid
-from ..._system.files import locked, make_folders, read_file, real_path
+from ..._system.files import clear_staged_own_files, locked, make_folders, read_file, real_path
 from ..._system.parameters import Parameters, Result, optional_guid, optional_path
 from ..daemon.access import access_of_observer
 from ..daemon.installation import Installation
@@ -169,6 +169,7 @@ def _transact(opensm: Installation, request: RoleRequest, check_mode: bool) -> R
     if not all(map(_has_folder, files)) and (needed := transaction()).touches_daemon:
         make_folders([files[0], *(write.path for write in needed.writes)])  # The lock is on folders.
     with locked(filter(_has_folder, files), request.params["lock_timeout"]):
+        clear_staged_own_files(files, request.params["lock_timeout"])
         return transaction().run()
 
 

@@ -18,7 +18,7 @@ from ..._live.reachability import NO_RECORDS, read_routes
 from ..._model.errors import FabricError
 from ..._model.routes import Forwarding
 from ..._model.values import format_guid
-from ..._system.files import own_file, read_file, write_own_file
+from ..._system.files import locked, make_own_folder, own_file, read_file, write_own_file
 from ..._system.parameters import Result
 from ..._system.waiting import wait_for
 from ..daemon.routing_engine import routing_failure
@@ -27,6 +27,7 @@ from ..route_around.route_counts import name_ports
 from .silence import answering
 
 _PAUSE_SECONDS = 2
+_LOCK_SECONDS = 10
 _LASTING_SECONDS, _REREAD_SECONDS = 10, 0.2
 _RECORDS_SECONDS = 15  # A master that is routing does not answer. One that answers without records is not busy.
 
@@ -88,7 +89,9 @@ class RouteProof:
         gaps = _recorded_gaps(record) if record else {}
         found = {port: count for port, count in forwarding.usage().unreachable.items() if count > gaps.get(port, 0)}
         if record and found and not routes.problem:
-            write_own_file(record, json.dumps({**gaps, **found}).encode())
+            make_own_folder(record.parent)
+            with locked([record], _LOCK_SECONDS):
+                write_own_file(record, json.dumps({**gaps, **found}).encode())
         return cls(routes.unreachable, {**gaps, **found}, routes.ports)
 
     @classmethod
