@@ -55,6 +55,7 @@
         config_file: "{{ opensm_result.config_file }}"
       register: sweep
       until: sweep is not failed
+      retries: 30
       delay: 1
 
 - name: The fabric role manages each of the host's subnets in a run of its own
@@ -131,8 +132,17 @@
         echo PORTS=ALL >/etc/default/opensm
         systemctl daemon-reload
         systemctl start opensm
-        sleep 1
       changed_when: true
+
+    - name: Wait until it has swept, and so answers for a GUID
+      ansible.builtin.command:
+        argv: ["{{ lab_run }}", smpquery, --Guid, pkeys, "0x0002c90300a00021"]
+      delegate_to: localhost
+      register: answer
+      until: answer is not failed
+      retries: 60
+      delay: 1
+      changed_when: false
 
     - name: Observe
       ansible.builtin.import_tasks: tasks/observe.yml
