@@ -1,5 +1,6 @@
 """A run that may change the routes proves them, or puts the previous state back."""
 
+import json
 import os
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import pytest
 
 from support.changes import files_of, sweeps
 from support.labs import QUICK_TAKEOVER, host, wait_until
-from support.modules import finish_module
+from support.modules import COLLECTIONS, finish_module
 from support.qos import on_key, path
 from support.requests import request
 from support.sites import Site, append, has_path, tenants, topology_of
@@ -156,3 +157,47 @@ def test_link_that_has_just_come_up_counts_as_a_loss_only_while_no_sweep_routes_
     os.kill(master.pid, signal.SIGHUP)
     assert finish_module(run)["ports_reachable"] == 6
     assert is_routed(master, 2, 3)
+
+
+# internal_opensm, which stops itself once: after its sweep, and before it reads the routes.
+PAUSING_RUN = """
+import os, signal
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.sweep.routing import RouteProof
+from ansible_collections.ibfabric.core.plugins.modules.internal_opensm import main
+
+confirm = RouteProof.confirm
+def pause_and_confirm(*arguments):
+    RouteProof.confirm = confirm
+    os.kill(os.getpid(), signal.SIGSTOP)
+    return confirm(*arguments)
+RouteProof.confirm = pause_and_confirm
+main()
+"""
+
+
+@pytest.mark.parametrize("link", ["host", "uplink"])
+def test_change_stays_when_a_link_flaps_after_the_sweep_and_opensm_ignores_the_trap(start_lab, link):
+    lab = start_lab(options={"sweep_on_trap": False, "sweep_interval": 0, "force_log_flush": True})
+    master, request_file = lab.master, lab.folder / "request.json"
+    wait_until(lambda: sweeps(master))
+    arguments = master.role_arguments(options={"max_wire_smps": 5})
+    request_file.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": arguments}, default=str))
+    run = subprocess.Popen(
+        [master.folder / "python", "-c", PAUSING_RUN, request_file],
+        env={**os.environ, "PYTHONPATH": str(COLLECTIONS)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert os.WIFSTOPPED(os.waitpid(run.pid, os.WUNTRACED)[1])
+    if link == "host":
+        lab.console("Unlink", 3)
+        lab.console("ReLink", 3)
+    else:
+        lab.command(f"Unlink {lab.uplink_of('leaf0')}")
+    run.send_signal(signal.SIGCONT)
+
+    result = finish_module(run)
+    assert (result["ports_reachable"], result["signals_sent"]) == (6, 2)
+    assert "max_wire_smps 5" in master.options.read_text()
+    assert all(is_routed(master, 0, number) for number in range(1, 6))

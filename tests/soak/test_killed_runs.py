@@ -20,9 +20,7 @@ pytestmark = pytest.mark.timeout(3600 if IS_FULL else 600)
 
 def links_that_flap(lab):
     """A bystander's, and one of the two ways up from the manager's leaf."""
-    leaf = next(port["node_id"] for port in lab.ports if port["description"] == "leaf0")
-    uplink = re.search(rf'(?s)Switch\s+\d+ "{leaf}".*?\n(\[\d+\])\s*"S-', (lab.folder / "fabric.net").read_text())[1]
-    return [lab.link_of(6), f'"{leaf}"{uplink}']
+    return [lab.link_of(6), lab.uplink_of("leaf0")]
 
 
 def test_run_killed_while_links_flap(start_tenants, counts, random):

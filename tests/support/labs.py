@@ -158,6 +158,13 @@ class Lab:
         """A host's port, as the simulator names it."""
         return f'"{self.node_id(number)}"[1]'
 
+    def uplink_of(self, description):
+        """The simulator's name for a switch's first cable to another switch."""
+        node = next(port["node_id"] for port in self.ports if port["description"] == description)
+        cables = (self.folder / "fabric.net").read_text()
+        number = re.search(rf'(?s)Switch\s+\d+ "{node}".*?\n(\[\d+\])\s*"S-', cables)[1]
+        return f'"{node}"{number}'
+
     def console(self, command, number, *arguments):
         """Give the simulator a command about a host's port."""
         self.command(" ".join([command, self.link_of(number), *map(str, arguments)]))

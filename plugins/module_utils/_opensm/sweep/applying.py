@@ -49,6 +49,10 @@ def apply_files(
     for option, path in (own_files or {}).items():
         if complaint := sweep.log.routing_file_error(option):
             raise FabricError(f"OpenSM rejected {path}: {complaint}.", cause="rejected")
+
+    def sweep_again() -> None:
+        result["signals_sent"] += Sweep(opensm, state, timeout, silent).run(to_the_end=True).signals_sent
+
     if routes and result["sm_state"] == MASTER:
-        result.update(routes.confirm(access_of_daemon(state), timeout, state))
+        result.update(routes.confirm(access_of_daemon(state), timeout, state, sweep_again))
     return watch.confirm(result, qos) if watch and qos else result

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,18 +101,28 @@ class RouteProof:
             proof.gaps = {int(port): count for port, count in proof.gaps.items()}
         return proof
 
-    def confirm(self, access: Access, seconds: float, master: RunningState | None = None) -> Result:
+    def confirm(
+        self,
+        access: Access,
+        seconds: float,
+        master: RunningState | None = None,
+        sweep: Callable[[], object] | None = None,
+    ) -> Result:
         """How many ports are reachable. A lasting loss of routes fails with the cause `unrouted`.
 
         A link that has just come or gone costs routes until the next sweep. So after a loss the fabric is read again,
-        until one reading shows no loss and has every port that had one.
+        until one reading shows no loss and has every port that had one. `sweep` is called before each of those
+        readings, since OpenSM stops sweeping on the traps of a switch that has sent ten in a row.
         """
         now = settled_routes(access, seconds, master)
         doubted, message = self._loss(access, now)
 
         def is_mended() -> bool:
             nonlocal now, message
-            now = settled_routes(access, seconds, master)
+            if sweep:
+                now = _routes_after(sweep, access, seconds, master, message)
+            else:
+                now = settled_routes(access, seconds, master)
             lost, latest = self._loss(access, now)
             doubted.update(lost)
             message = latest or message
@@ -141,6 +151,18 @@ class RouteProof:
 
     def _among_earlier_ports(self, ports: set[int]) -> set[int]:
         return ports if self.ports is None else ports.intersection(self.ports)
+
+
+def _routes_after(
+    sweep: Callable[[], object], access: Access, seconds: float, master: RunningState | None, loss: str
+) -> SettledRoutes:
+    """The routes straight after a sweep, before a link can flap again. If the sweep fails, `loss` stands."""
+    try:
+        sweep()
+    except FabricError as error:
+        raise FabricError(f"{loss} One more sweep failed: {error}", cause=UNROUTED) from None
+    now = settled_routes(access, 0, master)
+    return now if now.routes.has_paths else settled_routes(access, seconds, master)
 
 
 def _recorded_gaps(record: Path) -> dict[int, int]:
