@@ -17,6 +17,7 @@ from support.sites import Site, append, has_path, tenants, topology_of
 
 LEAF1, LEAF2, SPINE0 = "0x0002c90200b00001", "0x0002c90200b00002", "0x0002c90200c00000"
 UNROUTABLE = {"routing_engine": ["torus-2QoS", "no_fallback"]}
+DEAF_TO_TRAPS = {"sweep_on_trap": False, "sweep_interval": 0, "force_log_flush": True}
 REASON = "torus-2QoS: cannot build fwd tables"
 
 
@@ -140,13 +141,44 @@ def test_routes_are_compared_across_a_takeover(start_tenant_site):
     assert (contents(site.lab), is_routed(site.lab.master, 2, 4)) == (before, True)
 
 
+def proof_of_present_routes(manager, **fields):
+    before = manager.apply(step="note_routes")["routes_before"]
+    return manager.role_arguments(step="prove_routes", fabric=request(routes_before=before, **fields))
+
+
+def test_master_that_proves_a_runs_routes_sweeps_for_a_flap_that_opensm_ignores(start_lab):
+    lab = start_lab(options=DEAF_TO_TRAPS)
+    wait_until(lambda: sweeps(lab.master))
+    proving = proof_of_present_routes(lab.master)
+    lab.console("Unlink", 3)
+    lab.console("ReLink", 3)
+    assert lab.master.module("internal_opensm", **proving)["ports_reachable"] == 6
+    assert is_routed(lab.master, 2, 3)
+
+
+def test_host_that_comes_up_hides_no_loss_between_the_others_and_a_lasting_loss_gets_two_sweeps(start_lab):
+    lab = start_lab(options=DEAF_TO_TRAPS)
+    master, roots = lab.master, lab.folder / "roots"
+    roots.write_text(f"{SPINE0}\n")
+    append(master.options, f"routing_engine updn\nroot_guid_file {roots}\n")
+    lab.console("Unlink", 1)
+    master.restart_with()
+    proving = proof_of_present_routes(master)
+
+    roots.write_text(f"{LEAF1}\n{LEAF2}\n")
+    lab.console("ReLink", 1)
+    master.module("opensm_sweep")
+    assert (is_routed(master, 0, 1), is_routed(master, 2, 4)) == (True, False)
+    routings = master.log.count("tables configured on all switches")
+    assert "no longer have a route to" in master.module("internal_opensm", fails=True, **proving)["msg"]
+    assert master.log.count("tables configured on all switches") == routings + 2
+
+
 def test_link_that_has_just_come_up_counts_as_a_loss_only_while_no_sweep_routes_it(start_lab):
-    lab = start_lab(options={"sweep_on_trap": False, "sweep_interval": 0, "force_log_flush": True})
+    lab = start_lab(options=DEAF_TO_TRAPS)
     master = lab.master
     wait_until(lambda: sweeps(master))
-    proving = master.role_arguments(
-        step="prove_routes", fabric=request(routes_before=master.apply(step="note_routes")["routes_before"])
-    )
+    proving = proof_of_present_routes(master, is_manager=False)  # An observer cannot ask for a sweep.
     lab.console("Unlink", 3)
     master.module("opensm_sweep")
     lab.console("ReLink", 3)
@@ -175,9 +207,7 @@ main()
 """
 
 
-@pytest.mark.parametrize("link", ["host", "uplink"])
-def test_change_stays_when_a_link_flaps_after_the_sweep_and_opensm_ignores_the_trap(start_lab, link):
-    lab = start_lab(options={"sweep_on_trap": False, "sweep_interval": 0, "force_log_flush": True})
+def change_that_pauses_before_its_proof(lab):
     master, request_file = lab.master, lab.folder / "request.json"
     wait_until(lambda: sweeps(master))
     arguments = master.role_arguments(options={"max_wire_smps": 5})
@@ -190,6 +220,13 @@ def test_change_stays_when_a_link_flaps_after_the_sweep_and_opensm_ignores_the_t
         text=True,
     )
     assert os.WIFSTOPPED(os.waitpid(run.pid, os.WUNTRACED)[1])
+    return run
+
+
+@pytest.mark.parametrize("link", ["host", "uplink"])
+def test_change_stays_when_a_link_flaps_after_the_sweep_and_opensm_ignores_the_trap(start_lab, link):
+    lab = start_lab(options=DEAF_TO_TRAPS)
+    master, run = lab.master, change_that_pauses_before_its_proof(lab)
     if link == "host":
         lab.console("Unlink", 3)
         lab.console("ReLink", 3)
@@ -201,3 +238,17 @@ def test_change_stays_when_a_link_flaps_after_the_sweep_and_opensm_ignores_the_t
     assert (result["ports_reachable"], result["signals_sent"]) == (6, 2)
     assert "max_wire_smps 5" in master.options.read_text()
     assert all(is_routed(master, 0, number) for number in range(1, 6))
+
+
+def test_master_that_hands_over_in_the_sweep_after_a_loss_is_reported_as_a_standby(start_lab):
+    lab = start_lab(managers=2, options=DEAF_TO_TRAPS)
+    master, standby = lab.managers
+    run = change_that_pauses_before_its_proof(lab)
+    append(standby.options, "sm_priority 15\n")
+    os.kill(standby.pid, signal.SIGHUP)
+    sminfo = [standby.folder / "run", "sminfo", "-D", "0"]
+    wait_until(lambda: "priority 15" in subprocess.run(sminfo, capture_output=True, text=True).stdout)
+    lab.console("Unlink", 3)
+    lab.console("ReLink", 3)
+    run.send_signal(signal.SIGCONT)
+    assert (finish_module(run)["sm_state"], master.state, standby.state) == ("standby", "standby", "master")

@@ -49,6 +49,14 @@ def test_a_route_that_does_not_arrive(port, problem):
     assert forwarding.usage().unreachable == {HOST5: 4}
 
 
+def test_counts_among_some_ports_leave_out_the_routes_from_and_to_the_others():
+    forwarding = routed(6)
+    forwarding.tables[SPINE0][6] = NO_PORT
+    usage = forwarding.usage(among=[*set(forwarding.lids) - {HOST0}, 0xBAD])
+    assert (usage.total, usage.unreachable) == (20, {HOST5: 3})
+    assert forwarding.usage(among=set(forwarding.lids) - {HOST5}).unreachable == {}
+
+
 def test_a_silent_switch_and_a_port_without_a_lid():
     forwarding = routed(6)
     forwarding.lids[HOST5] = range(0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -85,11 +85,16 @@ class Forwarding:
         first, plane = self._sockets[source], self._sockets[destination].number
         return Socket(first.node, plane) if self.topology.nodes[first.node].planes.get(plane) == source else first
 
-    def usage(self) -> Usage:
-        """The routes over each port. Those to one LID merge and never part, so they are followed together."""
+    def usage(self, among: Collection[int] | None = None) -> Usage:
+        """The routes over each port, between all host ports or those `among` these.
+
+        The routes to one LID merge and never part, so they are followed together.
+        """
         switches = [node.guid for node in self.topology.nodes.values() if node.kind == SWITCH]
         index = {guid: place for place, guid in enumerate(switches)}
         homes = {port: home for port, home in attachments(self.topology).items() if home.node in index}
+        if among is not None:
+            homes = {port: homes[port] for port in among if port in homes}
         width = max((lids.stop for lids in self.lids.values()), default=0)
         rows = b"".join(self.tables.get(guid, b"")[:width].ljust(width, bytes([NO_PORT])) for guid in switches)
         onward = [[-1] * (NO_PORT + 1) for _switch in switches]

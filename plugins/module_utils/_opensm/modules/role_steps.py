@@ -6,6 +6,7 @@ A target compiles every file that a call imports, so a step imports for itself w
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ansible.module_utils.common.warnings import warn
@@ -17,7 +18,7 @@ from ..._contract.request import FabricRequest
 from ..._contract.wire import to_json
 from ..._live.discovery import discover_subnet
 from ..._live.local_ports import local_ports
-from ..._live.mad import Access
+from ..._live.mad import Access, open_channel
 from ..._live.port_tables import read_port_tables
 from ..._model.errors import FabricError
 from ..._model.topology import Socket
@@ -99,11 +100,24 @@ def _routes(opensm: Installation, params: Parameters, fabric: FabricRequest | No
 
     access, asked = _access(opensm, params, fabric), fabric or FabricRequest()
     if params["step"] == "prove_routes":
-        return {"changed": False, **RouteProof.from_json(asked.routes_before).confirm(access, params["timeout"])}
+        sweep = partial(_sweep_if_master, opensm, params, fabric) if asked.is_manager else None
+        proved = RouteProof.from_json(asked.routes_before).confirm(access, params["timeout"], sweep=sweep)
+        return {"changed": False, **proved}
     instance = empty_plan(opensm, RoleRequest(params, opensm.build, fabric)).instance if asked.is_manager else None
     config_file = instance.config_file if instance and instance.running else None
     before = RouteProof.before_change(access, config_file, asked.allows_route_gaps)
     return {"changed": False, "routes_before": to_json(before)}
+
+
+def _sweep_if_master(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> None:
+    from ..sweep.sweep import Sweep
+
+    request = RoleRequest(params, opensm.build, fabric)
+    with locked(filter(_has_folder, files_of_role(opensm, request)), params["lock_timeout"]):
+        instance = empty_plan(opensm, request).instance
+        manager = open_channel(instance.access).manager()
+        if instance.running and manager and manager.state == MASTER:
+            Sweep(opensm, instance.running, params["timeout"]).run(to_the_end=True)
 
 
 def _go_back(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> Result:

@@ -51,7 +51,8 @@ def apply_files(
             raise FabricError(f"OpenSM rejected {path}: {complaint}.", cause="rejected")
 
     def sweep_again() -> None:
-        result["signals_sent"] += Sweep(opensm, state, timeout, silent).run(to_the_end=True).signals_sent
+        again = Sweep(opensm, state, timeout, silent).run(to_the_end=True)
+        result.update(vars(again), signals_sent=result["signals_sent"] + again.signals_sent)
 
     if routes and result["sm_state"] == MASTER:
         result.update(routes.confirm(access_of_daemon(state), timeout, state, sweep_again))

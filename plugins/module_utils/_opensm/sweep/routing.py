@@ -29,6 +29,7 @@ from .silence import answering
 _PAUSE_SECONDS = 2
 _LOCK_SECONDS = 10
 _LASTING_SECONDS, _REREAD_SECONDS = 10, 0.2
+_SWEEPS_AFTER_LOSS = 2
 _RECORDS_SECONDS = 15  # A master that is routing does not answer. One that answers without records is not busy.
 
 
@@ -37,6 +38,11 @@ class SettledRoutes:
     subnet: Subnet
     routes: Routes
     forwarding: Forwarding
+
+    def has_links_of(self, other: SettledRoutes) -> bool:
+        """Whether no link has come, gone or become active between the two readings."""
+        ours, theirs = self.subnet, other.subnet
+        return ours.inactive == theirs.inactive and ours.topology.cables() == theirs.topology.cables()
 
 
 def settled_routes(
@@ -111,18 +117,21 @@ class RouteProof:
         """How many ports are reachable. A lasting loss of routes fails with the cause `unrouted`.
 
         A link that has just come or gone costs routes until the next sweep. So after a loss the fabric is read again,
-        until one reading shows no loss and has every port that had one. `sweep` is called before each of those
-        readings, since OpenSM stops sweeping on the traps of a switch that has sent ten in a row.
+        until one reading shows no loss and has every port that had one. OpenSM stops sweeping on the traps of a
+        switch that has sent ten in a row. So `sweep` is called twice, and again whenever a link is seen to change.
         """
         now = settled_routes(access, seconds, master)
         doubted, message = self._loss(access, now)
+        sweeps_due = _SWEEPS_AFTER_LOSS
 
         def is_mended() -> bool:
-            nonlocal now, message
-            if sweep:
-                now = _routes_after(sweep, access, seconds, master, message)
-            else:
-                now = settled_routes(access, seconds, master)
+            nonlocal now, message, sweeps_due
+            if sweep and sweeps_due:
+                sweeps_due -= 1
+                _sweep_after(message, sweep)
+            earlier, now = now, _present_routes(access, seconds, master)
+            if not now.has_links_of(earlier):
+                sweeps_due = max(1, sweeps_due)
             lost, latest = self._loss(access, now)
             doubted.update(lost)
             message = latest or message
@@ -139,8 +148,8 @@ class RouteProof:
         unreachable = self._among_earlier_ports(set(now.routes.unreachable).difference(self.unreachable))
         if lost := answering(access, now.subnet, unreachable):
             return set(lost), f"the master no longer reaches {name_ports(now.subnet, lost)}: {now.routes.problem}."
-        if self.gaps is not None and set(now.routes.ports).issubset(self.ports or ()):  # A new host skews the counts.
-            gaps = now.forwarding.usage().unreachable
+        if self.gaps is not None:
+            gaps = now.forwarding.usage(among=self.ports).unreachable  # A new host would add to every count.
             worse = {port for port, count in gaps.items() if count > self.gaps.get(port, 0)}
             if lost := answering(access, now.subnet, worse):
                 return set(lost), (
@@ -153,14 +162,16 @@ class RouteProof:
         return ports if self.ports is None else ports.intersection(self.ports)
 
 
-def _routes_after(
-    sweep: Callable[[], object], access: Access, seconds: float, master: RunningState | None, loss: str
-) -> SettledRoutes:
-    """The routes straight after a sweep, before a link can flap again. If the sweep fails, `loss` stands."""
+def _sweep_after(loss: str, sweep: Callable[[], object]) -> None:
+    """If the sweep fails, the loss stands."""
     try:
         sweep()
     except FabricError as error:
         raise FabricError(f"{loss} One more sweep failed: {error}", cause=UNROUTED) from None
+
+
+def _present_routes(access: Access, seconds: float, master: RunningState | None) -> SettledRoutes:
+    """The routes at once, before a link can flap again. Only a master that gives no paths is waited for."""
     now = settled_routes(access, 0, master)
     return now if now.routes.has_paths else settled_routes(access, seconds, master)
 
