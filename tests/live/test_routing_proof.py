@@ -1,5 +1,6 @@
 """A run that may change the routes proves them, or puts the previous state back."""
 
+import fcntl
 import json
 import os
 import signal
@@ -146,14 +147,34 @@ def proof_of_present_routes(manager, **fields):
     return manager.role_arguments(step="prove_routes", fabric=request(routes_before=before, **fields))
 
 
-def test_master_that_proves_a_runs_routes_sweeps_for_a_flap_that_opensm_ignores(start_lab):
+def test_master_that_proves_a_runs_routes_sweeps_for_an_ignored_flap_unless_in_check_mode_or_locked_out(start_lab):
     lab = start_lab(options=DEAF_TO_TRAPS)
     wait_until(lambda: sweeps(lab.master))
     proving = proof_of_present_routes(lab.master)
     lab.console("Unlink", 3)
     lab.console("ReLink", 3)
+    swept, impatient = sweeps(lab.master), {**proving, "timeout": 1}
+    checked = lab.master.module("internal_opensm", fails=True, check=True, **impatient)
+    lock = os.open(lab.master.folder, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    locked_out = lab.master.module("internal_opensm", fails=True, **impatient)
+    os.close(lock)
+    assert (locked_out["msg"], sweeps(lab.master)) == (checked["msg"], swept)
+
     assert lab.master.module("internal_opensm", **proving)["ports_reachable"] == 6
     assert is_routed(lab.master, 2, 3)
+
+
+def test_host_that_loses_its_routes_and_then_its_link_is_not_proved(start_lab):
+    lab = start_lab(options=DEAF_TO_TRAPS)
+    wait_until(lambda: sweeps(lab.master))
+    proving = proof_of_present_routes(lab.master)
+    lab.console("Unlink", 3)
+    lab.console("ReLink", 3)
+    run = start_pausing(lab, proving, at="_sweep_after")
+    lab.console("Unlink", 3)
+    run.send_signal(signal.SIGCONT)
+    assert "A host then lost its link" in finish_module(run, fails=True)["msg"]
 
 
 def test_host_that_comes_up_hides_no_loss_between_the_others_and_a_lasting_loss_gets_two_sweeps(start_lab):
@@ -191,29 +212,27 @@ def test_link_that_has_just_come_up_counts_as_a_loss_only_while_no_sweep_routes_
     assert is_routed(master, 2, 3)
 
 
-# internal_opensm, which stops itself once: after its sweep, and before it reads the routes.
+# internal_opensm, which stops itself at its first call of one function of the proof.
 PAUSING_RUN = """
 import os, signal
-from ansible_collections.ibfabric.core.plugins.module_utils._opensm.sweep.routing import RouteProof
+from ansible_collections.ibfabric.core.plugins.module_utils._opensm.sweep import routing
 from ansible_collections.ibfabric.core.plugins.modules.internal_opensm import main
 
-confirm = RouteProof.confirm
-def pause_and_confirm(*arguments):
-    RouteProof.confirm = confirm
+original = routing.{function}
+def pause_and_go_on(*arguments):
+    routing.{function} = original
     os.kill(os.getpid(), signal.SIGSTOP)
-    return confirm(*arguments)
-RouteProof.confirm = pause_and_confirm
+    return original(*arguments)
+routing.{function} = pause_and_go_on
 main()
 """
 
 
-def change_that_pauses_before_its_proof(lab):
-    master, request_file = lab.master, lab.folder / "request.json"
-    wait_until(lambda: sweeps(master))
-    arguments = master.role_arguments(options={"max_wire_smps": 5})
+def start_pausing(lab, arguments, at):
+    request_file = lab.folder / "request.json"
     request_file.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": arguments}, default=str))
     run = subprocess.Popen(
-        [master.folder / "python", "-c", PAUSING_RUN, request_file],
+        [lab.master.folder / "python", "-c", PAUSING_RUN.format(function=at), request_file],
         env={**os.environ, "PYTHONPATH": str(COLLECTIONS)},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -221,6 +240,11 @@ def change_that_pauses_before_its_proof(lab):
     )
     assert os.WIFSTOPPED(os.waitpid(run.pid, os.WUNTRACED)[1])
     return run
+
+
+def change_that_pauses_before_its_proof(lab):
+    wait_until(lambda: sweeps(lab.master))
+    return start_pausing(lab, lab.master.role_arguments(options={"max_wire_smps": 5}), at="RouteProof.confirm")
 
 
 @pytest.mark.parametrize("link", ["host", "uplink"])

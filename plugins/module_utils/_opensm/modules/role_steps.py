@@ -6,7 +6,6 @@ A target compiles every file that a call imports, so a step imports for itself w
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from ansible.module_utils.common.warnings import warn
@@ -18,7 +17,7 @@ from ..._contract.request import FabricRequest
 from ..._contract.wire import to_json
 from ..._live.discovery import discover_subnet
 from ..._live.local_ports import local_ports
-from ..._live.mad import Access, open_channel
+from ..._live.mad import Access
 from ..._live.port_tables import read_port_tables
 from ..._model.errors import FabricError
 from ..._model.topology import Socket
@@ -42,8 +41,10 @@ def run_role_step(params: Parameters, check_mode: bool) -> Result:
     opensm, fabric = Installation(params["executable"]), FabricRequest.of(params)
     if params["step"] == "read_ports":
         return {"changed": False, "port_tables": to_json(_port_tables(opensm, params, fabric))}
-    if params["step"] in ("note_routes", "prove_routes"):
-        return _routes(opensm, params, fabric)
+    if params["step"] == "note_routes":
+        return _note_routes(opensm, params, fabric)
+    if params["step"] == "prove_routes":
+        return _prove_routes(opensm, params, fabric, check_mode)
     if params["step"] in ("try_dnf", "run_dnf"):
         return {"changed": install_with_dnf(params["packages"], check_mode or params["step"] == "try_dnf")}
     if params["step"] == "read_keys":
@@ -58,7 +59,10 @@ def run_role_step(params: Parameters, check_mode: bool) -> Result:
 
         subnet = discover_subnet(_access(opensm, params, fabric))
         return {"changed": False, "topology": render_topology_file(subnet.topology), "silent": subnet.silent}
+    return _plan_or_apply(opensm, params, fabric, check_mode)
 
+
+def _plan_or_apply(opensm: Installation, params: Parameters, fabric: FabricRequest | None, check_mode: bool) -> Result:
     if params["step"] == "apply" and fabric and fabric.plans_afterwards:
         return {**_apply(opensm, params, fabric, check_mode), "last_plan": _plan_afterwards(opensm, params, fabric)}
 
@@ -95,29 +99,29 @@ def _port_tables(opensm: Installation, params: Parameters, fabric: FabricRequest
     return read
 
 
-def _routes(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> Result:
+def _note_routes(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> Result:
     from ..sweep.routing import RouteProof
 
     access, asked = _access(opensm, params, fabric), fabric or FabricRequest()
-    if params["step"] == "prove_routes":
-        sweep = partial(_sweep_if_master, opensm, params, fabric) if asked.is_manager else None
-        proved = RouteProof.from_json(asked.routes_before).confirm(access, params["timeout"], sweep=sweep)
-        return {"changed": False, **proved}
     instance = empty_plan(opensm, RoleRequest(params, opensm.build, fabric)).instance if asked.is_manager else None
     config_file = instance.config_file if instance and instance.running else None
     before = RouteProof.before_change(access, config_file, asked.allows_route_gaps)
     return {"changed": False, "routes_before": to_json(before)}
 
 
-def _sweep_if_master(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> None:
-    from ..sweep.sweep import Sweep
+def _prove_routes(opensm: Installation, params: Parameters, fabric: FabricRequest | None, check_mode: bool) -> Result:
+    from ..reconcile.extra_sweep import sweep_if_master
+    from ..sweep.routing import RouteProof
 
-    request = RoleRequest(params, opensm.build, fabric)
-    with locked(filter(_has_folder, files_of_role(opensm, request)), params["lock_timeout"]):
-        instance = empty_plan(opensm, request).instance
-        manager = open_channel(instance.access).manager()
-        if instance.running and manager and manager.state == MASTER:
-            Sweep(opensm, instance.running, params["timeout"]).run(to_the_end=True)
+    access, asked = _access(opensm, params, fabric), fabric or FabricRequest()
+
+    def sweep() -> None:
+        if asked.is_manager and not check_mode:
+            request = RoleRequest(params, opensm.build, fabric)
+            sweep_if_master(opensm, request, list(filter(_has_folder, files_of_role(opensm, request))))
+
+    proof = RouteProof.from_json(asked.routes_before)
+    return {"changed": False, **proof.confirm(access, params["timeout"], sweep=sweep)}
 
 
 def _go_back(opensm: Installation, params: Parameters, fabric: FabricRequest | None) -> Result:

@@ -138,6 +138,10 @@ class RouteProof:
             return not lost and doubted.issubset(now.routes.ports)
 
         if doubted and not wait_for(is_mended, min(seconds, _LASTING_SECONDS), _REREAD_SECONDS):
+            if not doubted.issubset(now.routes.ports):
+                message += (
+                    " A host then lost its link before its routes could be proved. If it was rebooting, run again."
+                )
             raise FabricError(message, cause=UNROUTED)
         return {"ports_reachable": len(now.routes.ports) - len(now.routes.unreachable)}
 
