@@ -147,12 +147,18 @@ def proof_of_present_routes(manager, **fields):
     return manager.role_arguments(step="prove_routes", fabric=request(routes_before=before, **fields))
 
 
-def test_master_that_proves_a_runs_routes_sweeps_for_an_ignored_flap_unless_in_check_mode_or_locked_out(start_lab):
+def lab_with_an_ignored_flap(start_lab):
+    """A lab whose host 3 has flapped, and the arguments that prove its routes from before that."""
     lab = start_lab(options=DEAF_TO_TRAPS)
     wait_until(lambda: sweeps(lab.master))
     proving = proof_of_present_routes(lab.master)
     lab.console("Unlink", 3)
     lab.console("ReLink", 3)
+    return lab, proving
+
+
+def test_master_that_proves_a_runs_routes_sweeps_for_an_ignored_flap_unless_in_check_mode_or_locked_out(start_lab):
+    lab, proving = lab_with_an_ignored_flap(start_lab)
     swept, impatient = sweeps(lab.master), {**proving, "timeout": 1}
     checked = lab.master.module("internal_opensm", fails=True, check=True, **impatient)
     lock = os.open(lab.master.folder, os.O_RDONLY)
@@ -166,11 +172,7 @@ def test_master_that_proves_a_runs_routes_sweeps_for_an_ignored_flap_unless_in_c
 
 
 def test_host_that_loses_its_routes_and_then_its_link_is_not_proved(start_lab):
-    lab = start_lab(options=DEAF_TO_TRAPS)
-    wait_until(lambda: sweeps(lab.master))
-    proving = proof_of_present_routes(lab.master)
-    lab.console("Unlink", 3)
-    lab.console("ReLink", 3)
+    lab, proving = lab_with_an_ignored_flap(start_lab)
     run = start_pausing(lab, proving, at="_sweep_after")
     lab.console("Unlink", 3)
     run.send_signal(signal.SIGCONT)
